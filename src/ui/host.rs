@@ -15,10 +15,14 @@ pub enum Threading {
     Inline,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Pick {
     Files,
     Folder,
+    /// A path to write to. This one is proposed; without a folder in it, the system proposes that.
+    Save(PathBuf),
+    /// A folder to write into, which the user may make in the dialog.
+    Destination,
 }
 
 /// Called, on any thread, with what the user chose; with nothing if the dialog was cancelled.

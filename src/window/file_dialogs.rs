@@ -1,6 +1,7 @@
 //! The system's dialogs for choosing files.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::pin::Pin;
 
 use rfd::{AsyncFileDialog, FileHandle};
@@ -14,10 +15,27 @@ pub fn pick(pick: Pick, reply: Reply) {
     let picked: Pin<Box<dyn Future<Output = Option<Vec<FileHandle>>> + Send>> = match pick {
         Pick::Files => Box::pin(with_filters(dialog).pick_files()),
         Pick::Folder => Box::pin(dialog.pick_folders()),
+        Pick::Save(proposed) => Box::pin(as_list(proposing(dialog, &proposed).save_file())),
+        Pick::Destination => Box::pin(as_list(dialog.set_can_create_directories(true).pick_folder())),
     };
     std::thread::spawn(move || {
         reply(pollster::block_on(picked).into_iter().flatten().map(|file| file.path().to_owned()).collect())
     });
+}
+
+async fn as_list(picked: impl Future<Output = Option<FileHandle>>) -> Option<Vec<FileHandle>> {
+    Some(vec![picked.await?])
+}
+
+fn proposing(mut dialog: AsyncFileDialog, path: &Path) -> AsyncFileDialog {
+    if let Some(folder) = path.parent().filter(|folder| folder.is_dir()) {
+        dialog = dialog.set_directory(folder);
+    }
+    // With a filter, the Mac's panel keeps the extension when the user types another name.
+    if let Some(extension) = path.extension().and_then(|extension| extension.to_str()) {
+        dialog = dialog.add_filter(extension, &[extension]);
+    }
+    dialog.set_file_name(path.file_name().unwrap_or_default().to_string_lossy()).set_can_create_directories(true)
 }
 
 /// Files are recognised by their content, so any name must be open to choice.

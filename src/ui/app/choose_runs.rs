@@ -10,7 +10,6 @@ use super::welcome::dashed_frame;
 use super::{App, Content, Origin, Request, Tab};
 use crate::ui::commands::Command;
 use crate::ui::compare::Compare;
-use crate::ui::host::Pick;
 use crate::ui::run::Run;
 use crate::ui::samples::SAMPLES;
 use crate::ui::theme::{self, palette};
@@ -170,13 +169,6 @@ impl App {
     pub(super) fn choose_run(&mut self, side: usize, origin: Origin) {
         if let Some(Dialog::ChooseRuns(choice)) = &mut self.dialog {
             choice[side] = Some(origin);
-        }
-    }
-
-    pub(super) fn pick_run(&mut self, side: usize) {
-        match side {
-            0 => self.pick(Pick::Files, |paths| Request::ChooseRun(0, Origin::Files(paths))),
-            _ => self.pick(Pick::Files, |paths| Request::ChooseRun(1, Origin::Files(paths))),
         }
     }
 

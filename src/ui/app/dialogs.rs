@@ -1,4 +1,4 @@
-//! What the app lays over its tabs: the question about several files, the list of shortcuts, and the drop overlay.
+//! What the app lays over its tabs: the question about several files, alerts, the list of shortcuts, and the drop overlay.
 
 use std::path::PathBuf;
 
@@ -9,16 +9,23 @@ use super::{App, Origin, Request, choose_part, choose_runs};
 use crate::model::units;
 use crate::ui::commands::{self, COMMANDS, GESTURES};
 use crate::ui::theme::{self, palette};
-use crate::ui::widgets::{dialog, fact, section};
+use crate::ui::widgets::{dialog, fact, from_right, primary_button, section};
 
 pub enum Dialog {
     HowToOpen(Vec<PathBuf>),
     ChooseRuns(choose_runs::Choice),
     ChoosePart(choose_part::Choice),
     Shortcuts,
+    Alert { title: String, message: String },
 }
 
 impl App {
+    /// Tells the user why something could not be done.
+    pub fn alert(&mut self, title: &str, message: impl ToString) {
+        self.dialog = Some(Dialog::Alert { title: title.to_owned(), message: message.to_string() });
+        self.host.context.request_repaint();
+    }
+
     pub(super) fn show_dialog(&mut self, context: &Context) {
         let mut dialog_shown = self.dialog.take();
         let is_done = match &mut dialog_shown {
@@ -27,6 +34,7 @@ impl App {
             Some(Dialog::HowToOpen(paths)) => self.ask_how_to_open(context, paths),
             Some(Dialog::ChooseRuns(choice)) => self.show_run_choice(context, choice),
             Some(Dialog::Shortcuts) => dialog(context, "Keyboard shortcuts", 660.0, list_shortcuts),
+            Some(Dialog::Alert { title, message }) => show_alert(context, title, message),
         };
         if is_done {
             context.request_repaint();
@@ -62,6 +70,17 @@ impl App {
         });
         is_answered || is_dismissed
     }
+}
+
+/// Returns whether it has been read.
+fn show_alert(context: &Context, title: &str, message: &str) -> bool {
+    let mut is_read = context.input(|input| input.key_pressed(egui::Key::Enter));
+    let is_dismissed = dialog(context, title, 400.0, |ui| {
+        ui.add(egui::Label::new(message).wrap().selectable(true));
+        ui.add_space(8.0);
+        ui.horizontal(|ui| is_read |= from_right(ui, |ui| primary_button(ui, "OK")).clicked());
+    });
+    is_read || is_dismissed
 }
 
 fn list_shortcuts(ui: &mut Ui) {

@@ -6,6 +6,7 @@ mod choose_runs;
 mod dialogs;
 mod inbox;
 mod parts;
+mod picking;
 mod remote;
 mod tab;
 mod welcome;
@@ -22,7 +23,7 @@ pub use self::tab::{Content, Failure, Origin, Tab};
 use super::colors::ColorBy;
 use super::commands::{self, Command};
 use super::document::Document;
-use super::host::{Host, Job, Pick};
+use super::host::{Host, Pick};
 use super::run::Run;
 use super::settings::{Appearance, Settings};
 use super::theme::{self, palette};
@@ -45,9 +46,6 @@ pub enum Errand {
     RevealLog,
 }
 
-/// What to do with the files that the user picks.
-type Picked = fn(Vec<PathBuf>) -> Request;
-
 pub struct App {
     pub settings: Settings,
     pub inbox: Inbox,
@@ -58,7 +56,7 @@ pub struct App {
     host: Host,
     chrome: Chrome,
     dialog: Option<Dialog>,
-    picking: Option<(Job<Vec<PathBuf>>, Picked)>,
+    picking: Option<picking::Picking>,
     tabs_opened: u64,
     remote: remote::RemoteState,
 }
@@ -169,13 +167,7 @@ impl App {
         requests.extend((!dropped.is_empty()).then_some(Request::Offer(dropped)));
         requests.extend(commands::pressed(context).into_iter().map(Request::Command));
         requests.into_iter().for_each(|request| self.handle(request));
-        if let Some((job, request)) = &mut self.picking
-            && let Some(paths) = job.take()
-        {
-            let request = paths.ok().filter(|paths| !paths.is_empty()).map(*request);
-            self.picking = None;
-            request.into_iter().for_each(|request| self.handle(request));
-        }
+        self.take_picked();
         for tab in &mut self.tabs {
             if let (true, Origin::Files(paths)) = (tab.poll(&self.host), &tab.origin) {
                 self.settings.remember(paths);
@@ -190,7 +182,9 @@ impl App {
             }
             Request::Compare(origins) => self.compare(origins),
             Request::ChooseRun(side, origin) => self.choose_run(side, origin),
-            Request::PickRun(side) => self.pick_run(side),
+            Request::PickRun(side) => {
+                self.pick(Pick::Files, move |paths| Request::ChooseRun(side, Origin::Files(paths)))
+            }
             Request::Offer(paths) if paths.len() > 1 => self.dialog = Some(Dialog::HowToOpen(paths)),
             Request::Offer(paths) => self.handle(Request::Open(Origin::Files(paths))),
             Request::Open(origin) => self.add_tab(|id, host| Tab::open(id, origin, host)),
@@ -229,12 +223,6 @@ impl App {
             Command::LoadPart => self.dialog = Some(Dialog::ChoosePart(self.part_to_offer())),
             Command::Shortcuts => self.dialog = Some(Dialog::Shortcuts),
             _ => self.document_mut().into_iter().for_each(|document| document.command(command)),
-        }
-    }
-
-    fn pick(&mut self, pick: Pick, then: Picked) {
-        if self.picking.is_none() {
-            self.picking = Some((self.host.pick(pick), then));
         }
     }
 

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use egui::{Event, Key, Modifiers, OutputCommand, Pos2, Rect, Role, pos2};
 use egui_kittest::kittest::{NodeT, Queryable};
@@ -11,7 +11,7 @@ use egui_kittest::{Harness, SnapshotOptions, TestRenderer};
 use warpglass::model::{EventId, Nanos, Trace};
 use warpglass::ui::app::{App, Chrome};
 use warpglass::ui::document::{Document, View};
-use warpglass::ui::host::Host;
+use warpglass::ui::host::{Host, Pick};
 use warpglass::ui::raster::Rasteriser;
 use warpglass::ui::settings::Settings;
 use warpglass::ui::theme;
@@ -47,21 +47,37 @@ pub fn sample(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("samples/{name}.sqlite.zst"))
 }
 
+/// Stands in for the system's file dialogs.
+#[derive(Default)]
+struct Dialogs {
+    answer: Vec<PathBuf>,
+    shown: Vec<Pick>,
+}
+
 /// Each action runs frames until the window is at rest, and fails if it never is.
 pub struct Window {
     pub harness: Harness<'static, Option<App>>,
     clipboard: Rc<RefCell<String>>,
+    dialogs: Arc<Mutex<Dialogs>>,
 }
 
 impl Window {
     /// On the first screen.
     pub fn new() -> Self {
-        Self::with(|context| {
-            let mut host = Host::headless(context);
+        let dialogs = Arc::<Mutex<Dialogs>>::default();
+        let shared = Arc::clone(&dialogs);
+        let window = Self::with(move |context| {
+            let (mut host, dialogs) = (Host::headless(context), Arc::clone(&shared));
+            host.picker = Arc::new(move |pick, reply| {
+                let mut dialogs = dialogs.lock().unwrap();
+                dialogs.shown.push(pick);
+                reply(std::mem::take(&mut dialogs.answer));
+            });
             // Whatever nsys this machine has is not run.
             host.remote.config.nsys = None;
             App::new(host, Settings::default(), Chrome::default())
-        })
+        });
+        Self { dialogs, ..window }
     }
 
     pub fn with(make: impl Fn(&egui::Context) -> App + 'static) -> Self {
@@ -83,7 +99,7 @@ impl Window {
         let builder = builder.with_max_steps(60).with_step_dt(0.05).with_render_cursor(false).allow_missing_glyphs();
         let harness =
             builder.with_context_setup(theme::install).renderer(Cpu(Rasteriser::default())).build_ui_state(show, None);
-        Self { harness, clipboard }
+        Self { harness, clipboard, dialogs: Arc::default() }
     }
 
     pub fn opened(path: &Path) -> Self {
@@ -94,6 +110,18 @@ impl Window {
 
     pub fn settle(&mut self) {
         self.harness.run();
+    }
+
+    /// What the user picks in the next file dialog. Without this, a dialog is cancelled.
+    #[allow(dead_code)]
+    pub fn will_pick(&self, path: &Path) {
+        self.dialogs.lock().unwrap().answer = vec![path.to_owned()];
+    }
+
+    /// The file dialogs that were shown so far.
+    #[allow(dead_code)]
+    pub fn dialogs_shown(&self) -> Vec<Pick> {
+        self.dialogs.lock().unwrap().shown.clone()
     }
 
     pub fn drop_files(&mut self, paths: &[&Path]) {
