@@ -1,6 +1,6 @@
 //! The union of many spans, which says how much of any window is covered.
 
-use crate::model::{Cell, Event, Nanos, Span, Trace, ZoomIndex};
+use crate::model::{Cell, Event, Exactness, Nanos, Span, Trace, ZoomIndex};
 
 #[derive(Clone, Debug)]
 pub struct Coverage {
@@ -48,9 +48,9 @@ impl Coverage {
         self.index.covered(&self.spans[..], window)
     }
 
-    /// See [`ZoomIndex::for_each_cell`].
+    /// See [`ZoomIndex::for_each_cell`]. The shares are [blurred](Exactness::Blurred), as a graph may be.
     pub fn for_each_cell(&self, edges: &[Nanos], visit: impl FnMut(Cell)) {
-        self.index.for_each_cell(&self.spans[..], edges, visit);
+        self.index.for_each_cell(&self.spans[..], edges, Exactness::Blurred, visit);
     }
 }
 

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{Combine, DeviceId, EventId, Kind, Nanos, PlaceId, RangeTree, Span, Trace};
+use crate::model::{Combine, DeviceId, EventId, Kind, Nanos, PlaceId, RangeTree, Span, Trace, gallop};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Projected {
@@ -37,14 +37,13 @@ impl Combine for Extent {
     }
 }
 
-/// Work is indexed in blocks, to keep the tree small.
-const BLOCK: usize = 16;
-
 /// What one thread launched on one GPU, in the order of the calls.
 struct Launched {
     device: DeviceId,
     work: Vec<EventId>,
     extents: RangeTree<Extent>,
+    /// How much of the work was launched before the last range began.
+    passed: usize,
 }
 
 impl Projection {
@@ -53,12 +52,11 @@ impl Projection {
         if ranges.is_empty() {
             return Self::default();
         }
-        let threads = launched_by_thread(trace);
-        let project = |range: EventId| {
-            let launched = threads.get(&trace[range].place).into_iter().flatten();
-            launched.filter_map(move |launched| launched.inside(trace, range))
-        };
-        let entries: Vec<Projected> = ranges.into_iter().flat_map(project).collect();
+        let (mut threads, mut entries) = (launched_by_thread(trace), Vec::new());
+        for range in ranges {
+            let launched = threads.get_mut(&trace[range].place).into_iter().flatten();
+            entries.extend(launched.filter_map(|launched| launched.inside(trace, range)));
+        }
         let mut shortcuts = Vec::new();
         for (position, entry) in entries.iter().enumerate() {
             shortcuts.resize(entry.range.index() / STRIDE + 1, position as u32);
@@ -114,39 +112,21 @@ fn launched_by_thread(trace: &Trace) -> BTreeMap<PlaceId, Vec<Launched>> {
     }
     let mut threads = BTreeMap::<PlaceId, Vec<Launched>>::new();
     for ((thread, device), work) in lists {
-        let extents = RangeTree::new(work.chunks(BLOCK).map(|block| extent(trace, block)));
-        threads.entry(thread).or_default().push(Launched { device, work, extents });
+        let extents = RangeTree::new(work.len(), |index| Extent(trace[work[index]].span()));
+        threads.entry(thread).or_default().push(Launched { device, work, extents, passed: 0 });
     }
     threads
 }
 
-fn extent(trace: &Trace, work: &[EventId]) -> Extent {
-    work.iter().fold(Extent::NEUTRAL, |so_far, &id| so_far.combine(Extent(trace[id].span())))
-}
-
-/// Like `partition_point`, but faster where the point is near the start, as most ranges hold little.
-fn near_partition_point<T>(items: &[T], is_before: impl Fn(&T) -> bool) -> usize {
-    let mut reach = 1;
-    while items.get(reach - 1).is_some_and(&is_before) {
-        reach *= 2;
-    }
-    reach / 2 + items[reach / 2..reach.min(items.len())].partition_point(is_before)
-}
-
 impl Launched {
-    fn inside(&self, trace: &Trace, range: EventId) -> Option<Projected> {
+    /// Ranges must come in the order of their starts.
+    fn inside(&mut self, trace: &Trace, range: EventId) -> Option<Projected> {
         let call = |work: &EventId| trace[*work].parent.map_or(Span::default(), |call| trace[call].span());
         let span = trace[range].span();
-        let from = self.work.partition_point(|work| call(work).start < span.start);
-        let to = from + near_partition_point(&self.work[from..], |work| call(work).end <= span.end);
-        let blocks = from.div_ceil(BLOCK)..to / BLOCK;
-        let Extent(span) = if blocks.is_empty() {
-            extent(trace, &self.work[from..to])
-        } else {
-            extent(trace, &self.work[from..blocks.start * BLOCK])
-                .combine(extent(trace, &self.work[blocks.end * BLOCK..to]))
-                .combine(self.extents.combined(blocks))
-        };
-        (from < to).then_some(Projected { range, device: self.device, span, operations: (to - from) as u32 })
+        self.passed = gallop(&self.work, self.passed, |work| call(work).start < span.start);
+        let inside = self.passed..gallop(&self.work, self.passed, |work| call(work).end <= span.end);
+        let operations = inside.len() as u32;
+        let Extent(span) = self.extents.combined(inside, |index| Extent(trace[self.work[index]].span()));
+        (operations > 0).then_some(Projected { range, device: self.device, span, operations })
     }
 }

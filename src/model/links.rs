@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Event, EventId, Kind, Nanos, Place, Process, ProcessId, Site};
+use super::{Event, EventId, Kind, Nanos, Place, Process, ProcessId, Site, gallop};
 
 /// A process's calls, sorted by correlation number.
 type Calls = Vec<(u32, EventId)>;
@@ -13,10 +13,10 @@ pub(super) fn join(events: &mut [Event], places: &mut [Place], processes: &[Proc
     let mut calls = nest(events, places, processes.len());
     adopt_gpu_places(places, processes, &calls);
     calls.iter_mut().for_each(|calls| calls.par_sort_unstable());
-    events.par_iter_mut().enumerate().for_each(|(index, event)| {
+    events.par_iter_mut().enumerate().for_each_init(usize::default, |near, (index, event)| {
         let place = &places[event.place.index()];
         if event.correlation != 0 && place.site.device().is_some() {
-            event.parent = cause(&calls[place.process.index()], event.correlation, EventId::from_index(index));
+            event.parent = cause(&calls[place.process.index()], (event.correlation, EventId::from_index(index)), near);
         }
     });
 }
@@ -90,9 +90,16 @@ fn adopt_gpu_places(places: &mut [Place], processes: &[Process], calls: &[Calls]
     }
 }
 
-/// Where a number was used more than once, the last call before the work is its cause.
-fn cause(calls: &[(u32, EventId)], correlation: u32, work: EventId) -> Option<EventId> {
-    let after = calls.partition_point(|&call| call < (correlation, work));
-    let with_number = |index: usize| calls.get(index).filter(|call| call.0 == correlation);
+/// Where a number was used more than once, the last call before the work is its cause. `near` is where the last
+/// search ended, as work mostly runs in the order of its calls.
+fn cause(calls: &[(u32, EventId)], work: (u32, EventId), near: &mut usize) -> Option<EventId> {
+    const LOOK_BACK: usize = 64;
+    let from = near.saturating_sub(LOOK_BACK);
+    let after = match calls.get(from) {
+        Some(&call) if call < work => gallop(calls, from, |&call| call < work),
+        _ => calls.partition_point(|&call| call < work),
+    };
+    *near = after;
+    let with_number = |index: usize| calls.get(index).filter(|call| call.0 == work.0);
     after.checked_sub(1).and_then(with_number).or_else(|| with_number(after)).map(|call| call.1)
 }

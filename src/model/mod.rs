@@ -51,4 +51,4 @@ pub use series::{Series, SeriesStyle};
 pub use source::{Parts, Source, SourceId, Timing, Warning};
 pub use time::{Nanos, Span};
 pub use trace::Trace;
-pub use zoom_index::{Cell, Spans, ZoomIndex};
+pub use zoom_index::{Cell, Exactness, Spans, ZoomIndex, gallop};

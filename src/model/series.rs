@@ -6,8 +6,6 @@ use std::sync::OnceLock;
 use super::units::Unit;
 use super::{Combine, Nanos, PlaceId, RangeTree, Span};
 
-const BLOCK: usize = 16;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SeriesStyle {
     /// Readings of something that changes in between.
@@ -57,19 +55,9 @@ impl Series {
 
     /// The least and the greatest value of these points.
     pub fn extremes(&self, points: Range<usize>) -> Option<(f64, f64)> {
-        let blocks = points.start.div_ceil(BLOCK)..points.end / BLOCK;
-        let Extremes(least, greatest) = if blocks.is_empty() {
-            scan(self.points.get(points)?)
-        } else {
-            let index = self.index.get_or_init(|| RangeTree::new(self.points.chunks(BLOCK).map(scan)));
-            scan(&self.points[points.start..blocks.start * BLOCK])
-                .combine(scan(&self.points[blocks.end * BLOCK..points.end]))
-                .combine(index.combined(blocks))
-        };
+        let point = |index: usize| Extremes(self.points[index].1, self.points[index].1);
+        let index = self.index.get_or_init(|| RangeTree::new(self.points.len(), point));
+        let Extremes(least, greatest) = index.combined(points, point);
         (least <= greatest).then_some((least, greatest))
     }
-}
-
-fn scan(points: &[(Nanos, f64)]) -> Extremes {
-    points.iter().fold(Extremes::NEUTRAL, |so_far, &(_, value)| so_far.combine(Extremes(value, value)))
 }

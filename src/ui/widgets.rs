@@ -10,16 +10,41 @@ use super::theme::{self, palette};
 /// No label is wider than a screen, and names can be thousands of letters long.
 const LONGEST_LABEL: usize = 200;
 
-/// One line of text, cut with an ellipsis to fit `width`. Whole lines are laid out, so egui's cache serves any width.
-pub fn fit(painter: &Painter, text: &str, font: &FontId, width: f32) -> Option<Arc<Galley>> {
-    let letters = || text.chars().take(LONGEST_LABEL).map(|letter| if letter.is_control() { ' ' } else { letter });
-    let layout = |text: String| painter.layout_no_wrap(text, font.clone(), Color32::PLACEHOLDER);
-    let whole = layout(letters().collect());
+pub const ELLIPSIS: &str = "…";
+
+/// Lays text out as one line.
+pub fn line(painter: &Painter, text: &str, font: &FontId) -> Arc<Galley> {
+    let letters = text.chars().take(LONGEST_LABEL).map(|letter| if letter.is_control() { ' ' } else { letter });
+    painter.layout_no_wrap(letters.collect(), font.clone(), Color32::PLACEHOLDER)
+}
+
+/// Cuts a [`line`] to `width`. It reuses the line's glyphs, as a width that changes would need a layout in each frame.
+pub fn cut(whole: Arc<Galley>, width: f32, ellipsis: impl FnOnce() -> Arc<Galley>) -> Option<Arc<Galley>> {
     if whole.size().x <= width {
         return Some(whole);
     }
-    let fitting = whole.rows.first()?.glyphs.partition_point(|glyph| glyph.max_x() <= width - font.size * 0.9);
-    (fitting > 1).then(|| layout(letters().take(fitting).chain(['…']).collect()))
+    let (row, mut galley) = (whole.rows.first()?, Arc::unwrap_or_clone(ellipsis()));
+    let fitting = row.glyphs.partition_point(|glyph| glyph.max_x() <= width - galley.size().x);
+    let next = row.glyphs.get(fitting).filter(|_| fitting > 1)?;
+    let reach = (next.pos.x * galley.pixels_per_point).round() / galley.pixels_per_point;
+    let (letters, corners) = (&row.visuals.mesh, next.first_vertex as usize);
+    let visuals = &mut Arc::make_mut(&mut galley.rows.first_mut()?.row).visuals;
+    let mut dots = std::mem::take(&mut visuals.mesh);
+    dots.translate(vec2(reach, 0.0));
+    // A glyph is two triangles on four corners.
+    visuals.mesh.vertices = letters.vertices.get(..corners)?.to_vec();
+    visuals.mesh.indices = letters.indices.get(..corners / 4 * 6)?.to_vec();
+    visuals.mesh.append(dots);
+    visuals.mesh_bounds = row.visuals.mesh_bounds;
+    visuals.glyph_vertex_range = 0..visuals.mesh.vertices.len();
+    (galley.num_vertices, galley.num_indices) = (visuals.mesh.vertices.len(), visuals.mesh.indices.len());
+    (galley.rect, galley.mesh_bounds) = (whole.rect.with_max_x(reach + galley.size().x), whole.mesh_bounds);
+    Some(Arc::new(galley))
+}
+
+/// One line of text, cut with an ellipsis to fit `width`.
+pub fn fit(painter: &Painter, text: &str, font: &FontId, width: f32) -> Option<Arc<Galley>> {
+    cut(line(painter, text, font), width, || line(painter, ELLIPSIS, font))
 }
 
 /// Paints text, centred vertically in `rect` and cut to fit it. Returns where it went.

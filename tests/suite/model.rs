@@ -9,7 +9,7 @@ use warpglass::analysis::tracks::Lane;
 use warpglass::analysis::utilisation::Utilisation;
 use warpglass::model::units::{self, Unit};
 use warpglass::model::{
-    Builder, Kind, Nanos, Progress, Record, SeriesStyle, SourceId, Span, Trace, ZoomIndex, plain_name,
+    Builder, Exactness, Kind, Nanos, Progress, Record, SeriesStyle, SourceId, Span, Trace, ZoomIndex, plain_name,
 };
 use warpglass::ui::timeline::Viewport;
 
@@ -65,7 +65,7 @@ proptest! {
         let edges: Vec<Nanos> = [0].iter().chain(&widths).scan(left, |edge, width| { *edge += width; Some(Nanos(*edge)) }).collect();
         let index = ZoomIndex::new(&spans[..]);
         let mut found = vec![None; widths.len()];
-        index.for_each_cell(&spans[..], &edges, |cell| {
+        index.for_each_cell(&spans[..], &edges, Exactness::Exact, |cell| {
             let whole = edges[cell.columns.end] - edges[cell.columns.start];
             assert!(cell.columns.len() == 1 || cell.covered == whole);
             for column in cell.columns.clone().filter(|&column| widths[column] > 0) {
@@ -81,6 +81,26 @@ proptest! {
             prop_assert_eq!(found[column], longest.map(|longest| (longest, covered)), "column {}", column);
             prop_assert_eq!(index.covered(&spans[..], span(from, to)).0, covered);
         }
+    }
+
+    #[test]
+    fn a_blurred_lane_keeps_its_gaps_its_wide_events_and_its_total(
+        lane in prop::collection::vec(prop_oneof![40 => (0..9i64, 1..9i64), 1 => (length(), 1..400i64)], 1..900),
+        width in 1..200i64,
+    ) {
+        let mut time = 0;
+        let spans: Vec<Span> = lane.iter().map(|(gap, length)| { time += gap + length; span(time - length, time) }).collect();
+        let edges: Vec<Nanos> = (0..time / width + 3).map(|column| Nanos(column * width)).collect();
+        let mut cells = Vec::new();
+        ZoomIndex::new(&spans[..]).for_each_cell(&spans[..], &edges, Exactness::Blurred, |cell| cells.push(cell));
+        let filled: Vec<usize> = cells.iter().flat_map(|cell| cell.columns.clone()).collect();
+        let holds_any = |&column: &usize| spans.iter().any(|&span| lies_in(span, edges[column].0, edges[column + 1].0));
+        prop_assert_eq!(filled, (0..edges.len() - 1).filter(holds_any).collect::<Vec<_>>());
+        for wide in (0..spans.len()).filter(|&index| spans[index].duration().0 >= 2 * width) {
+            prop_assert!(cells.iter().any(|cell| cell.longest == wide));
+        }
+        let lost = lane.iter().map(|pair| pair.1).sum::<i64>() - cells.iter().map(|cell| cell.covered.0).sum::<i64>();
+        prop_assert!((0..=(2 * edges.len() + spans.len()) as i64).contains(&lost), "{} ns lost in rounding", lost);
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::model::{Cell, EventId, Nanos, Span, Spans, Trace, ZoomIndex};
+use crate::model::{Cell, EventId, Exactness, Nanos, Span, Spans, Trace, ZoomIndex};
 
 /// Tells a lane from every other one in the program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -32,6 +32,7 @@ impl Spans for Shown<'_> {
         self.0.events.len()
     }
 
+    #[inline(always)]
     fn span(&self, index: usize) -> Span {
         self.0.moved.get(index).copied().unwrap_or_else(|| self.1[self.0.events[index]].span())
     }
@@ -95,8 +96,8 @@ impl Lane {
     }
 
     /// See [`ZoomIndex::for_each_cell`].
-    pub fn for_each_cell(&self, trace: &Trace, edges: &[Nanos], visit: impl FnMut(Cell)) {
-        self.index.for_each_cell(&Shown(&self.items, trace), edges, visit);
+    pub fn for_each_cell(&self, trace: &Trace, edges: &[Nanos], exactness: Exactness, visit: impl FnMut(Cell)) {
+        self.index.for_each_cell(&Shown(&self.items, trace), edges, exactness, visit);
     }
 
     /// Where an event is in a lane that is not moved.

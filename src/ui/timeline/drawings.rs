@@ -1,22 +1,30 @@
-//! Keeps a frame within its budget, however many full lanes are on the screen.
+//! Keeps a frame within its time, however many full lanes are on the screen.
 //!
-//! While the view moves, lanes are drawn with columns as many pixels wide as the budget needs; usually that is one.
-//! Once it rests, a few lanes a frame are drawn again in full, and then all are only painted from memory.
+//! While the view moves, lanes are sketched, with columns as many pixels wide as the time allows; usually that is one.
+//! Once it rests, they are drawn again exactly, a part in each frame, and then all are only painted from memory.
+
+use std::time::{Duration, Instant};
 
 use egui::{Color32, Painter, Rangef};
 
-use super::lanes::{Drawing, Light, NARROWEST_LABELLED, Pen};
+use super::captions::Captions;
+use super::lanes::{Draft, Drawing, Layer, Light, Pen};
+use super::pace::{self, Pace};
+use super::strips::Strips;
 use super::viewport::{Scale, Viewport};
 use crate::analysis::tracks::{Lane, LaneId};
+use crate::model::Exactness;
 use crate::ui::colors::ColorBy;
 use crate::ui::document::Scene;
 use crate::ui::host::Threading;
 
-/// The work of one frame, in columns.
-const BUDGET: f32 = 7000.0;
-/// What a labelled bar costs, in columns.
-const LABEL_COST: f32 = 24.0;
-const WIDEST_STRIDE: u8 = 24;
+/// What a frame may spend on lanes, and then on new captions.
+const LANES_TIME: Duration = Duration::from_micros(1100);
+const CAPTIONS_TIME: Duration = Duration::from_micros(500);
+/// Exact drawing looks at the clock after so many columns.
+const COLUMNS_AT_ONCE: usize = 256;
+/// On the whole screen.
+const MOST_ROUNDED_BARS: usize = 800;
 
 /// What all drawings of a frame depend on.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,34 +37,28 @@ struct Look {
 }
 
 struct Kept {
+    lane: LaneId,
     y: Rangef,
     light: Light,
-    is_coarse: bool,
     drawing: Drawing,
+    /// While `drawing` is a sketch, the exact one that will replace it.
+    exact: Option<Draft>,
+}
+
+impl Kept {
+    fn shows(&self, layer: &Layer<'_>) -> bool {
+        (self.lane, self.y, self.light) == (layer.lane.id, layer.y, layer.light)
+    }
 }
 
 #[derive(Default)]
 pub struct Drawings {
     look: Option<Look>,
-    kept: foldhash::HashMap<LaneId, Kept>,
-}
-
-struct Wanted<'a> {
-    lane: &'a Lane,
-    y: Rangef,
-    light: Light,
-    /// How many of its events are in view.
-    events: f32,
-    kept: Option<Kept>,
-}
-
-impl Wanted<'_> {
-    fn cost(&self, scale: &Scale, stride: f32) -> f32 {
-        let (width, columns) = (scale.x.span(), scale.edges.len() as f32);
-        // The more events share the width, the fewer of them can be wide.
-        let room = width / (NARROWEST_LABELLED * stride);
-        self.events.min(columns / stride) + LABEL_COST * self.events.min(room * room / self.events.max(1.0))
-    }
+    /// In the order of their strips.
+    kept: Vec<Kept>,
+    strips: Strips,
+    captions: Captions,
+    pace: Pace,
 }
 
 impl Drawings {
@@ -69,59 +71,83 @@ impl Drawings {
         scene: &Scene<'_>,
         background: Color32,
     ) {
-        let look = Look {
-            viewport: scale.viewport,
-            x: scale.x,
-            pixel: scale.pixel,
-            color_by: scene.view.color_by,
-            background,
-        };
-        let mut before = std::mem::take(&mut self.kept);
-        if self.look.replace(look) != Some(look) {
-            before.clear();
+        let (&Scale { viewport, x, pixel, .. }, color_by) = (scale, scene.view.color_by);
+        let look = Look { viewport, x, pixel, color_by, background };
+        if self.captions.fonts_changed(painter) | (self.look.replace(look) != Some(look)) {
+            self.kept.clear();
+            self.captions.view_moved();
         }
-        let (trace, light) = (&scene.run.trace, if scene.lit.is_some() { Light::Dimmed } else { Light::Normal });
-        let layers = lanes.iter().flat_map(|&(lane, y)| {
-            let lit = scene.lit.and_then(|lit| lit.lane(lane)).map(|subset| (subset, y, Light::Lit));
-            [(lane, y, light)].into_iter().chain(lit)
-        });
-        let want = |(lane, y, light): (_, Rangef, Light)| {
-            let lane: &Lane = lane;
-            let kept = before.remove(&lane.id).filter(|kept| kept.y == y && kept.light == light);
-            Wanted { lane, y, light, events: lane.touching(trace, scale.viewport.span()).len() as f32, kept }
-        };
-        let wanted: Vec<Wanted<'_>> = layers.map(want).collect();
+        let light = if scene.lit.is_some() { Light::Dimmed } else { Light::Normal };
+        let lit =
+            lanes.iter().filter_map(|&(lane, y)| Some(Layer { lane: scene.lit?.lane(lane)?, y, light: Light::Lit }));
+        let layers: Vec<Layer<'_>> = lanes.iter().map(|&(lane, y)| Layer { lane, y, light }).chain(lit).collect();
+        let (exactness, most_rounded) = (Exactness::Exact, MOST_ROUNDED_BARS / lanes.len().max(1));
+        let exact = Pen { scene, scale, columns: scale, stride: 1.0, exactness, background, most_rounded };
+        // A picture is made in one go.
+        let deadline = |time| (scene.host.threading == Threading::Background).then(|| Instant::now() + time);
 
-        let mut budget = if scene.host.threading == Threading::Inline { f32::INFINITY } else { BUDGET };
-        let new_cost =
-            |stride| wanted.iter().filter(|lane| lane.kept.is_none()).map(|lane| lane.cost(scale, stride)).sum::<f32>();
-        let stride = (1..WIDEST_STRIDE)
-            .map(f32::from)
-            .find(|&stride| new_cost(stride) <= budget)
-            .unwrap_or(WIDEST_STRIDE.into());
-        budget -= new_cost(stride);
-        let wide_columns = (stride > 1.0).then(|| Scale::new(scale.viewport, scale.x, 1.0 / (scale.pixel * stride)));
-        let fine = Pen { scene, scale, columns: scale, stride: 1.0, background };
-        let coarse = Pen { columns: wide_columns.as_ref().unwrap_or(scale), stride, ..fine };
-        for mut lane in wanted {
-            let kept = match lane.kept.take() {
-                Some(kept) if !kept.is_coarse || budget <= 0.0 => kept,
-                coarser => {
-                    let pen = if coarser.is_some() { &fine } else { &coarse };
-                    budget -= if coarser.is_some() { lane.cost(scale, 1.0) } else { 0.0 };
-                    Kept {
-                        y: lane.y,
-                        light: lane.light,
-                        is_coarse: pen.stride > 1.0,
-                        drawing: pen.draw(lane.lane, lane.y, lane.light),
-                    }
-                }
-            };
-            kept.drawing.paint(painter, trace, scale.x);
-            self.kept.insert(lane.lane.id, kept);
+        let lanes_deadline = deadline(LANES_TIME);
+        let is_unmoved =
+            self.kept.len() == layers.len() && self.kept.iter().zip(&layers).all(|(old, new)| old.shows(new));
+        if !is_unmoved {
+            self.sketch(&layers, &exact);
         }
-        if self.kept.values().any(|kept| kept.is_coarse) {
+        let is_refined = (is_unmoved || lanes_deadline.is_none()) && self.refine(&layers, &exact, lanes_deadline);
+        if is_refined || !is_unmoved {
+            self.strips.store(painter.ctx(), scale, self.kept.iter().map(|kept| &kept.drawing.strip[..]));
+        }
+        self.caption(painter, scene, deadline(CAPTIONS_TIME));
+
+        for group in [0..lanes.len(), lanes.len()..layers.len()].into_iter().filter(|group| !group.is_empty()) {
+            painter.add(self.strips.mesh(scale, group.clone().map(|index| (index, layers[index].y))));
+            painter.extend(self.kept[group].iter().flat_map(|kept| kept.drawing.shapes.iter().cloned()));
+        }
+        if self.kept.iter().any(|kept| kept.exact.is_some() || !kept.drawing.uncaptioned.is_empty()) {
             painter.ctx().request_repaint();
+        }
+    }
+
+    /// Gives every layer a drawing: its old one, or else a sketch.
+    fn sketch(&mut self, layers: &[Layer<'_>], exact: &Pen<'_>) {
+        let (began, scale, mut before) = (Instant::now(), exact.scale, std::mem::take(&mut self.kept));
+        let old = |layer| before.iter().position(|kept| kept.shows(layer)).map(|at| before.swap_remove(at));
+        let old: Vec<Option<Kept>> = layers.iter().map(old).collect();
+        let in_view = |lane: &Lane| lane.touching(&exact.scene.run.trace, scale.viewport.span()).len() as f32;
+        let new = layers.iter().zip(&old).filter(|(_, old)| old.is_none());
+        let events: Vec<f32> = new.map(|(layer, _)| in_view(layer.lane)).collect();
+
+        let stride = self.pace.stride(&events, scale, LANES_TIME);
+        let columns = &Scale::new(scale.viewport, scale.x, 1.0 / (scale.pixel * stride));
+        let pen = Pen { columns, stride, exactness: Exactness::Blurred, ..*exact };
+        let sketch = |&layer: &Layer<'_>| {
+            let drawing = pen.draw(layer, &mut Draft::default(), usize::MAX)?;
+            Some(Kept { lane: layer.lane.id, y: layer.y, light: layer.light, drawing, exact: Some(Draft::default()) })
+        };
+        self.kept = layers.iter().zip(old).filter_map(|(layer, old)| old.or_else(|| sketch(layer))).collect();
+        self.pace.learn(pace::work(&events, scale, stride), began.elapsed());
+    }
+
+    /// Returns whether a sketch was replaced.
+    fn refine(&mut self, layers: &[Layer<'_>], exact: &Pen<'_>, deadline: Option<Instant>) -> bool {
+        let mut is_changed = false;
+        for (kept, &layer) in self.kept.iter_mut().zip(layers) {
+            while let Some(draft) = &mut kept.exact {
+                if let Some(drawing) = exact.draw(layer, draft, COLUMNS_AT_ONCE) {
+                    (kept.drawing, kept.exact, is_changed) = (drawing, None, true);
+                }
+                if deadline.is_some_and(|deadline| Instant::now() > deadline) {
+                    return is_changed;
+                }
+            }
+        }
+        is_changed
+    }
+
+    fn caption(&mut self, painter: &Painter, scene: &Scene<'_>, deadline: Option<Instant>) {
+        for Kept { drawing: Drawing { shapes, uncaptioned, .. }, .. } in &mut self.kept {
+            uncaptioned.retain(|bar| {
+                self.captions.shape(painter, &scene.run.trace, bar, deadline).map(|text| shapes.push(text)).is_none()
+            });
         }
     }
 }

@@ -1,8 +1,7 @@
 //! Paints the tracks that are graphs: a GPU's utilisation, and sampled series.
 
-use egui::{Color32, Painter, Rangef, Rect};
+use egui::{Color32, Mesh, Painter, Rangef, Rect};
 
-use super::lanes::Columns;
 use super::viewport::Scale;
 use crate::analysis::coverage::Coverage;
 use crate::model::units::Unit;
@@ -78,6 +77,40 @@ fn value_between(series: &Series, next: usize, time: Nanos) -> Option<f64> {
         SeriesStyle::Sampled => {
             let after = series.points.get(next)?;
             Some(before.1 + (after.1 - before.1) * (time - before.0).share_of(after.0 - before.0))
+        }
+    }
+}
+
+/// Rectangles from left to right; neighbours that look alike become one.
+#[derive(Default)]
+struct Columns {
+    mesh: Mesh,
+    open: Option<(Rect, Color32)>,
+}
+
+impl Columns {
+    fn add(&mut self, x: Rangef, y: Rangef, color: Color32) {
+        match &mut self.open {
+            Some((rect, open_color))
+                if *open_color == color && rect.y_range() == y && (rect.max.x - x.min).abs() < 0.01 =>
+            {
+                rect.max.x = x.max
+            }
+            _ => {
+                self.close();
+                self.open = Some((Rect::from_x_y_ranges(x, y), color));
+            }
+        }
+    }
+
+    fn finish(mut self) -> Mesh {
+        self.close();
+        self.mesh
+    }
+
+    fn close(&mut self) {
+        if let Some((rect, color)) = self.open.take() {
+            self.mesh.add_colored_rect(rect, color);
         }
     }
 }

@@ -34,12 +34,14 @@ pub fn show(ui: &Ui, rect: Rect, labels_end: f32, scene: &Scene<'_>, actions: &m
     let scale = Scale::new(Viewport::exactly(trace.span), strip.x_range(), 1.0 / BAR_STEP);
     let mut mesh = Mesh::default();
     let windows = || scale.edges.windows(2).map(|edges| Span::new(edges[0], edges[1]));
-    let shares: Vec<f64> =
-        windows().map(|window| scene.run.activity.within(window).share_of(window.duration())).collect();
+    let mut shares = vec![0.0; scale.columns()];
+    scene.run.activity.for_each_cell(&scale.edges, |cell| {
+        shares[cell.columns.clone()].fill(scale.share(&cell.columns, cell.covered));
+    });
     // The busiest stretch fills the strip, so that a run that is mostly idle still has a shape.
-    let busiest = shares.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
+    let busiest = shares.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
     for (column, (window, share)) in windows().zip(shares).enumerate() {
-        let (share, left) = ((share / busiest) as f32, scale.x_of_column(column).round());
+        let (share, left) = (share / busiest, scale.x_of_column(column).round());
         let (height, strength) = if share > 0.0 { (3.0 + share * (strip.height() - 9.0), 0.7) } else { (1.0, 0.35) };
         let bar = Rect::from_min_max(pos2(left, strip.bottom() - 2.0 - height), pos2(left + 2.0, strip.bottom() - 2.0));
         mesh.add_colored_rect(bar, colors::KERNEL.gamma_multiply(strength));

@@ -2,6 +2,7 @@
 
 mod arrangement;
 mod canvas;
+mod captions;
 mod drawings;
 mod graphs;
 mod input;
@@ -9,8 +10,10 @@ mod labels;
 mod lanes;
 mod minimap;
 mod overlay;
+mod pace;
 mod rows;
 mod ruler;
+mod strips;
 mod viewport;
 
 use std::sync::Arc;

@@ -125,6 +125,10 @@ impl Scale {
         Self { viewport, x, pixel: x.span() / columns as f32, edges, zero: Nanos::ZERO }
     }
 
+    pub fn columns(&self) -> usize {
+        self.edges.len() - 1
+    }
+
     /// Far outside the view it stops at a distance that an `f32` still resolves.
     pub fn x_of(&self, time: Nanos) -> f32 {
         self.x.min + (self.viewport.position(time).clamp(-4.0, 5.0) * f64::from(self.x.span())) as f32
