@@ -1,5 +1,7 @@
 //! What importers fill. Events may come in any order, on the file's own clock.
 
+use rayon::prelude::*;
+
 use super::pool::{BytePool, Keyed};
 use super::units::Unit;
 use super::{
@@ -189,7 +191,8 @@ impl Builder {
 
     /// When the last of the events so far ends: where a range that was never closed can stop.
     pub fn latest_end(&self) -> Nanos {
-        self.events.iter().map(Event::end).max().max(self.intake.passed_over.map(|span| span.end)).unwrap_or_default()
+        let last = self.events.par_iter().map(Event::end).max();
+        last.max(self.intake.passed_over.map(|span| span.end)).unwrap_or_default()
     }
 
     pub fn push_total(&mut self, total: Total) {

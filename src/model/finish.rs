@@ -124,8 +124,9 @@ fn shift(file: &mut Builder, by: Nanos) {
 /// Returns what was taken from all times, and the span that they then have.
 fn start_at_zero(all: &mut Builder) -> Result<(Nanos, Span), TimeOverflow> {
     let span = extent(all).unwrap_or_default();
-    let durations = all.events.iter().map(|event| event.duration).chain(all.totals.iter().map(|row| row.total));
-    if span.start == Nanos(i64::MIN) || span.duration().0 > i64::MAX / 2 || durations.sum::<Nanos>() == Nanos::MAX {
+    let durations =
+        all.events.par_iter().map(|event| event.duration).sum::<Nanos>() + all.totals.iter().map(|row| row.total).sum();
+    if span.start == Nanos(i64::MIN) || span.duration().0 > i64::MAX / 2 || durations == Nanos::MAX {
         return Err(TimeOverflow);
     }
     shift(all, -span.start);

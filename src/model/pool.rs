@@ -13,11 +13,13 @@ pub(super) struct BytePool {
     bounds: Vec<usize>,
     table: HashTable<u32>,
     hasher: RandomState,
+    /// What was interned last, and is likely to come again.
+    last: u32,
 }
 
 impl Default for BytePool {
     fn default() -> Self {
-        Self { bytes: Vec::new(), bounds: vec![0, 0], table: HashTable::new(), hasher: RandomState::default() }
+        Self { bytes: Vec::new(), bounds: vec![0, 0], table: HashTable::new(), hasher: RandomState::default(), last: 0 }
     }
 }
 
@@ -38,14 +40,18 @@ impl BytePool {
     }
 
     pub fn intern(&mut self, value: &[u8]) -> u32 {
-        self.find(value).unwrap_or_else(|| {
+        if !value.is_empty() && self.get(self.last) == value {
+            return self.last;
+        }
+        self.last = self.find(value).unwrap_or_else(|| {
             let number = self.len() as u32;
-            let Self { bytes, bounds, table, hasher } = self;
+            let Self { bytes, bounds, table, hasher, .. } = self;
             bytes.extend_from_slice(value);
             bounds.push(bytes.len());
             table.insert_unique(hasher.hash_one(value), number, |&old| hasher.hash_one(slice(bytes, bounds, old)));
             number
-        })
+        });
+        self.last
     }
 
     /// Takes in all of `other`; the result maps its numbers to ours.
@@ -63,19 +69,32 @@ fn slice<'a>(bytes: &'a [u8], bounds: &[usize], number: u32) -> &'a [u8] {
 pub(super) struct Keyed<K, V> {
     pub values: Vec<V>,
     numbers: foldhash::HashMap<K, u32>,
+    /// Rows mostly repeat the key of the row before, which spares the hashing.
+    last: Option<(K, u32)>,
 }
 
 impl<K, V> Default for Keyed<K, V> {
     fn default() -> Self {
-        Self { values: Vec::new(), numbers: foldhash::HashMap::default() }
+        Self { values: Vec::new(), numbers: foldhash::HashMap::default(), last: None }
     }
 }
 
-impl<K: Hash + Eq, V> Keyed<K, V> {
+impl<K: Clone + Hash + Eq, V> Keyed<K, V> {
+    #[inline(always)]
     pub fn intern(&mut self, key: K, make: impl FnOnce() -> V) -> u32 {
-        *self.numbers.entry(key).or_insert_with(|| {
+        match &self.last {
+            Some((last, number)) if *last == key => *number,
+            _ => self.look_up(key, make),
+        }
+    }
+
+    fn look_up(&mut self, key: K, make: impl FnOnce() -> V) -> u32 {
+        let number = self.numbers.get(&key).copied().unwrap_or_else(|| {
+            self.numbers.insert(key.clone(), self.values.len() as u32);
             self.values.push(make());
             self.values.len() as u32 - 1
-        })
+        });
+        self.last = Some((key, number));
+        number
     }
 }

@@ -1,13 +1,14 @@
 //! Python frames, shortened so that the function shows before the bar or the line ends.
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
 use super::{Event, Kind, NameId, Names};
 
 /// The short form of each frame that has one.
 pub(super) fn shorten(events: &[Event], names: &Names) -> HashMap<NameId, String> {
     let frames: HashSet<NameId> =
-        events.iter().filter(|event| event.kind == Kind::Python).map(|event| event.name).collect();
+        events.par_iter().filter(|event| event.kind == Kind::Python).map(|event| event.name).collect();
     frames.into_iter().filter_map(|name| Some((name, short(&names[name])?))).collect()
 }
 

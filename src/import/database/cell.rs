@@ -9,14 +9,22 @@ use crate::model::Nanos;
 pub struct Cell<'a>(pub(super) ValueRef<'a>);
 
 impl<'a> Cell<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn int(self) -> Option<i64> {
         match self.0 {
             ValueRef::Integer(number) => Some(number),
-            ValueRef::Real(number) => Some(number as i64),
-            ValueRef::Text(text) => str::from_utf8(text).ok()?.trim().parse().ok(),
-            ValueRef::Null | ValueRef::Blob(_) => None,
+            ValueRef::Null => None,
+            _ => self.converted(),
         }
+    }
+
+    #[cold]
+    fn converted(self) -> Option<i64> {
+        if let ValueRef::Real(number) = self.0 {
+            return Some(number as i64);
+        }
+        let ValueRef::Text(text) = self.0 else { return None };
+        str::from_utf8(text).ok()?.trim().parse().ok()
     }
 
     pub fn float(self) -> Option<f64> {
@@ -24,7 +32,7 @@ impl<'a> Cell<'a> {
     }
 
     /// The low 32 bits, as unsigned values are often stored signed. Null is 0.
-    #[inline]
+    #[inline(always)]
     pub fn id(self) -> u32 {
         self.int().unwrap_or(0) as u32
     }

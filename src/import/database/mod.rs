@@ -125,29 +125,51 @@ impl Database {
 
     /// Like [`each`](Self::each) for a table that can be huge: parts of it are read in parallel, each into a fork of
     /// `builder` with a fresh `State` for its caches.
-    pub fn scan<const N: usize, State: Default>(
+    pub fn scan<const N: usize, State: Default + Send>(
         &self,
         table: &str,
         columns: [&str; N],
         builder: &mut Builder,
         visit: impl Fn(&mut Builder, &mut State, [Cell<'_>; N]) + Sync,
     ) -> Result<()> {
+        let blank = builder.fork();
+        let read = |(fork, state): &mut (Builder, State), cells: [Cell<'_>; N]| visit(fork, state, cells);
+        self.in_parts(table, columns, || (blank.fork(), State::default()), read, |(fork, _)| builder.absorb(fork))
+    }
+
+    /// Reads parts of a table in parallel, each into a `new` value, and hands these to `take` in the table's order.
+    pub fn in_parts<const N: usize, Part: Send>(
+        &self,
+        table: &str,
+        columns: [&str; N],
+        new: impl Fn() -> Part + Sync,
+        visit: impl Fn(&mut Part, [Cell<'_>; N]) + Sync,
+        mut take: impl FnMut(Part) + Send,
+    ) -> Result<()> {
         let Some((leaves, origins)) = self.stored_rows(table, columns)? else {
-            let mut state = State::default();
-            return self.query(table, columns, "", |cells| visit(builder, &mut state, cells));
+            const PART_ROWS: usize = 1 << 15;
+            let (mut part, mut rows) = (new(), 0usize);
+            self.query(table, columns, "", |cells| {
+                visit(&mut part, cells);
+                rows += 1;
+                if rows.is_multiple_of(PART_ROWS) {
+                    take(std::mem::replace(&mut part, new()));
+                }
+            })?;
+            take(part);
+            return Ok(());
         };
-        let (part_pages, blank) = (PART_BYTES / self.pages.page_bytes, builder.fork());
-        let read = |part: &[u32]| {
-            let (mut fork, mut state) = (blank.fork(), State::default());
-            self.decode(part, origins, |cells| visit(&mut fork, &mut state, cells)).map(|()| fork)
+        let part_pages = PART_BYTES / self.pages.page_bytes;
+        let read = |pages: &[u32]| {
+            let mut part = new();
+            self.decode(pages, origins, |cells| visit(&mut part, cells)).map(|()| part)
         };
-        // A few parts at a time, so that the forks never hold much memory. One wave is absorbed as the next is read.
-        let mut forks: Vec<Builder> = Vec::new();
+        // A few parts at a time, so that they never hold much memory. One wave is taken in as the next is read.
+        let mut parts: Vec<Part> = Vec::new();
         for wave in leaves.chunks(part_pages * (4 * rayon::current_num_threads()).min(16)).chain([&[][..]]) {
-            let absorb = || forks.into_iter().for_each(|fork| builder.absorb(fork));
-            forks =
-                rayon::join(absorb, || wave.par_chunks(part_pages).with_max_len(1).map(read).collect::<Result<_>>())
-                    .1?;
+            let take_all = || parts.into_iter().for_each(&mut take);
+            let read_all = || wave.par_chunks(part_pages).with_max_len(1).map(read).collect::<Result<_>>();
+            parts = rayon::join(take_all, read_all).1?;
         }
         Ok(())
     }
@@ -200,7 +222,10 @@ impl Database {
         let mut decoder = Decoder::new(origins);
         self.pages.rows(
             leaves,
-            |row, record| decoder.decode(row, record).map(&mut visit),
+            |row, record| {
+                let mut cells = [Cell(ValueRef::Null); N];
+                decoder.decode(row, record, &mut cells).map(|()| visit(cells))
+            },
             |rows| Ok(self.progress.advance(rows)?),
         )
     }

@@ -17,10 +17,14 @@ pub enum Origin {
 }
 
 /// Seven bits from each byte, high bits first, while its top bit is set; a ninth byte gives all eight.
-#[inline]
+#[inline(always)]
 pub fn varint(bytes: &mut &[u8]) -> Option<u64> {
-    let mut value = 0;
-    for _ in 0..8 {
+    let first = *bytes.split_off_first()?;
+    if first < 0x80 {
+        return Some(first.into());
+    }
+    let mut value = u64::from(first & 0x7f);
+    for _ in 1..8 {
         let byte = *bytes.split_off_first()?;
         value = value << 7 | u64::from(byte & 0x7f);
         if byte < 0x80 {
@@ -30,64 +34,97 @@ pub fn varint(bytes: &mut &[u8]) -> Option<u64> {
     Some(value << 8 | u64::from(*bytes.split_off_first()?))
 }
 
+/// Reads the wanted columns of a table's rows.
 pub struct Decoder<const N: usize> {
     origins: [Origin; N],
-    /// The type and offset of each column of the present row, up to the last that is wanted.
-    fields: Vec<(u64, usize)>,
+    /// The header that `fields` was worked out from. Most rows have the same as the row before.
+    header: Vec<u8>,
+    /// Each column of the table, up to the last that is wanted.
+    columns: Vec<Field>,
+    fields: [Field; N],
 }
+
+/// Where a value is in its record.
+#[derive(Clone, Copy, Default)]
+struct Field {
+    kind: u64,
+    end: usize,
+}
+
+/// A type that SQLite reserves.
+const ROW_ID: u64 = 10;
 
 impl<const N: usize> Decoder<N> {
     pub fn new(origins: [Origin; N]) -> Self {
         let needed = origins.iter().map(|origin| if let Origin::Column(index) = origin { index + 1 } else { 0 }).max();
-        Self { origins, fields: vec![(0, 0); needed.unwrap_or(0)] }
+        let columns = vec![Field::default(); needed.unwrap_or(0)];
+        Self { origins, header: Vec::new(), columns, fields: [Field::default(); N] }
     }
 
     /// `None` if the record is damaged.
-    #[inline]
-    pub fn decode<'a>(&mut self, row: i64, record: &'a [u8]) -> Option<[Cell<'a>; N]> {
+    #[inline(always)]
+    pub fn decode<'a>(&mut self, row: i64, record: &'a [u8], cells: &mut [Cell<'a>; N]) -> Option<()> {
+        if self.header.is_empty() || !record.starts_with(&self.header) {
+            self.read_header(record)?;
+        }
+        for (cell, &Field { kind, end }) in cells.iter_mut().zip(&self.fields) {
+            let up_to = record.get(..end)?;
+            cell.0 = match kind {
+                1..=6 => ValueRef::Integer(integer(up_to, kind)),
+                8 | 9 => ValueRef::Integer(kind as i64 - 8),
+                0 => ValueRef::Null,
+                _ => other_value(up_to, kind, row),
+            };
+        }
+        Some(())
+    }
+
+    fn read_header(&mut self, record: &[u8]) -> Option<()> {
+        self.header.clear();
         let mut after_length = record;
-        let mut offset = usize::try_from(varint(&mut after_length)?).ok()?;
-        let mut types = record.get(record.len() - after_length.len()..offset)?;
-        for field in &mut self.fields {
+        let length = usize::try_from(varint(&mut after_length)?).ok()?;
+        let (mut types, mut end) = (record.get(record.len() - after_length.len()..length)?, length);
+        for column in &mut self.columns {
             let kind = if types.is_empty() { 0 } else { varint(&mut types)? };
-            *field = (kind, offset);
-            offset = offset.saturating_add(size(kind));
+            end = end.saturating_add(size(kind));
+            *column = Field { kind: if kind == ROW_ID { 0 } else { kind }, end };
         }
-        if offset > record.len() {
-            return None;
+        for (field, origin) in self.fields.iter_mut().zip(&self.origins) {
+            *field = match *origin {
+                Origin::Missing => Field::default(),
+                Origin::RowId => Field { kind: ROW_ID, end: 0 },
+                Origin::Column(index) => self.columns[index],
+            };
         }
-        let mut cells = [Cell(ValueRef::Null); N];
-        for (cell, origin) in cells.iter_mut().zip(&self.origins) {
-            match *origin {
-                Origin::Missing => {}
-                Origin::RowId => cell.0 = ValueRef::Integer(row),
-                Origin::Column(index) => cell.0 = value(self.fields[index].0, &record[self.fields[index].1..]),
-            }
-        }
-        Some(cells)
+        self.header.extend_from_slice(&record[..length]);
+        Some(())
     }
 }
 
-#[inline]
+#[inline(always)]
 fn size(kind: u64) -> usize {
     const FIXED: [u8; 12] = [0, 1, 2, 3, 4, 6, 8, 8, 0, 0, 0, 0];
-    FIXED.get(kind as usize).map_or_else(|| ((kind - 12) / 2) as usize, |&size| size.into())
+    if kind < 12 { FIXED[kind as usize].into() } else { ((kind - 12) / 2) as usize }
 }
 
-/// `bytes` starts with the value and may go on after it.
-#[inline]
-fn value(kind: u64, bytes: &[u8]) -> ValueRef<'_> {
-    let size = size(kind);
-    let integer = || match bytes.first_chunk() {
-        Some(&eight) => i64::from_be_bytes(eight) >> (64 - 8 * size),
-        None => bytes[1..size].iter().fold(i64::from(bytes[0] as i8), |sum, &byte| sum << 8 | i64::from(byte)),
+/// The integer that `bytes` ends with. Eight bytes are read whatever its size, which takes no branch.
+#[inline(always)]
+fn integer(bytes: &[u8], kind: u64) -> i64 {
+    let eight = match bytes.last_chunk() {
+        Some(&eight) => i64::from_be_bytes(eight),
+        None => bytes.iter().fold(0, |sum, &byte| sum << 8 | i64::from(byte)),
     };
+    let others = 64 - 8 * size(kind);
+    eight << others >> others
+}
+
+/// The value that `bytes` ends with.
+fn other_value(bytes: &[u8], kind: u64, row: i64) -> ValueRef<'_> {
     match kind {
-        1..=6 => ValueRef::Integer(integer()),
-        8 | 9 => ValueRef::Integer(kind as i64 - 8),
-        7 => ValueRef::Real(f64::from_bits(integer() as u64)),
-        0 | 10 | 11 => ValueRef::Null,
-        _ if kind.is_multiple_of(2) => ValueRef::Blob(&bytes[..size]),
-        _ => ValueRef::Text(&bytes[..size]),
+        7 => ValueRef::Real(f64::from_bits(integer(bytes, kind) as u64)),
+        ROW_ID => ValueRef::Integer(row),
+        ..12 => ValueRef::Null,
+        _ if kind.is_multiple_of(2) => ValueRef::Blob(&bytes[bytes.len() - size(kind)..]),
+        _ => ValueRef::Text(&bytes[bytes.len() - size(kind)..]),
     }
 }

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use super::{Profile, long_word, recorded, words};
 use crate::import::cupti::{self, Annotation, activity};
+use crate::import::database::Cell;
 use crate::import::error::Result;
 use crate::model::{Builder, Kind, Nanos, Record, Site, Value};
 
@@ -56,12 +57,14 @@ pub fn read(profile: &Profile<'_>, builder: &mut Builder) -> Result<()> {
     let (mut starts, mut ends) = (HashMap::<u32, Edge>::default(), HashMap::<u32, Edge>::default());
     let mut last_time = builder.latest_end();
     let columns = ["flags", "timestamp", "id", "objectId", "name", "domain"];
-    profile.database.each(activity!("MARKER"), columns, |[flags, time, id, object, name, domain]| {
-        let Some(time) = recorded(time) else { return builder.warn("A marker with no recorded time was left out") };
-        last_time = last_time.max(time);
+    let read = |rows: &mut Vec<_>, [flags, time, id, object, name, domain]: [Cell<'_>; 6]| {
         let (name, domain) = (name.int().unwrap_or(-1), domain.int().unwrap_or(-1));
-        let (id, edge) = (id.id(), Edge { time, thread: words(object), name, domain });
-        let displaced = match flags.id() & (INSTANT | START | END) {
+        rows.push((flags.id(), id.id(), recorded(time).map(|time| Edge { time, thread: words(object), name, domain })));
+    };
+    let mut pair = |(flags, id, edge): (u32, u32, Option<Edge>)| {
+        let Some(edge) = edge else { return builder.warn("A marker with no recorded time was left out") };
+        last_time = last_time.max(edge.time);
+        let displaced = match flags & (INSTANT | START | END) {
             START if let Some(end) = ends.remove(&id) => return push(builder, id, Kind::Range, edge, end),
             END if let Some(start) = starts.remove(&id) => return push(builder, id, Kind::Range, start, edge),
             START => starts.insert(id, edge),
@@ -71,7 +74,10 @@ pub fn read(profile: &Profile<'_>, builder: &mut Builder) -> Result<()> {
         if displaced.is_some() {
             builder.warn("A range whose id was used again before it ended was left out");
         }
-    })?;
+    };
+    profile
+        .database
+        .in_parts(activity!("MARKER"), columns, Vec::new, read, |rows| rows.into_iter().for_each(&mut pair))?;
 
     builder.warn_many("The end of a range that has no start was left out", ends.len() as u64, None);
     builder.warn_many("A range that was never closed runs to the end of the trace", starts.len() as u64, None);
