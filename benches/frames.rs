@@ -2,6 +2,8 @@
 
 use std::hint::black_box;
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use egui::{Context, Event, Modifiers, MouseWheelSource, MouseWheelUnit, Pos2, RawInput, Rect, TouchPhase, pos2, vec2};
@@ -12,6 +14,7 @@ use warpglass::ui::run::Run;
 use warpglass::ui::samples::SAMPLES;
 use warpglass::ui::settings::Settings;
 
+use crate::process::{self, measure};
 use crate::{Line, inputs, median, outcome};
 
 struct Window {
@@ -31,6 +34,14 @@ impl Window {
         let mut window = Self::new();
         window.app.add_run(Origin::Files(Vec::new()), Run::new(trace));
         window.settle();
+        window
+    }
+
+    fn with_sample() -> Self {
+        let mut window = Self::new();
+        window.app.inbox.post(Request::Open(Origin::Sample(&SAMPLES[0])));
+        window.settle();
+        assert!(window.app.document().is_some());
         window
     }
 
@@ -57,7 +68,8 @@ impl Window {
         }
     }
 
-    /// From the whole run down to nanoseconds and back, twice, panning all the while. Returns the sorted costs.
+    /// From the whole run down to nanoseconds and back, twice, panning all the while, with a short rest now and then
+    /// in which the lanes are drawn exactly. Returns the sorted costs.
     fn zoom_and_pan(&mut self) -> Vec<f64> {
         const FRAMES_EACH_WAY: usize = 250;
         let factor = (self.app.document().map_or(1e9, |document| document.view.viewport.length_ns()) / 10.0)
@@ -73,6 +85,7 @@ impl Window {
                     Event::Zoom(factor as f32),
                     scroll,
                 ]));
+                costs.extend((0..if frame % 25 == 24 { 3 } else { 0 }).map(|_| self.frame(Vec::new())));
             }
         }
         costs.sort_by(f64::total_cmp);
@@ -89,7 +102,7 @@ pub fn load_and_draw(file: &Path) {
 }
 
 pub fn run() -> Vec<Line> {
-    let mut lines = vec![start_up()];
+    let mut lines = Vec::new();
     let floor = median(Window::new().zoom_and_pan());
     let inflated = |millions| inputs::inflated("concurrent-kernels.prof", millions).map(|file| inputs::load(&file));
     type Make<'a> = &'a dyn Fn() -> Option<Trace>;
@@ -110,17 +123,32 @@ pub fn run() -> Vec<Line> {
     lines
 }
 
-/// What Warpglass adds to an empty window: fonts, loading the sample, and frames until it is drawn.
-fn start_up() -> Line {
-    let began = Instant::now();
-    let mut window = Window::new();
-    window.app.inbox.post(Request::Open(Origin::Sample(&SAMPLES[0])));
-    window.settle();
-    let seconds = began.elapsed().as_secs_f64();
-    [
-        "Start to a drawn sample, without eframe".to_owned(),
-        format!("{seconds:.2} s"),
-        String::new(),
-        outcome("target 0.5 s", seconds <= 0.5),
+/// What Warpglass adds to an empty eframe window: fonts, loading the sample, and frames until it is drawn.
+pub fn draw_sample() {
+    Window::with_sample();
+}
+
+pub fn start_up() -> Vec<Line> {
+    let seconds = measure(&[process::task("draw-sample", Path::new(""))], 5)[0].seconds;
+    let mut window = Window::with_sample();
+    let asked = Arc::new(AtomicUsize::new(0));
+    let counter = Arc::clone(&asked);
+    window.context.set_request_repaint_callback(move |_| _ = counter.fetch_add(1, Ordering::Relaxed));
+    window.frame(Vec::new());
+    std::thread::sleep(Duration::from_secs(3));
+    let repaints = asked.load(Ordering::Relaxed);
+    vec![
+        [
+            "Process start to a drawn sample, without eframe".to_owned(),
+            format!("{seconds:.2} s"),
+            String::new(),
+            outcome("target 0.5 s", seconds <= 0.5),
+        ],
+        [
+            "Repaints that an idle window asks for in 3 s".to_owned(),
+            repaints.to_string(),
+            String::new(),
+            outcome("target 0", repaints == 0),
+        ],
     ]
 }

@@ -1,6 +1,7 @@
 //! The jobs that the window runs off its UI thread, at 5M events.
 
 use std::hint::black_box;
+use std::path::Path;
 use std::time::Instant;
 
 use warpglass::analysis::compare::{Comparison, Settings};
@@ -24,8 +25,16 @@ fn seconds<T>(work: impl Fn() -> T) -> f64 {
 }
 
 pub fn run() -> Vec<Line> {
-    let file = inputs::inflated("concurrent-kernels.prof", 5).unwrap_or_else(inputs::nsight_export);
-    let (run, other, progress) = (Run::new(inputs::load(&file)), inputs::load(&file), &Progress::default());
+    let files = [
+        ("nvprof kernels", inputs::inflated("concurrent-kernels.prof", 5)),
+        ("nvprof with NVTX", inputs::inflated("pytorch-nvtx.sql", 5)),
+        ("Nsight Systems", Some(inputs::nsight_export())),
+    ];
+    files.into_iter().filter_map(|(events, file)| Some(run_on(events, &file?))).flatten().collect()
+}
+
+fn run_on(events: &str, file: &Path) -> Vec<Line> {
+    let (run, other, progress) = (Run::new(inputs::load(file)), inputs::load(file), &Progress::default());
     let trace = &run.trace;
     let most = Span::new(Nanos(trace.span.end.0 / 20), trace.span.end);
     let search = Highlight::Search(Query::new("kernel|launch", Syntax::Regex).unwrap());
@@ -40,7 +49,12 @@ pub fn run() -> Vec<Line> {
     let floor = seconds(|| trace.events.iter().map(|event| event.duration).sum::<Nanos>());
     let line = |(what, allowed, seconds): (&str, f64, f64)| {
         let verdict = outcome(&format!("target {allowed} s"), seconds <= allowed);
-        [format!("{what}, 5M events"), format!("{seconds:.2} s"), format!("one pass over them {floor:.3} s"), verdict]
+        [
+            format!("{what}, 5M events of {events}"),
+            format!("{seconds:.2} s"),
+            format!("one pass over them {floor:.3} s"),
+            verdict,
+        ]
     };
     jobs.map(line).into()
 }

@@ -22,6 +22,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("opening", opening::run),
     ("scaling", opening::scaling),
     ("json", json::run),
+    ("start", frames::start_up),
     ("frames", frames::run),
     ("jobs", jobs::run),
 ];
@@ -32,6 +33,7 @@ fn main() {
     match &arguments[..] {
         [task, file] if task == "bare-scan" => return opening::bare_scan(file.as_ref()),
         [task, file] if task == "window-load" => return frames::load_and_draw(file.as_ref()),
+        [task, _] if task == "draw-sample" => return frames::draw_sample(),
         _ => {}
     }
     let mut table = Table::new(["Work", "Warpglass", "Beside", "Outcome"].map(|title| (title, Align::Left)));
