@@ -14,3 +14,4 @@ pub mod remote;
 pub mod ui;
 #[cfg(feature = "window")]
 pub mod window;
+pub mod workspace;

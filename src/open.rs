@@ -33,7 +33,11 @@ impl Error {
 
 /// Opens local and remote names as one run. The trace and the errors carry those names, not the paths of copies.
 pub fn run(remote: &Remote, names: &[PathBuf], options: &import::Options, progress: &Progress) -> Result<Trace, Error> {
-    let fetched = remote.fetch(names, progress)?;
+    fetched(&remote.fetch(names, progress)?, options, progress)
+}
+
+/// The second half of [`run`], for a caller that needs the copies too.
+pub fn fetched(fetched: &remote::Fetched, options: &import::Options, progress: &Progress) -> Result<Trace, Error> {
     let mut trace = import::load(&fetched.paths, options, progress)
         .map_err(|error| error.cause.in_file(&fetched.name_of(&error.file)))?;
     for source in &mut trace.sources {

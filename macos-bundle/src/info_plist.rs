@@ -9,6 +9,10 @@ use serde::Deserialize;
 use crate::MINIMUM_MACOS;
 use crate::bundle::{EXECUTABLE, ICON, IDENTIFIER, NAME};
 
+const WORKSPACE_IDENTIFIER: &str = "org.warpglass.workspace";
+const WORKSPACE_NAME: &str = "Warpglass workspace";
+const WORKSPACE_EXTENSION: &str = "warpglass";
+
 /// A row of `warpglass formats --json`.
 #[derive(Deserialize)]
 struct Format {
@@ -27,7 +31,9 @@ struct Formats {
 pub fn render(version: &str, formats_json: &[u8]) -> Result<Vec<u8>> {
     let Formats { formats } = serde_json::from_slice(formats_json).context("cannot read the table of formats")?;
     ensure!(!formats.is_empty(), "the table of formats is empty");
-    let (document_types, declarations) = file_types(&formats);
+    let (mut document_types, declarations) = file_types(&formats);
+    document_types.insert(0, workspace_type());
+    let workspace = declaration(WORKSPACE_IDENTIFIER, WORKSPACE_NAME, "public.json", [WORKSPACE_EXTENSION]);
     // Apple allows numbers and dots alone.
     let version = version.split(['-', '+']).next().unwrap_or(version);
     to_xml(&dictionary([
@@ -49,6 +55,7 @@ pub fn render(version: &str, formats_json: &[u8]) -> Result<Vec<u8>> {
         ("NSHumanReadableCopyright", "Free software under the MIT and Apache 2.0 licences".into()),
         ("NSLocalNetworkUsageDescription", "Warpglass fetches and records profiles over ssh.".into()),
         ("NSSupportsAutomaticGraphicsSwitching", true.into()),
+        ("UTExportedTypeDeclarations", vec![workspace].into()),
         ("UTImportedTypeDeclarations", declarations.into()),
     ]))
 }
@@ -69,12 +76,7 @@ fn file_types(formats: &[Format]) -> (Vec<Value>, Vec<Value>) {
         }
         let identifier = format!("org.warpglass.{}", format.id.replace(|c: char| !c.is_ascii_alphanumeric(), "-"));
         types.push(document_type(&format.name, "Default", "LSItemContentTypes", [identifier.as_str()]));
-        declarations.push(dictionary([
-            ("UTTypeConformsTo", strings(["public.data"])),
-            ("UTTypeDescription", format.name.as_str().into()),
-            ("UTTypeIdentifier", identifier.into()),
-            ("UTTypeTagSpecification", dictionary([("public.filename-extension", strings(own))])),
-        ]));
+        declarations.push(declaration(&identifier, &format.name, "public.data", own));
     }
     // By extension, since a shared type has no one identifier, and another app's declaration of a format may win.
     taken.extend(formats.iter().flat_map(|format| last_parts(&format.extensions)));
@@ -82,6 +84,25 @@ fn file_types(formats: &[Format]) -> (Vec<Value>, Vec<Value>) {
     // Files are recognised by their content, so the Dock icon takes any file or folder.
     types.push(document_type("Document", "Alternate", "LSItemContentTypes", ["public.data", "public.folder"]));
     (types, declarations)
+}
+
+/// The one type that the app owns, and writes.
+fn workspace_type() -> Value {
+    dictionary([
+        ("CFBundleTypeName", WORKSPACE_NAME.into()),
+        ("CFBundleTypeRole", "Editor".into()),
+        ("LSHandlerRank", "Owner".into()),
+        ("LSItemContentTypes", strings([WORKSPACE_IDENTIFIER])),
+    ])
+}
+
+fn declaration<'a>(identifier: &str, name: &str, parent: &str, extensions: impl IntoIterator<Item = &'a str>) -> Value {
+    dictionary([
+        ("UTTypeConformsTo", strings([parent])),
+        ("UTTypeDescription", name.into()),
+        ("UTTypeIdentifier", identifier.into()),
+        ("UTTypeTagSpecification", dictionary([("public.filename-extension", strings(extensions))])),
+    ])
 }
 
 /// Finder looks at what follows the last dot only.

@@ -111,6 +111,12 @@ pub fn items(menu: Menu) -> Vec<Item> {
     items
 }
 
+/// In place of the system's own, which would not ask about unsaved notes.
+pub fn quit_item() -> Item {
+    let keys = Some(KeyboardShortcut::new(Modifiers::COMMAND, Key::Q));
+    Item::Choice(Choice { label: "Quit Warpglass".to_owned(), keys, action: Action::Request(Request::Quit) })
+}
+
 /// Runs of the same name are told apart by their folders.
 pub fn recent_items(app: &App) -> Vec<Item> {
     let choice = |label, request| Item::Choice(Choice { label, keys: None, action: Action::Request(request) });

@@ -11,6 +11,8 @@ pub enum Command {
     Record,
     RunAgainAndCompare,
     Compare,
+    Save,
+    SaveAs,
     Reload,
     LoadPart,
     Reveal,
@@ -20,6 +22,11 @@ pub enum Command {
     FindNext,
     FindPrevious,
     Deselect,
+    AddBookmark,
+    AddNote,
+    KeepMeasurement,
+    DeleteMark,
+    RestoreMark,
     ZoomIn,
     ZoomOut,
     ZoomToSelection,
@@ -31,6 +38,9 @@ pub enum Command {
     PreviousEvent,
     FollowLink,
     MeasureEvent,
+    NextMark,
+    PreviousMark,
+    ShowNotes,
     FoldAll,
     UnfoldAll,
     ResetTracks,
@@ -46,6 +56,12 @@ pub enum Command {
     PreviousTab,
     Shortcuts,
     RevealLog,
+}
+
+impl Command {
+    pub fn shortcut(self) -> Option<KeyboardShortcut> {
+        COMMANDS.iter().find(|entry| entry.command == self)?.shortcut
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -122,6 +138,8 @@ pub static COMMANDS: &[Entry] = &[
     entry(Menu::File, 1, Command::OpenRemote, "Open Remote…", alt_cmd(Key::O)),
     entry(Menu::File, 1, Command::Record, "Record…", shift_cmd(Key::R)),
     entry(Menu::File, 1, Command::RunAgainAndCompare, "Run Again and Compare", alt_cmd(Key::R)),
+    entry(Menu::File, 2, Command::Save, "Save Workspace", cmd(Key::S)),
+    entry(Menu::File, 2, Command::SaveAs, "Save Workspace As…", shift_cmd(Key::S)),
     entry(Menu::File, 4, Command::Compare, "Compare…", cmd(Key::D)),
     entry(Menu::File, 5, Command::Reload, "Reload", cmd(Key::R)),
     entry(Menu::File, 5, Command::Reveal, REVEAL, shift_cmd(Key::J)),
@@ -132,6 +150,11 @@ pub static COMMANDS: &[Entry] = &[
     entry(Menu::Edit, 1, Command::Find, "Find", cmd(Key::F)),
     entry(Menu::Edit, 1, Command::FindNext, "Find Next", cmd(Key::G)),
     entry(Menu::Edit, 1, Command::FindPrevious, "Find Previous", shift_cmd(Key::G)),
+    entry(Menu::Edit, 2, Command::AddBookmark, "Add Bookmark", key(Key::B)),
+    entry(Menu::Edit, 2, Command::AddNote, "Add Note", key(Key::N)),
+    entry(Menu::Edit, 2, Command::KeepMeasurement, "Keep Measurement", key(Key::K)),
+    entry(Menu::Edit, 3, Command::DeleteMark, "Delete Bookmark or Note", key(Key::Backspace)),
+    entry(Menu::Edit, 3, Command::RestoreMark, "Restore Deleted", None),
     entry(Menu::View, 0, Command::ZoomIn, "Zoom In", cmd(Key::Equals)),
     entry(Menu::View, 0, Command::ZoomOut, "Zoom Out", cmd(Key::Minus)),
     entry(Menu::View, 0, Command::ZoomToSelection, "Zoom to Selection", key(Key::F)),
@@ -154,6 +177,9 @@ pub static COMMANDS: &[Entry] = &[
     entry(Menu::Go, 1, Command::PreviousEvent, "Previous Event", key(Key::ArrowLeft)),
     entry(Menu::Go, 1, Command::FollowLink, "Follow Launch Arrow", key(Key::L)),
     entry(Menu::Go, 1, Command::MeasureEvent, "Measure Selected Event", key(Key::M)),
+    entry(Menu::Go, 2, Command::NextMark, "Next Bookmark or Note", key(Key::CloseBracket)),
+    entry(Menu::Go, 2, Command::PreviousMark, "Previous Bookmark or Note", key(Key::OpenBracket)),
+    entry(Menu::Go, 2, Command::ShowNotes, "List Bookmarks and Notes", cmd(Key::B)),
     entry(Menu::Window, 0, Command::NextTab, "Next Tab", alt_cmd(Key::ArrowRight)),
     entry(Menu::Window, 0, Command::PreviousTab, "Previous Tab", alt_cmd(Key::ArrowLeft)),
     entry(Menu::Help, 0, Command::Shortcuts, "Keyboard Shortcuts", key(Key::Questionmark)),
@@ -206,6 +232,7 @@ pub fn shortcut_text(context: &egui::Context, shortcut: KeyboardShortcut) -> Str
         Key::ArrowLeft => "←",
         Key::ArrowRight => "→",
         Key::Escape => "Esc",
+        Key::Backspace if context.os().is_mac() => "Delete",
         Key::Equals => "+",
         other => other.symbol_or_name(),
     };

@@ -35,6 +35,8 @@ pub struct Run {
     pub opened_in: Option<Duration>,
     /// How its files were when reading began.
     pub stamp: super::remote::Stamp,
+    /// Of each of its files as it was read, for a workspace.
+    pub fingerprints: Vec<Option<crate::workspace::Fingerprint>>,
 }
 
 impl Run {
@@ -69,6 +71,7 @@ impl Run {
             diagnosis: OnceLock::new(),
             opened_in: None,
             stamp: Default::default(),
+            fingerprints: Vec::new(),
         }
     }
 

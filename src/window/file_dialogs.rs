@@ -45,6 +45,6 @@ fn with_filters(dialog: AsyncFileDialog) -> AsyncFileDialog {
         return dialog;
     }
     let known = FORMATS.iter().flat_map(|format| format.extensions.iter().chain(format.shared_extensions));
-    let extensions: BTreeSet<_> = known.chain(&["gz", "zst", "zip"]).collect();
-    dialog.add_filter("Profiles", &Vec::from_iter(extensions)).add_filter("All files", &["*"])
+    let extensions: BTreeSet<_> = known.chain(&["gz", "zst", "zip", crate::workspace::EXTENSION]).collect();
+    dialog.add_filter("Profiles and workspaces", &Vec::from_iter(extensions)).add_filter("All files", &["*"])
 }

@@ -31,6 +31,11 @@ struct Window {
 }
 
 impl eframe::App for Window {
+    /// This runs also while the window is in the Dock.
+    fn logic(&mut self, context: &egui::Context, _: &mut eframe::Frame) {
+        self.shell.app.guard_closing(context);
+    }
+
     fn ui(&mut self, ui: &mut egui::Ui, frame: &mut eframe::Frame) {
         if ui.ctx().cumulative_frame_nr() > 0 {
             self.failures.note_drawn();

@@ -78,7 +78,7 @@ impl Shell {
     }
 
     fn log_loads(&mut self) {
-        let is_loading = |tab: &&Tab| matches!(tab.content, Content::Loading { .. });
+        let is_loading = |tab: &&Tab| matches!(tab.content, Content::Locating(_) | Content::Loading { .. });
         let finished = || self.app.tabs.iter().filter(|tab| !is_loading(tab));
         for tab in finished().filter(|tab| !self.logged.contains(&tab.id)) {
             (self.parts.log)(match &tab.content {

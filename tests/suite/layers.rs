@@ -3,17 +3,18 @@
 use std::path::Path;
 
 /// Each layer with those that it may use.
-const LAYERS: [(&str, &[&str]); 10] = [
+const LAYERS: [(&str, &[&str]); 11] = [
     ("model", &[]),
     ("import", &["model"]),
     ("remote", &["model"]),
     ("open", &["model", "import", "remote"]),
     ("analysis", &["model"]),
     ("export", &["model", "analysis"]),
-    ("ui", &["model", "import", "remote", "open", "analysis", "export"]),
+    ("workspace", &["model", "import", "remote"]),
+    ("ui", &["model", "import", "remote", "open", "workspace", "analysis", "export"]),
     ("platform", &["ui"]),
-    ("window", &["model", "import", "remote", "ui", "platform"]),
-    ("cli", &["model", "import", "remote", "open", "analysis", "export", "ui", "window"]),
+    ("window", &["model", "import", "remote", "workspace", "ui", "platform"]),
+    ("cli", &["model", "import", "remote", "open", "workspace", "analysis", "export", "ui", "window"]),
 ];
 
 fn check(path: &Path, layer: &str, allowed: &[&str], faults: &mut Vec<String>) {

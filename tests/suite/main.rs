@@ -23,3 +23,4 @@ mod shell;
 mod support;
 mod text_layer;
 mod timeline;
+mod workspace;

@@ -34,6 +34,7 @@ fn own_types_rank_default_and_shared_ones_alternate() {
         })
         .collect();
     let expected = [
+        "Owner: org.warpglass.workspace",
         "Default: org.warpglass.nvprof",
         "Default: org.warpglass.ncu-rep",
         "Alternate: gz json ncu-rep nvvp prof sqlite xml",
@@ -45,13 +46,17 @@ fn own_types_rank_default_and_shared_ones_alternate() {
 #[test]
 fn an_extension_is_declared_once_and_a_shared_one_never() {
     let info = info("1.2.3");
-    let declared: Vec<_> = dictionaries(&info["UTImportedTypeDeclarations"])
+    let declared: Vec<_> = dictionaries(&info["UTExportedTypeDeclarations"])
+        .chain(dictionaries(&info["UTImportedTypeDeclarations"]))
         .map(|entry| {
             let extensions = &entry["UTTypeTagSpecification"].as_dictionary().unwrap()["public.filename-extension"];
             format!("{}: {}", entry["UTTypeIdentifier"].as_string().unwrap(), words(extensions))
         })
         .collect();
-    assert_eq!(declared, ["org.warpglass.nvprof: nvvp prof", "org.warpglass.ncu-rep: ncu-rep"]);
+    assert_eq!(
+        declared,
+        ["org.warpglass.workspace: warpglass", "org.warpglass.nvprof: nvvp prof", "org.warpglass.ncu-rep: ncu-rep"]
+    );
 }
 
 #[test]

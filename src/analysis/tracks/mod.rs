@@ -22,7 +22,7 @@ const LOOSE_SERIES: usize = 4;
 
 #[derive(Debug)]
 pub struct Track {
-    /// Names the track in stored state; the same each time a file is opened.
+    /// Names the track in workspaces, so its spelling must never change: see `docs/workspaces.md`.
     pub key: String,
     pub label: String,
     /// The share of the GPU's active time that its events cover, or for a kernel's row, of kernel time.
@@ -280,9 +280,12 @@ fn add_series(trace: &Trace, mut series: Vec<usize>, groups: &mut Vec<Group>, fi
         points.iter().all(|point| point.1 == points[0].1)
     });
     let key = groups[first].key.clone();
+    let mut uses = BTreeMap::<&str, usize>::new();
     let track = |index: usize| {
-        let label = trace.series[index].name.clone();
-        Track::new(format!("{key}/series {index}"), label, Content::Series(index))
+        let label = &trace.series[index].name;
+        let count = *uses.entry(label).and_modify(|count| *count += 1).or_insert(1);
+        let twin = if count > 1 { format!(" ({count})") } else { String::new() };
+        Track::new(format!("{key}/series {label}{twin}"), label.clone(), Content::Series(index))
     };
     let tracks: Vec<Track> = series.into_iter().map(track).collect();
     if tracks.len() > LOOSE_SERIES {

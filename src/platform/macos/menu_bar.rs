@@ -10,6 +10,7 @@ use muda::{CheckMenuItem, MenuEvent, MenuId, PredefinedMenuItem as Stock, Submen
 use objc2::{MainThreadMarker, sel};
 use objc2_app_kit::{NSApplication, NSWindow};
 
+use super::quitting;
 use crate::platform::menu::{self, Action, Choice, Edit, Item, NativeMenu};
 use crate::ui::app::App;
 use crate::ui::commands::Menu;
@@ -29,6 +30,7 @@ pub fn install_menu(context: &Context) -> io::Result<Option<Box<dyn NativeMenu>>
     let main_thread = MainThreadMarker::new().ok_or_else(|| io::Error::other("menus belong to the main thread"))?;
     // The app has tabs of its own, and AppKit would add items for a second kind.
     NSWindow::setAllowsAutomaticWindowTabbing(false, main_thread);
+    quitting::ask_before_quitting(context, main_thread);
 
     let (sender, chosen) = mpsc::channel();
     let context = context.clone();
@@ -46,7 +48,9 @@ pub fn install_menu(context: &Context) -> io::Result<Option<Box<dyn NativeMenu>>
 
 impl MenuBar {
     fn build(&mut self) -> muda::Result<()> {
-        self.bar.append(&application_menu()?)?;
+        let application = application_menu()?;
+        self.append(&application, vec![menu::quit_item()])?;
+        self.bar.append(&application)?;
         let submenus = Menu::ALL.map(|menu| (menu, Submenu::new(menu.title(), true)));
         for (menu, submenu) in &submenus {
             self.append(submenu, menu::items(*menu))?;
@@ -117,6 +121,7 @@ impl NativeMenu for MenuBar {
     }
 
     fn reflect(&mut self, app: &App) {
+        quitting::set_has_unsaved_notes(app.has_unsaved_notes());
         let recent = menu::recent_items(app);
         if recent != self.recent_items {
             // It can fail only on a shortcut, and these items have none.
@@ -150,7 +155,6 @@ fn application_menu() -> muda::Result<Submenu> {
             &Stock::hide_others(None),
             &Stock::show_all(None),
             &Stock::separator(),
-            &Stock::quit(None),
         ],
     )
 }

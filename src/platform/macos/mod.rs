@@ -2,6 +2,7 @@
 
 mod documents;
 mod menu_bar;
+mod quitting;
 
 use std::io;
 use std::path::{Path, PathBuf};

@@ -104,7 +104,9 @@ impl App {
         let title = tab.title();
         let wanted = ui.painter().layout_no_wrap(title.clone(), theme::body(), colors.text).size().x + 42.0;
         let (rect, response) = ui.allocate_exact_size(vec2(wanted.min(widest), 26.0), Sense::click());
-        response.widget_info(|| WidgetInfo::selected(Role::Tab, true, is_active, &title));
+        let is_unsaved = tab.is_unsaved();
+        let name = if is_unsaved { format!("{title} (unsaved notes)") } else { title.clone() };
+        response.widget_info(|| WidgetInfo::selected(Role::Tab, true, is_active, &name));
         let is_pointed_at = ui.rect_contains_pointer(rect);
         if is_active || is_pointed_at {
             ui.painter().rect_filled(rect, 6.0, if is_active { colors.canvas } else { colors.line });
@@ -123,11 +125,20 @@ impl App {
                 .id_salt(tab.id)
                 .max_rect(Rect::from_center_size(rect.right_center() - vec2(13.0, 0.0), vec2(20.0, 20.0))),
         );
-        let is_closed =
-            (is_active || is_pointed_at) && icon_button(&mut corner, Icon::Close, &format!("Close {title}")).clicked();
+        let shows_dot = is_unsaved && !is_pointed_at;
+        if shows_dot {
+            ui.painter().circle_filled(
+                corner.max_rect().center(),
+                3.5,
+                if is_active { colors.text } else { colors.weak },
+            );
+        }
+        let is_closed = (is_active || is_pointed_at)
+            && !shows_dot
+            && icon_button(&mut corner, Icon::Close, &format!("Close {title}")).clicked();
         if is_closed || response.middle_clicked() {
             self.inbox.post(Request::CloseTab(index));
-        } else if response.on_hover_text(&title).clicked() {
+        } else if response.on_hover_text(&name).clicked() {
             self.inbox.post(Request::SelectTab(Some(index)));
         }
     }

@@ -14,6 +14,7 @@ use crate::ui::run::Run;
 use crate::ui::samples::SAMPLES;
 use crate::ui::theme::{self, palette};
 use crate::ui::widgets::{dialog, from_right, menu_button, primary_button, text_in};
+use crate::workspace::has_extension;
 
 /// A and B, as far as they have been chosen.
 pub type Choice = [Option<Origin>; 2];
@@ -34,7 +35,7 @@ fn button_id() -> Id {
 impl App {
     /// The comparison on show.
     pub fn comparison(&self) -> Option<&Compare> {
-        if let Content::Comparison(compare) = &self.active_tab()?.content { Some(compare) } else { None }
+        self.active_tab()?.comparison()
     }
 
     pub fn comparison_mut(&mut self) -> Option<&mut Compare> {
@@ -43,12 +44,9 @@ impl App {
 
     /// Compares two runs in a new tab. One that is not loaded yet is read from its origin.
     pub fn add_comparison(&mut self, runs: [(Origin, Option<Arc<Run>>); 2]) {
-        let runs = runs.map(|(origin, run)| {
-            self.tabs_opened += 1;
-            match run {
-                Some(run) => Tab::of_run(self.tabs_opened, origin, run, &self.host),
-                None => Tab::open(self.tabs_opened, origin, &self.host),
-            }
+        let runs = runs.map(|(origin, run)| match run {
+            Some(run) => Tab::of_run(self.new_tab_id(), origin, run, &self.host),
+            None => Tab::open(self.new_tab_id(), origin, &self.host),
         });
         let origin = runs[0].origin.clone();
         self.add_tab(|id, host| Tab::of_content(id, origin, Content::Comparison(Box::new(Compare::new(runs, host)))));
@@ -148,8 +146,8 @@ impl App {
                 self.inbox.post(Request::PickRun(side));
             }
             let open: Vec<Origin> = self.single_tabs().map(|tab| tab.origin.clone()).collect();
-            let recent =
-                self.settings.recent.iter().cloned().map(Origin::Files).filter(|it| !open.contains(it)).collect();
+            let traces = self.settings.recent.iter().filter(|paths| !paths.iter().any(|path| has_extension(path)));
+            let recent = traces.cloned().map(Origin::Files).filter(|it| !open.contains(it)).collect();
             for (title, origins) in
                 [("Open", open), ("Recent", recent), ("Samples", SAMPLES.iter().map(Origin::Sample).collect())]
             {

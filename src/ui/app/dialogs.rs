@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use egui::{Align2, Context, Id, LayerId, Order, Ui};
 
+use super::saving::Afterwards;
 use super::welcome::{dashed_frame, two_line_button};
 use super::{App, Origin, Request, choose_part, choose_runs};
 use crate::model::units;
@@ -16,6 +17,7 @@ pub enum Dialog {
     ChooseRuns(choose_runs::Choice),
     ChoosePart(choose_part::Choice),
     Shortcuts,
+    Unsaved { tab: u64, afterwards: Afterwards },
     Alert { title: String, message: String },
 }
 
@@ -34,6 +36,7 @@ impl App {
             Some(Dialog::HowToOpen(paths)) => self.ask_how_to_open(context, paths),
             Some(Dialog::ChooseRuns(choice)) => self.show_run_choice(context, choice),
             Some(Dialog::Shortcuts) => dialog(context, "Keyboard shortcuts", 660.0, list_shortcuts),
+            Some(Dialog::Unsaved { tab, afterwards }) => self.show_unsaved(context, *tab, *afterwards),
             Some(Dialog::Alert { title, message }) => show_alert(context, title, message),
         };
         if is_done {

@@ -11,7 +11,7 @@ use crate::ui::commands::Command;
 pub enum Request {
     /// Files that were dropped or handed over by the system. If there are several, the user is asked how to open them.
     Offer(Vec<PathBuf>),
-    /// A run for a tab of its own.
+    /// A run or a workspace for a tab of its own.
     Open(Origin),
     /// Two runs for a comparison, the baseline first.
     Compare([Origin; 2]),
@@ -21,6 +21,8 @@ pub enum Request {
     Command(Command),
     SelectTab(Option<usize>),
     CloseTab(usize),
+    /// Closes the window, once the user has answered about unsaved notes.
+    Quit,
     ClearRecent,
     /// Reads the active tab's run again: only this part of it, or all.
     LoadPart(Option<Span>),

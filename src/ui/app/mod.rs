@@ -5,9 +5,14 @@ mod choose_part;
 mod choose_runs;
 mod dialogs;
 mod inbox;
+mod keeping;
+mod locating;
+mod notice;
+mod origin;
 mod parts;
 mod picking;
 mod remote;
+mod saving;
 mod tab;
 mod welcome;
 
@@ -19,7 +24,9 @@ use egui::{CentralPanel, Frame, ThemePreference, Ui};
 pub use self::bars::TAB_BAR_HEIGHT;
 use self::dialogs::Dialog;
 pub use self::inbox::{Inbox, Request};
-pub use self::tab::{Content, Failure, Origin, Tab};
+pub use self::origin::{Failure, Origin};
+use self::saving::Afterwards;
+pub use self::tab::{Content, Tab};
 use super::colors::ColorBy;
 use super::commands::{self, Command};
 use super::document::Document;
@@ -28,6 +35,7 @@ use super::run::Run;
 use super::settings::{Appearance, Settings};
 use super::theme::{self, palette};
 use super::widgets::primary_button;
+use crate::workspace::is_workspace;
 
 /// What the system's window frame leaves to the app.
 #[derive(Clone, Copy, Debug, Default)]
@@ -121,20 +129,20 @@ impl App {
 
     pub fn is_enabled(&self, command: Command) -> bool {
         use Command as C;
-        let view = self.document().map(|document| &document.view);
         match command {
             C::Open | C::OpenAsOneRun | C::OpenFolder | C::Shortcuts => true,
             C::SystemAppearance | C::LightAppearance | C::DarkAppearance | C::Compare => true,
             C::OpenRemote | C::Record => true,
             C::RunAgainAndCompare => self.can_run_again_and_compare(),
-            C::LoadPart => self.active_tab().is_some_and(|tab| !matches!(tab.content, Content::Comparison(_))),
+            C::LoadPart => self
+                .active_tab()
+                .is_some_and(|tab| !matches!(tab.content, Content::Comparison(_) | Content::Locating(_))),
+            C::Save | C::SaveAs => self.active_tab().is_some_and(Tab::can_be_saved),
             C::Reload | C::CloseTab => self.active.is_some(),
             C::RevealLog => true,
             C::Reveal => self.local_file().is_some(),
             C::NextTab | C::PreviousTab => !self.tabs.is_empty(),
-            C::Copy | C::FollowLink | C::MeasureEvent => view.is_some_and(|view| view.selected.is_some()),
-            C::ZoomToSelection => view.is_some_and(|view| view.selected.is_some() || view.measured.is_some()),
-            _ => view.is_some(),
+            _ => self.document().is_some_and(|document| document.is_enabled(command)),
         }
     }
 
@@ -156,11 +164,11 @@ impl App {
 
     /// The first file of the tab on show that is on this machine.
     fn local_file(&self) -> Option<&PathBuf> {
-        let Origin::Files(paths) = &self.active_tab()?.origin else { return None };
-        paths.iter().find(|path| matches!(crate::remote::Location::parse(path), Ok(None)))
+        self.active_tab()?.origin.paths().iter().find(|path| matches!(crate::remote::Location::parse(path), Ok(None)))
     }
 
     fn take_input(&mut self, context: &egui::Context) {
+        self.guard_closing(context);
         let dropped: Vec<PathBuf> =
             context.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
         let mut requests = self.inbox.take(context);
@@ -168,9 +176,12 @@ impl App {
         requests.extend(commands::pressed(context).into_iter().map(Request::Command));
         requests.into_iter().for_each(|request| self.handle(request));
         self.take_picked();
+        self.poll_workspaces();
         for tab in &mut self.tabs {
-            if let (true, Origin::Files(paths)) = (tab.poll(&self.host), &tab.origin) {
-                self.settings.remember(paths);
+            match (tab.poll(&self.host), &tab.workspace, &tab.origin) {
+                (true, Some(path), _) => self.settings.remember(std::slice::from_ref(path)),
+                (true, None, Origin::Files(paths)) => self.settings.remember(paths),
+                _ => {}
             }
         }
     }
@@ -185,17 +196,35 @@ impl App {
             Request::PickRun(side) => {
                 self.pick(Pick::Files, move |paths| Request::ChooseRun(side, Origin::Files(paths)))
             }
-            Request::Offer(paths) if paths.len() > 1 => self.dialog = Some(Dialog::HowToOpen(paths)),
-            Request::Offer(paths) => self.handle(Request::Open(Origin::Files(paths))),
-            Request::Open(origin) => self.add_tab(|id, host| Tab::open(id, origin, host)),
+            Request::Offer(paths) => self.offer(paths),
+            Request::Open(origin) => self.open(origin),
             Request::Command(command) if self.is_enabled(command) => self.command(command),
             Request::Command(_) => {}
             Request::SelectTab(index) => self.active = index.filter(|&index| index < self.tabs.len()),
             Request::CloseTab(index) => self.close_tab(index),
+            Request::Quit => self.quit(),
             Request::LoadPart(part) => {
                 self.active.into_iter().for_each(|index| self.tabs[index].load_part(part, &self.host))
             }
             Request::ClearRecent => self.settings.recent.clear(),
+        }
+    }
+
+    /// A workspace always gets a tab of its own. About several other files the user is asked.
+    fn offer(&mut self, paths: Vec<PathBuf>) {
+        let (workspaces, traces): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| is_workspace(path));
+        workspaces.into_iter().for_each(|path| self.open_workspace(path));
+        match traces.len() {
+            0 => {}
+            1 => self.open(Origin::Files(traces)),
+            _ => self.dialog = Some(Dialog::HowToOpen(traces)),
+        }
+    }
+
+    fn open(&mut self, origin: Origin) {
+        match origin.paths() {
+            [path] if is_workspace(path) => self.open_workspace(path.clone()),
+            _ => self.add_tab(|id, host| Tab::open(id, origin, host)),
         }
     }
 
@@ -209,7 +238,10 @@ impl App {
             Command::OpenRemote => self.open_remote(),
             Command::Record => self.open_recorder(),
             Command::RunAgainAndCompare => self.run_again_and_compare(),
-            Command::Reload => self.active.into_iter().for_each(|index| self.tabs[index].reload(&self.host)),
+            Command::Save => self.save(Afterwards::Stay),
+            Command::SaveAs => self.save_as(Afterwards::Stay),
+            Command::Reload => self.active.into_iter().for_each(|index| self.reload(index)),
+            Command::ShowNotes => self.show_notes(),
             Command::CloseTab => self.active.into_iter().for_each(|index| self.close_tab(index)),
             Command::Reveal => self.errands.extend(self.local_file().cloned().map(Errand::Reveal)),
             Command::RevealLog => self.errands.push(Errand::RevealLog),
@@ -227,16 +259,35 @@ impl App {
     }
 
     fn add_tab(&mut self, make: impl FnOnce(u64, &Host) -> Tab) {
-        self.tabs_opened += 1;
+        let id = self.new_tab_id();
         self.active = Some(self.tabs.len());
-        self.tabs.push(make(self.tabs_opened, &self.host));
+        self.tabs.push(make(id, &self.host));
     }
 
-    fn close_tab(&mut self, index: usize) {
-        if index < self.tabs.len() {
-            self.tabs.remove(index);
-            let last = self.tabs.len().checked_sub(1);
-            self.active = self.active.and_then(|active| Some((active - usize::from(active > index)).min(last?)));
+    fn new_tab_id(&mut self) -> u64 {
+        self.tabs_opened += 1;
+        self.tabs_opened
+    }
+
+    fn reload(&mut self, index: usize) {
+        let tab = &mut self.tabs[index];
+        match tab.origin.paths() {
+            // It has not come as far as its traces.
+            [path] if !tab.can_be_saved() && is_workspace(path) => {
+                *tab = Tab::of_workspace(tab.id, path.clone(), &self.host)
+            }
+            _ => tab.reload(&self.host),
+        }
+    }
+
+    fn show_notes(&mut self) {
+        match self.active_tab_mut().map(|tab| &mut tab.content) {
+            Some(Content::Comparison(compare)) => compare.view.pane = super::compare::panes::Pane::Notes,
+            Some(Content::Open(document)) => {
+                document.view.pane = super::panes::Pane::Notes;
+                self.settings.layout.shows_tables = true;
+            }
+            _ => {}
         }
     }
 
@@ -254,6 +305,9 @@ impl App {
         if self.show_export_page(ui) {
             return;
         }
+        if matches!(self.tabs[index].content, Content::Locating(_)) {
+            return self.show_locating(ui, index);
+        }
         self.show_strips(ui);
         let tab = &mut self.tabs[index];
         let wants_closing = ui.push_id(tab.id, |ui| match &mut tab.content {
@@ -262,7 +316,7 @@ impl App {
                     self.inbox.post(Request::Command(Command::LoadPart));
                 }
             }),
-            Content::Loading { .. } | Content::Failed(_) => tab.show_notice(ui),
+            Content::Locating(_) | Content::Loading { .. } | Content::Failed(_) => tab.show_notice(ui),
             Content::Comparison(compare) => compare.show(ui),
             Content::Open(document) => {
                 document.show(ui, &mut self.settings.layout);

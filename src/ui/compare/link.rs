@@ -112,11 +112,14 @@ impl Link {
         self.offset = -self.offset;
     }
 
+    /// Gives each run its viewport, as no move for the other to follow.
+    pub(super) fn put(&mut self, viewports: [Viewport; 2], documents: &mut [&mut Document; 2]) {
+        documents.iter_mut().zip(viewports).for_each(|(document, viewport)| document.view.viewport = viewport);
+        self.seen = viewports.map(Some);
+    }
+
     /// `shown` counts from the zeros.
     fn show(&mut self, shown: Viewport, documents: &mut [&mut Document; 2]) {
-        for (side, document) in documents.iter_mut().enumerate() {
-            document.view.viewport = shown.shifted(self.zeros[side]);
-            self.seen[side] = Some(document.view.viewport);
-        }
+        self.put(self.zeros.map(|zero| shown.shifted(zero)), documents);
     }
 }

@@ -5,6 +5,7 @@
 mod alignment;
 mod cards;
 mod essentials;
+mod keeping;
 mod link;
 pub mod panes;
 mod timelines;
@@ -94,6 +95,8 @@ pub enum Action {
     ShowPane(Pane),
     /// Something to do in one run's timeline.
     InRun(usize, document::Action),
+    /// Makes this the run that the keys act on.
+    Focus(usize),
     Swap,
 }
 
@@ -111,12 +114,15 @@ pub struct Compare {
     selected: [Option<EventId>; 2],
     measured: [Option<Span>; 2],
     panes: Panes,
+    /// From a workspace, until the runs have been compared.
+    resumed: Option<keeping::Resumed>,
+    saved_pairs: Vec<[String; 2]>,
 }
 
 impl Compare {
     pub fn new(runs: [Tab; 2], host: &Host) -> Self {
-        let (view, compared, fitted, lit, selected, measured, panes) = Default::default();
-        Self { runs, view, host: host.clone(), compared, fitted, lit, selected, measured, panes }
+        let (view, compared, fitted, lit, selected, measured, panes, resumed, saved_pairs) = Default::default();
+        Self { runs, view, host: host.clone(), compared, fitted, lit, selected, measured, panes, resumed, saved_pairs }
     }
 
     pub fn title(&self) -> String {
@@ -158,6 +164,11 @@ impl Compare {
             return false;
         };
         self.keep_in_step(&compared);
+        // That is where a mark's words are typed.
+        let is_typed_in = |run: &Tab| run.document().is_some_and(|it| it.view.marks.wanted_field.is_some());
+        if let Some(side) = self.runs.iter().position(is_typed_in) {
+            (self.view.pane, self.view.focus) = (Pane::Notes, side);
+        }
         cards::show(ui, &compared).into_iter().for_each(|action| self.apply(action));
         let (height, frame) = (ui.available_height(), Frame::new().fill(palette(ui).canvas));
         if compared.has_timelines() {
@@ -181,6 +192,7 @@ impl Compare {
             Action::Limit(extent) => self.limit(extent),
             Action::ShowPane(pane) => self.view.pane = pane,
             Action::InRun(side, action) => self.apply_in_run(side, action),
+            Action::Focus(side) => self.view.focus = side,
             Action::Swap => self.swap(),
         }
         self.host.context.request_repaint();
@@ -210,18 +222,17 @@ impl Compare {
 
     /// Chooses the first view of two runs, or carries the view over to runs that were read anew.
     fn fit(&mut self, compared: &Compared) {
-        let is_first = self.fitted.is_none();
         let Some(mut documents) = documents_mut(&mut self.runs) else { return };
-        if is_first {
+        self.selected = documents.each_ref().map(|document| document.view.selected);
+        if let Some(resumed) = self.resumed.take() {
+            self.resume(resumed, compared);
+        } else if self.fitted.is_none() {
             documents.iter_mut().for_each(|document| document.view.tracks.only = essentials::of(&document.run));
             self.view.link = Link::opening(compared, &mut documents);
         } else {
-            // Tracks are named by process id, which a new recording changes.
-            let reduced = documents.iter_mut().filter(|document| !document.view.tracks.only.is_empty());
-            reduced.for_each(|document| document.view.tracks.only = essentials::of(&document.run));
+            reduce_anew(&mut documents);
             self.view.link.refit(compared, &mut documents);
         }
-        self.selected = documents.map(|document| document.view.selected);
         let comparison = &compared.comparison;
         let in_view = || comparison.rows.iter().filter(|row| row.kind.is_gpu_work()).take(ROWS_IN_VIEW);
         let slower = in_view().find(|row| row.verdict == Verdict::Slower);
@@ -321,6 +332,12 @@ impl Compare {
 
 fn documents_mut([a, b]: &mut [Tab; 2]) -> Option<[&mut Document; 2]> {
     Some([a.document_mut()?, b.document_mut()?])
+}
+
+/// Tracks are named by process id, which a new recording changes.
+fn reduce_anew(documents: &mut [&mut Document; 2]) {
+    let reduced = documents.iter_mut().filter(|document| !document.view.tracks.only.is_empty());
+    reduced.for_each(|document| document.view.tracks.only = essentials::of(&document.run));
 }
 
 fn identity(row: &Row) -> (Kind, String) {

@@ -1,6 +1,6 @@
 //! What the commands of the menus do in a document.
 
-use super::{Action, Highlight, View};
+use super::{Action, Highlight, MarkEdit, MarkKind, Target, View};
 use crate::model::{EventId, Span};
 use crate::ui::colors::ColorBy;
 use crate::ui::commands::Command;
@@ -27,6 +27,9 @@ pub fn actions(command: Command, view: &View, run: &Run) -> Vec<Action> {
         Some(id) => neighbour(run, id, steps).map(Action::Reveal),
         None => Some(Action::Move(view.viewport.panned(PAN_STEP * steps as f64))),
     };
+    let add = |kind, target: Option<Target>| Some(Action::Mark(MarkEdit::Add(kind, target?)));
+    let middle = trace.has_timeline().then(|| Target::moment(view.viewport.time_at(0.5)));
+    let step_marks = |step| view.marks.neighbour(view.viewport.span().start, step).map(Action::GoToMark);
     let action = match command {
         Command::Deselect => {
             return vec![Action::Select(None), Action::Measure(None), Action::Light(Highlight::Nothing)];
@@ -50,6 +53,13 @@ pub fn actions(command: Command, view: &View, run: &Run) -> Vec<Action> {
             })
             .map(Action::Reveal),
         Command::MeasureEvent => selection.map(|span| Action::Measure(Some(span))),
+        Command::AddBookmark => add(MarkKind::Bookmark, view.target().or(middle)),
+        Command::AddNote => add(MarkKind::Note, view.target().or(middle)),
+        Command::KeepMeasurement => add(MarkKind::Measurement, view.measured.or(selection).map(Target::Time)),
+        Command::DeleteMark => view.marks.chosen().map(|id| Action::Mark(MarkEdit::Delete(id))),
+        Command::RestoreMark => view.marks.can_restore().then_some(Action::Mark(MarkEdit::Restore)),
+        Command::NextMark => step_marks(1),
+        Command::PreviousMark => step_marks(-1),
         Command::FoldAll => Some(Action::Arrange(Edit::FoldAll)),
         Command::UnfoldAll => Some(Action::Arrange(Edit::UnfoldAll)),
         Command::ResetTracks => Some(Action::Arrange(Edit::Reset)),

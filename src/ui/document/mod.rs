@@ -1,7 +1,9 @@
 //! An open run: its view, the timeline, tables and inspector that show it, and the one place that applies actions.
 
+mod keeping;
 mod keys;
 mod lit;
+mod marks;
 mod search;
 mod view;
 
@@ -9,7 +11,9 @@ use std::sync::Arc;
 
 use egui::{CentralPanel, Frame, Margin, Panel, Ui};
 
+pub(super) use self::keeping::REACH;
 pub use self::lit::{Evidence, Highlight, Lit, StepOrder};
+pub use self::marks::{Field, Mark, MarkEdit, MarkId, MarkKind, Marks, Subject, Target};
 use self::search::Search;
 pub use self::search::stepper;
 pub use self::view::{Action, View};
@@ -76,6 +80,8 @@ impl Document {
             return self.with_scene(|widgets, scene, _| widgets.crash.show(ui, scene));
         }
         let (whole, colors) = (ui.available_size(), palette(ui));
+        // That is where a mark's words are typed.
+        layout.shows_inspector |= self.view.marks.wanted_field.is_some();
         if layout.shows_inspector {
             let frame = Frame::new().fill(colors.panel).inner_margin(Margin::ZERO);
             let panel =
@@ -121,6 +127,23 @@ impl Document {
         super::source::set_folder(&self.host.context, folder);
     }
 
+    pub fn is_enabled(&self, command: Command) -> bool {
+        use Command as C;
+        match command {
+            C::Copy | C::FollowLink | C::MeasureEvent => self.view.selected.is_some(),
+            C::ZoomToSelection
+            | C::AddBookmark
+            | C::AddNote
+            | C::KeepMeasurement
+            | C::DeleteMark
+            | C::RestoreMark
+            | C::NextMark
+            | C::PreviousMark => !keys::actions(command, &self.view, &self.run).is_empty(),
+            C::ShowNotes => !crash::applies_to(&self.run.trace),
+            _ => true,
+        }
+    }
+
     pub fn command(&mut self, command: Command) {
         match (command, self.view.selected) {
             (Command::Find, _) => self.widgets.search.wants_focus = true,
@@ -136,7 +159,7 @@ impl Document {
             Action::ZoomTo(span) => view.jump_to(Viewport::around(span)),
             Action::Back => view.go_back(),
             Action::Forward => view.go_forward(),
-            Action::Select(event) => view.selected = event,
+            Action::Select(event) => view.select(event),
             Action::Reveal(event) => {
                 view.reveal(event, &self.run).into_iter().for_each(|place| self.widgets.timeline.scroll_to(place))
             }
@@ -146,7 +169,11 @@ impl Document {
                     self.widgets.timeline.scroll_to(location);
                 }
             }
-            Action::Measure(span) => view.measured = span,
+            Action::Measure(span) => view.measure(span),
+            Action::Mark(edit) => view.marks.apply(edit, &self.run.trace),
+            Action::GoToMark(id) => {
+                view.go_to(id, &self.run).into_iter().for_each(|place| self.widgets.timeline.scroll_to(place))
+            }
             Action::Light(highlight) => (view.highlight, view.subjects, self.pending_steps) = (highlight, None, 0),
             Action::Step(steps) => self.pending_steps += if view.highlight.dims() { steps } else { 0 },
             Action::StepIn(order) => view.step_order = order,

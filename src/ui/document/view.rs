@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::lit::{Highlight, StepOrder};
+use super::marks::{MarkEdit, MarkId, Marks, Target};
 use crate::analysis::tracks::Location;
 use crate::model::{EventId, Nanos, SourceId, Span, SubjectId, Timing};
 use crate::ui::colors::ColorBy;
@@ -19,6 +20,7 @@ pub struct View {
     pub viewport: Viewport,
     pub selected: Option<EventId>,
     pub measured: Option<Span>,
+    pub marks: Marks,
     pub highlight: Highlight,
     pub step_order: StepOrder,
     pub tracks: Arrangement,
@@ -30,6 +32,7 @@ pub struct View {
     pub hides_timeline: bool,
     /// How far the viewport may go: the trace, unless it is shown beside another.
     pub bounds: Span,
+    measured_last: bool,
     back: Vec<Viewport>,
     forward: Vec<Viewport>,
     last_moved: f64,
@@ -48,6 +51,8 @@ pub enum Action {
     /// Unfolds and scrolls the tracks until an event's row is in view.
     Uncover(EventId),
     Measure(Option<Span>),
+    Mark(MarkEdit),
+    GoToMark(MarkId),
     Light(Highlight),
     /// Reveals the next lit event, or with a negative count an earlier one.
     Step(isize),
@@ -67,6 +72,7 @@ impl View {
             viewport: Viewport::around(run.opening_span()),
             selected: None,
             measured: None,
+            marks: Marks::default(),
             highlight: Highlight::Nothing,
             step_order: StepOrder::Time,
             tracks: Arrangement::default(),
@@ -75,24 +81,41 @@ impl View {
             subjects: None,
             hides_timeline: run.trace.timing == Timing::CounterRun,
             bounds: run.trace.span,
+            measured_last: false,
             back: Vec::new(),
             forward: Vec::new(),
             last_moved: f64::NEG_INFINITY,
         }
     }
 
-    /// The same view of the same files read anew, in which ids mean other events.
-    pub fn carried_to(&self, run: &Run) -> Self {
-        let fresh = Self::opening(run);
-        let is_still_there = self.viewport.span().touches(run.trace.span);
-        Self {
-            viewport: if is_still_there { self.viewport } else { fresh.viewport },
-            measured: self.measured.filter(|_| is_still_there),
-            tracks: self.tracks.clone(),
-            color_by: self.color_by,
-            pane: if self.pane.applies_to(run) { self.pane } else { fresh.pane },
-            ..fresh
+    /// What a new mark goes on: the selected event or the measured span, whichever came last.
+    pub(super) fn target(&self) -> Option<Target> {
+        let (event, span) = (self.selected.map(Target::Event), self.measured.map(Target::Time));
+        if self.measured_last { span.or(event) } else { event.or(span) }
+    }
+
+    pub(super) fn select(&mut self, event: Option<EventId>) {
+        (self.selected, self.measured_last) = (event, false);
+        self.marks.choose(None);
+    }
+
+    pub(super) fn measure(&mut self, span: Option<Span>) {
+        (self.measured, self.measured_last) = (span, true);
+        self.marks.choose(None);
+    }
+
+    /// Chooses a mark, selects or measures what it is on, and brings that into view. Returns where its event is drawn.
+    pub(super) fn go_to(&mut self, id: MarkId, run: &Run) -> Option<Location> {
+        let (event, span) = self.marks.get(id).map(|mark| (mark.event(), mark.span.clamped(run.trace.span)))?;
+        self.measured = Some(span).filter(|span| event.is_none() && span.duration() > Nanos::ZERO);
+        (self.selected, self.measured_last) = (event, event.is_none());
+        self.marks.choose(Some(id));
+        if let Some(event) = event {
+            return self.uncover(event, run);
         }
+        let is_too_long = span.duration().as_f64() > self.viewport.length_ns();
+        self.jump_to(if is_too_long { Viewport::around(span) } else { self.viewport.showing(span) });
+        None
     }
 
     pub(super) fn pane_fills_window(&self) -> bool {
@@ -131,7 +154,11 @@ impl View {
 
     /// Returns where the event is drawn, for the timeline to scroll to.
     pub(super) fn reveal(&mut self, id: EventId, run: &Run) -> Option<Location> {
-        self.selected = Some(id);
+        self.select(Some(id));
+        self.uncover(id, run)
+    }
+
+    fn uncover(&mut self, id: EventId, run: &Run) -> Option<Location> {
         self.jump_to(self.viewport.showing(run.trace[id].span()));
         run.tracks.locate(&run.trace, id).inspect(|&location| self.tracks.uncover(location, &run.tracks))
     }

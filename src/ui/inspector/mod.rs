@@ -1,6 +1,7 @@
 //! The panel at the right: the selected event with its links, or the run as a whole.
 
 mod facts;
+pub mod notes;
 mod overview;
 
 use std::sync::Arc;
@@ -9,7 +10,7 @@ use egui::{Frame, RichText, ScrollArea, Sense, Ui, vec2};
 
 pub use self::facts::{as_text, place, title, whereabouts};
 use super::counters::inspector::CounterSections;
-use super::document::{Action, Highlight, Scene};
+use super::document::{Action, Highlight, MarkKind, Scene, Target};
 use super::findings::Cards;
 use super::host::Cached;
 use super::theme::{self, palette};
@@ -34,6 +35,9 @@ impl Inspector {
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             Frame::new().inner_margin(16).show(ui, |ui| {
                 ui.set_width(ui.available_width());
+                if scene.view.selected.is_none() {
+                    notes::cards(ui, scene, actions);
+                }
                 match scene.view.selected {
                     Some(id) => self.event(ui, id, scene, actions),
                     None if let Some(subjects) = &scene.view.subjects => {
@@ -55,6 +59,9 @@ impl Inspector {
         let trace = &scene.run.trace;
         let event = &trace[id];
         self.heading(ui, id, scene, actions);
+        let kinds = [(MarkKind::Note, "Add a note"), (MarkKind::Bookmark, "Bookmark it")];
+        notes::offer(ui, &scene.view.marks, Target::Event(id), kinds, actions);
+        notes::cards(ui, scene, actions);
         self.findings.show(ui, scene, actions);
         for (title, facts) in facts::sections(trace, event) {
             section(ui, title);

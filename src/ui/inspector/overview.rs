@@ -3,7 +3,7 @@
 use egui::{RichText, Ui};
 
 use crate::model::{Span, units};
-use crate::ui::document::{Action, Scene};
+use crate::ui::document::{Action, MarkKind, Scene, Target};
 use crate::ui::theme;
 use crate::ui::widgets::{fact, link, section};
 
@@ -53,4 +53,6 @@ pub fn measured(ui: &mut Ui, span: Span, scene: &Scene<'_>, actions: &mut Vec<Ac
         fact(ui, "Idle", &units::time(span.duration() - scene.run.activity.within(span)));
     }
     actions.extend(link(ui, "Zoom to this span").clicked().then_some(Action::ZoomTo(span)));
+    let kinds = [(MarkKind::Measurement, "Keep it"), (MarkKind::Note, "Add a note to it")];
+    super::notes::offer(ui, &scene.view.marks, Target::Time(span), kinds, actions);
 }

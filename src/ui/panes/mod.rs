@@ -3,6 +3,7 @@
 pub(super) mod controls;
 mod devices;
 mod events;
+mod notes;
 mod operators;
 mod ranks;
 mod regions;
@@ -13,6 +14,7 @@ use egui::Ui;
 
 use self::controls::Scope;
 pub use self::events::sorted_events;
+pub(super) use self::notes::NotesPane;
 use super::counters::{CountersPane, KernelPage};
 use super::cpu::CpuPane;
 use super::document::{Action, Scene};
@@ -35,6 +37,7 @@ pub enum Pane {
     Counters,
     Kernel,
     Devices,
+    Notes,
 }
 
 type Applies = fn(&Run) -> bool;
@@ -52,6 +55,8 @@ const PANES: &[(Pane, &str, Applies)] = &[
     (Pane::Counters, "Counters", |run| !run.trace.counters.is_empty()),
     (Pane::Kernel, "Kernel", KernelPage::applies_to),
     (Pane::Devices, "Devices", |run| !run.trace.devices.is_empty()),
+    // Its title shows only once there is a note.
+    (Pane::Notes, "Notes", |_| true),
 ];
 
 impl Pane {
@@ -60,7 +65,10 @@ impl Pane {
         if run.trace.timing != Timing::Real && Self::Counters.applies_to(run) && CountersPane::leads(run) {
             return Self::Counters;
         }
-        PANES.iter().find(|pane| pane.0 != Self::Devices && pane.2(run)).map_or(Self::Summary, |pane| pane.0)
+        PANES
+            .iter()
+            .find(|pane| !matches!(pane.0, Self::Devices | Self::Notes) && pane.2(run))
+            .map_or(Self::Summary, |pane| pane.0)
     }
 
     pub fn applies_to(self, run: &Run) -> bool {
@@ -87,20 +95,23 @@ pub struct Panes {
     counters: CountersPane,
     kernel: KernelPage,
     devices: devices::DevicesPane,
+    notes: NotesPane,
 }
 
 impl Panes {
     pub fn show(&mut self, ui: &mut Ui, scene: &Scene<'_>, actions: &mut Vec<Action>) {
         let (run, pane) = (scene.run, scene.view.pane);
         ui.set_min_size(ui.available_size());
+        let notes = scene.view.marks.all().len();
         let title = |page: Pane, title: &str| match run.diagnosis.get().map(|diagnosis| diagnosis.findings.len()) {
             Some(count @ 1..) if page == Pane::Findings => format!("{title} ({count})"),
+            _ if page == Pane::Notes && notes > 0 => format!("{title} ({notes})"),
             _ => title.to_owned(),
         };
         self.findings.prepare(scene);
         let pages: Vec<_> = PANES
             .iter()
-            .filter(|page| page.0 == pane || page.2(run))
+            .filter(|page| page.0 == pane || (page.2(run) && (page.0 != Pane::Notes || notes > 0)))
             .map(|page| (page.0, title(page.0, page.1)))
             .collect();
         bar(ui, 32.0, palette(ui).chrome, |ui| {
@@ -127,6 +138,10 @@ impl Panes {
             Pane::Counters => self.counters.show(ui, scene, &mut self.kernel, actions),
             Pane::Kernel => self.kernel.show(ui, scene, actions),
             Pane::Devices => self.devices.show(ui, scene),
+            Pane::Notes => {
+                let asked = self.notes.show(ui, &[(&run.trace, &scene.view.marks)], 0);
+                actions.extend(asked.into_iter().map(|(_, action)| action));
+            }
         });
     }
 }

@@ -49,6 +49,7 @@ fn visible_entries(folder: &Path) -> Vec<PathBuf> {
     let entries = folder.read_dir().into_iter().flatten().flatten().take(MOST_ENTRIES);
     let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
     let mut paths: Vec<PathBuf> = visible.map(|entry| entry.path()).collect();
+    paths.retain(|path| !crate::workspace::has_extension(path));
     paths.sort();
     paths
 }

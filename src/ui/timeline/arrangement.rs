@@ -1,14 +1,12 @@
-//! How the user has arranged the tracks. They are named by their keys, so this can be stored.
+//! How the user has arranged the tracks. They are named by their keys, which outlast a reading of the files.
 
 use std::collections::{BTreeMap, BTreeSet};
-
-use serde::{Deserialize, Serialize};
 
 use crate::analysis::tracks::{Group, LANES_AT_FIRST, Location, Track, TrackId, Tracks};
 
 const LANES_IN_LITTLE_ROOM: usize = 2;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Arrangement {
     /// Whether a group is folded, where the user has said.
     pub folded: BTreeMap<String, bool>,
@@ -20,7 +18,6 @@ pub struct Arrangement {
     pub order: BTreeMap<String, Vec<String>>,
     pub filter: String,
     /// If not empty, just these tracks show, without their groups and with few lanes: for where room is short.
-    #[serde(default)]
     pub only: Vec<String>,
 }
 

@@ -37,7 +37,7 @@ pub fn pick(trace: &Trace, lanes: &[PlacedLane<'_>], scale: &Scale, pointer: Pos
 }
 
 /// The time at the pointer, or the edge of an event near it: first of all in the lane under the pointer.
-fn snapped(trace: &Trace, lanes: &[PlacedLane<'_>], scale: &Scale, pointer: Pos2) -> Nanos {
+pub fn snapped(trace: &Trace, lanes: &[PlacedLane<'_>], scale: &Scale, pointer: Pos2) -> Nanos {
     let time = scale.time_at(pointer.x);
     let edges = lanes.iter().flat_map(|placed| {
         let spans = placed.lane.around(trace, time).map(|index| placed.lane.span(trace, index));

@@ -8,6 +8,7 @@ mod graphs;
 mod input;
 mod labels;
 mod lanes;
+mod marks;
 mod minimap;
 mod overlay;
 mod pace;
@@ -63,6 +64,7 @@ pub struct Timeline {
     /// As the user has dragged it.
     labels_width: Option<f32>,
     gestures: Gestures,
+    menu: marks::Menu,
     /// What `pinned` and `scrolling` were made from, with the count of built groups.
     laid_out: Option<(Arrangement, usize)>,
     pinned: Rows,
@@ -92,6 +94,7 @@ impl Timeline {
         let (top, rest) = whole.split_top_bottom_at_y(whole.top() + if parts.minimap { minimap::HEIGHT } else { 0.0 });
         let (ruler_rect, body) =
             rest.split_top_bottom_at_y(rest.top() + if parts.ruler { ruler::HEIGHT + 2.0 } else { 0.0 });
+        let (notes, body) = body.split_top_bottom_at_y(body.top() + marks::height(scene));
         if parts.minimap {
             minimap::show(ui, top, labels_end, scene, actions);
         }
@@ -130,6 +133,8 @@ impl Timeline {
         let surface = Surface { canvas: &canvas, ruler: ruler.as_ref(), scale: &scale, lanes: &painted.lanes };
         show_selection(ui, &surface, &canvases, scene);
         show_spans(ui, &surface, scene);
+        marks::show(ui, notes, &surface, scene, actions);
+        self.menu.show(&surface, scene, actions);
         show_tooltip(ui, &surface, &painted, scene);
 
         let bounds = parts.bounds.unwrap_or(scene.run.trace.span);
@@ -281,7 +286,11 @@ fn show_spans(ui: &Ui, surface: &Surface<'_>, scene: &Scene<'_>) {
 }
 
 fn show_tooltip(ui: &Ui, surface: &Surface<'_>, painted: &Painted<'_>, scene: &Scene<'_>) {
-    let Some(pointer) = surface.canvas.hover_pos().filter(|_| !ui.input(|input| input.pointer.any_down())) else {
+    let Some(pointer) = surface
+        .canvas
+        .hover_pos()
+        .filter(|_| !ui.input(|input| input.pointer.any_down()) && !ui.ctx().any_popup_open())
+    else {
         return;
     };
     let (trace, scale) = (&scene.run.trace, surface.scale);

@@ -5,5 +5,5 @@ mod connect;
 mod fetch;
 mod record;
 mod reports;
-mod server;
+pub mod server;
 mod window;

@@ -52,7 +52,7 @@ fn a_panic_while_loading_costs_only_its_own_tab() {
     launched.harness.run();
 
     let host = Host { threading: Threading::Background, ..Host::headless(&launched.harness.ctx) };
-    launched.app().tabs[1].content = Content::Loading { job: host.spawn(|_| panic!("out of bounds")), view: None };
+    launched.app().tabs[1].content = Content::Loading { job: host.spawn(|_| panic!("out of bounds")) };
     while matches!(launched.app().tabs[1].content, Content::Loading { .. }) {
         launched.harness.step();
     }

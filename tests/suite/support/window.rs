@@ -113,13 +113,11 @@ impl Window {
     }
 
     /// What the user picks in the next file dialog. Without this, a dialog is cancelled.
-    #[allow(dead_code)]
     pub fn will_pick(&self, path: &Path) {
         self.dialogs.lock().unwrap().answer = vec![path.to_owned()];
     }
 
     /// The file dialogs that were shown so far.
-    #[allow(dead_code)]
     pub fn dialogs_shown(&self) -> Vec<Pick> {
         self.dialogs.lock().unwrap().shown.clone()
     }

@@ -4,6 +4,7 @@ mod changes;
 mod counters;
 mod detail;
 mod histogram;
+mod notes;
 mod setup;
 
 use egui::{DragValue, Frame, Panel, Popup, RichText, Ui};
@@ -11,6 +12,7 @@ use egui::{DragValue, Frame, Panel, Popup, RichText, Ui};
 use super::{Action, Compared, Extent, Scene};
 use crate::analysis::compare::{Settings, StepChoice, words};
 use crate::ui::findings::ComparedPane;
+use crate::ui::panes::NotesPane;
 use crate::ui::theme::palette;
 use crate::ui::widgets::{bar, from_right, menu_button, page_tabs, segmented, small_button};
 
@@ -23,6 +25,7 @@ pub enum Pane {
     Findings,
     Counters,
     Setup,
+    Notes,
 }
 
 /// A pane with its title, and whether two runs have anything for it.
@@ -33,6 +36,8 @@ const PANES: &[Page] = &[
     (Pane::Counters, "Counters", |it| !it.comparison.measured.is_empty()),
     (Pane::Findings, "Findings", |it| it.traces().iter().any(|trace| !trace.events.is_empty())),
     (Pane::Setup, "Set-up", |_| true),
+    // Its title shows only once there is a note.
+    (Pane::Notes, "Notes", |_| true),
 ];
 
 impl Pane {
@@ -51,13 +56,17 @@ pub struct Panes {
     counters: counters::CountersPane,
     findings: ComparedPane,
     setup: setup::SetupPane,
+    notes: NotesPane,
 }
 
 impl Panes {
     pub fn show(&mut self, ui: &mut Ui, scene: &Scene<'_>, actions: &mut Vec<Action>) {
         let pane = scene.view.pane;
         ui.set_min_size(ui.available_size());
-        let shown = PANES.iter().filter(|page| page.0 == pane || page.2(scene.compared));
+        let has_notes = scene.documents.iter().any(|document| !document.view.marks.all().is_empty());
+        let shown = PANES
+            .iter()
+            .filter(|page| page.0 == pane || (page.2(scene.compared) && (page.0 != Pane::Notes || has_notes)));
         let pages: Vec<_> = shown.map(|page| (page.0, page.1.to_owned())).collect();
         bar(ui, 32.0, palette(ui).chrome, |ui| {
             actions.extend(page_tabs(ui, pane, &pages).map(Action::ShowPane));
@@ -82,6 +91,7 @@ impl Panes {
             Pane::Counters => self.counters.show(ui, scene, actions),
             Pane::Findings => self.findings.show(ui, scene, actions),
             Pane::Setup => self.setup.show(ui, scene),
+            Pane::Notes => notes::show(ui, &mut self.notes, scene, actions),
         });
     }
 }

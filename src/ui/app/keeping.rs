@@ -1,0 +1,154 @@
+//! What a tab holds on to while its run is read, from a workspace or from before a reload, and what it gives to a workspace.
+
+use std::path::Path;
+use std::slice;
+use std::sync::Arc;
+
+use super::{Content, Origin, Tab};
+use crate::model::units;
+use crate::ui::document::{Document, Subject};
+use crate::ui::host::Host;
+use crate::ui::run::Run;
+use crate::ui::timeline::Viewport;
+use crate::workspace::{self, Bearings, File, Fingerprint, Found, State, Workspace};
+
+pub(super) struct Kept {
+    stored: workspace::Run,
+    fingerprints: Vec<Option<Fingerprint>>,
+    /// Only from before a reload. A workspace has it in whole nanoseconds.
+    viewport: Option<Viewport>,
+    is_from_workspace: bool,
+    is_unsaved: bool,
+}
+
+impl Kept {
+    pub(super) fn of(document: &Document) -> Self {
+        Self {
+            stored: document.stored(),
+            fingerprints: document.run.fingerprints.clone(),
+            viewport: Some(document.view.viewport),
+            is_from_workspace: false,
+            is_unsaved: document.view.marks.is_unsaved,
+        }
+    }
+
+    pub(super) fn forget_place(&mut self) {
+        (self.stored.view.visible, self.viewport) = (None, None);
+    }
+}
+
+impl Tab {
+    /// One of a workspace's runs, whose files have been `found`. It is read unless it is given.
+    pub(super) fn of_stored(
+        id: u64,
+        origin: Origin,
+        (stored, found): (&workspace::Run, &[Found]),
+        run: Option<Arc<Run>>,
+        host: &Host,
+    ) -> Self {
+        let options = stored.options();
+        let content = match &run {
+            Some(run) => Content::Open(Box::new(Document::new(Arc::clone(run), host))),
+            None => Content::Loading { job: origin.load(&options, host) },
+        };
+        let fingerprints = stored.files.iter().map(|file| file.fingerprint).collect();
+        let kept =
+            Kept { stored: stored.clone(), fingerprints, viewport: None, is_from_workspace: true, is_unsaved: false };
+        let moved = found.iter().find(|file| file.state == State::Moved).map(|file| {
+            let place = file.path.display();
+            format!("“{}” has moved. Save the workspace to remember that it is now {place}", file.stored.path)
+        });
+        let mut tab =
+            Self { options, kept: Some(Box::new(kept)), remark: moved, ..Self::of_content(id, origin, content) };
+        tab.hand_over();
+        tab
+    }
+
+    /// Gives what was kept to the document, once there is one.
+    pub(super) fn hand_over(&mut self) {
+        let Content::Open(document) = &mut self.content else { return };
+        let Some(kept) = self.kept.take() else { return };
+        document.restore(&kept.stored);
+        document.view.marks.is_unsaved = kept.is_unsaved;
+        let (trace, bearings) = (&document.run.trace, Bearings::new(&kept.stored, &document.run.trace));
+        let exact = kept.viewport.map(|viewport| viewport.shifted(bearings.shift()));
+        document.view.viewport = exact.filter(|it| it.span().touches(trace.span)).unwrap_or(document.view.viewport);
+        // Offsets go by position, which a folder that has gained or lost a file shifts.
+        let offsets = bearings.offsets(&self.options.clock_offsets);
+        self.options.clock_offsets.resize(offsets.len(), Default::default());
+        document.wanted_clocks = (offsets != self.options.clock_offsets).then_some(offsets);
+
+        let mut compared = kept.fingerprints.iter().zip(&document.run.fingerprints);
+        let changed = compared.position(|(old, new)| old.is_some() && new.is_some() && old != new);
+        self.has_changed = changed.is_some();
+        let changed = changed.filter(|_| kept.is_from_workspace || !kept.stored.marks.is_empty());
+        let since = if kept.is_from_workspace { "the workspace was saved" } else { "the notes were made" };
+        let name = |index: usize| Origin::Files(self.origin.paths().get(index).cloned().into_iter().collect()).title();
+        let change = changed
+            .map(|index| format!("“{}” has changed since {since}, so the notes may no longer fit.", name(index)));
+        let lost = document.view.marks.all().iter().filter(|mark| matches!(mark.subject, Subject::Lost(_))).count();
+        let loss = (lost > 0).then(|| format!("For {}, the event was not found.", units::counted(lost, "note")));
+        let remarks: Vec<String> = change.into_iter().chain(loss).collect();
+        if !remarks.is_empty() || !kept.is_from_workspace {
+            self.remark = Some(remarks.join(" ")).filter(|remark| !remark.is_empty());
+        }
+    }
+
+    /// The tab itself, or the two of its comparison.
+    pub fn runs(&self) -> &[Self] {
+        if let Content::Comparison(compare) = &self.content { &compare.runs } else { slice::from_ref(self) }
+    }
+
+    pub(super) fn for_each_run(&mut self, mut visit: impl FnMut(&mut Self)) {
+        match &mut self.content {
+            Content::Comparison(compare) => compare.runs.iter_mut().for_each(visit),
+            _ => visit(self),
+        }
+    }
+
+    /// Whether closing it would lose the user's words or pairs. The view alone is not worth a question.
+    pub fn is_unsaved(&self) -> bool {
+        let is_unsaved = |run: &Self| {
+            let (is_edited, has_marks) = match (&run.kept, run.document().map(|document| &document.view.marks)) {
+                (Some(kept), _) => (kept.is_unsaved, !kept.stored.marks.is_empty()),
+                (None, Some(marks)) => (marks.is_unsaved, marks.all().iter().any(|mark| !mark.is_blank())),
+                (None, None) => (false, false),
+            };
+            is_edited && (has_marks || self.workspace.is_some())
+        };
+        self.runs().iter().any(is_unsaved) || self.comparison().is_some_and(|compare| compare.has_unsaved_pairs())
+    }
+
+    /// A run that failed to reload still has its notes.
+    pub(super) fn can_be_saved(&self) -> bool {
+        self.is_unsaved() || self.runs().iter().all(|run| run.kept.is_some() || run.document().is_some())
+    }
+
+    pub(super) fn save(&mut self, path: &Path) -> Result<(), workspace::Error> {
+        let runs = self.runs().iter().map(|run| run.stored(path)).collect::<Result<_, _>>()?;
+        workspace::write(path, &Workspace::new(runs, self.comparison().map(|compare| compare.stored())))?;
+        self.workspace = Some(path.canonicalize().unwrap_or_else(|_| path.to_owned()));
+        self.for_each_run(|run| {
+            run.remark = None;
+            run.kept.iter_mut().for_each(|kept| kept.is_unsaved = false);
+            run.document_mut().into_iter().for_each(|document| document.view.marks.is_unsaved = false);
+        });
+        if let Content::Comparison(compare) = &mut self.content {
+            compare.note_saved();
+        }
+        Ok(())
+    }
+
+    fn stored(&self, workspace: &Path) -> Result<workspace::Run, workspace::Error> {
+        let current = self.document().map(Kept::of);
+        let kept = current.as_ref().or(self.kept.as_deref());
+        let fingerprint = |index: usize| *kept?.fingerprints.get(index)?;
+        let file = |(index, name): (usize, &std::path::PathBuf)| File::of(name, fingerprint(index), workspace);
+        Ok(workspace::Run {
+            files: self.origin.paths().iter().enumerate().map(file).collect::<Result<_, _>>()?,
+            sample: if let Origin::Sample(sample) = self.origin { Some(sample.name.to_owned()) } else { None },
+            part: self.options.part.map(Into::into),
+            ..kept.map(|kept| kept.stored.clone()).unwrap_or_default()
+        })
+    }
+}

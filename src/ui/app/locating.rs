@@ -1,0 +1,203 @@
+//! Opens a workspace: finds its traces, asks for those that are missing, and asks before it connects to a host.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use egui::{RichText, Ui};
+
+use super::notice::{notice, show_progress};
+use super::{App, Content, Failure, Origin, Request, Tab};
+use crate::ui::compare::Compare;
+use crate::ui::host::{Host, Job, Pick};
+use crate::ui::remote::strip;
+use crate::ui::run::Run;
+use crate::ui::samples::SAMPLES;
+use crate::ui::theme::palette;
+use crate::ui::widgets::{Icon, icon_button, primary_button};
+use crate::workspace::{self, Cause, Found, Opened, State};
+
+const MOST_LISTED: usize = 6;
+
+pub enum Locating {
+    Searching(Job<Result<Opened, workspace::Error>>),
+    /// One of its files is missing, or on a host.
+    Asking(Box<Opened>),
+}
+
+enum Wish {
+    Locate,
+    Connect,
+    Close,
+}
+
+/// The first file that cannot be read without the user's help or consent.
+fn obstacle(opened: &Opened) -> Option<usize> {
+    let first = |state: State| opened.files().position(|file| file.state == state);
+    first(State::Missing).or(first(State::OnHost))
+}
+
+impl Origin {
+    /// Of the nth run of a workspace.
+    pub fn of_stored(opened: &Opened, run: usize) -> Result<Self, workspace::Error> {
+        let Some(name) = &opened.workspace.runs[run].sample else {
+            return Ok(Self::Files(opened.found[run].iter().map(Found::name).collect()));
+        };
+        let unknown = || Cause::Damaged(format!("there is no sample called “{name}”")).about(&opened.path);
+        SAMPLES.iter().find(|sample| sample.name == name).map(Self::Sample).ok_or_else(unknown)
+    }
+}
+
+impl Tab {
+    pub(super) fn of_workspace(id: u64, path: PathBuf, host: &Host) -> Self {
+        let origin = Origin::Files(vec![path.clone()]);
+        let job = host.spawn(move |progress| Opened::read(&path, progress));
+        Self::of_content(id, origin, Content::Locating(Locating::Searching(job)))
+    }
+}
+
+impl App {
+    /// One that is open already is shown, so that two tabs do not save over each other.
+    pub(super) fn open_workspace(&mut self, path: PathBuf) {
+        let whole = path.canonicalize().ok();
+        if let Some(index) = self.tabs.iter().position(|tab| whole.is_some() && tab.workspace == whole) {
+            self.active = Some(index);
+            return;
+        }
+        self.add_tab(|id, host| Tab::of_workspace(id, path, host));
+    }
+
+    /// Shows a workspace whose runs are loaded already.
+    pub fn add_workspace(&mut self, opened: &Opened, runs: Vec<Arc<Run>>) {
+        let tab = self.workspace_tab(opened, runs);
+        self.add_tab(|_, _| tab);
+    }
+
+    /// Takes the result of each search that has ended.
+    pub(super) fn poll_workspaces(&mut self) {
+        for index in 0..self.tabs.len() {
+            let Content::Locating(Locating::Searching(job)) = &mut self.tabs[index].content else { continue };
+            let failed = |message: String| Content::Failed(message.into());
+            match job.take() {
+                None => {}
+                Some(Ok(Ok(opened))) if obstacle(&opened).is_none() => {
+                    self.tabs[index] = self.workspace_tab(&opened, Vec::new())
+                }
+                Some(Ok(Ok(opened))) => {
+                    self.tabs[index].content = Content::Locating(Locating::Asking(Box::new(opened)))
+                }
+                Some(Ok(Err(error))) => self.tabs[index].content = failed(error.to_string()),
+                Some(Err(panicked)) => self.tabs[index].content = failed(panicked.to_string()),
+            }
+        }
+    }
+
+    /// Starts to read the runs that are not `loaded`, from whichever host they name.
+    fn workspace_tab(&mut self, opened: &Opened, loaded: Vec<Arc<Run>>) -> Tab {
+        let (stored, mut loaded) = (&opened.workspace, loaded.into_iter());
+        let mut run = |app: &mut Self, index: usize| {
+            let (origin, id) = (Origin::of_stored(opened, index)?, app.new_tab_id());
+            Ok(Tab::of_stored(id, origin, (&stored.runs[index], &opened.found[index]), loaded.next(), &app.host))
+        };
+        let tab: Result<Tab, workspace::Error> = run(self, 0).and_then(|a| {
+            let Some(comparison) = &stored.comparison else { return Ok(a) };
+            let (origin, mut compare) = (a.origin.clone(), Compare::new([a, run(self, 1)?], &self.host));
+            compare.restore(comparison, [&stored.runs[0], &stored.runs[1]]);
+            Ok(Tab::of_content(self.new_tab_id(), origin, Content::Comparison(Box::new(compare))))
+        });
+        match tab {
+            Ok(tab) => Tab { workspace: Some(opened.path.clone()), ..tab },
+            Err(error) => {
+                let content = Content::Failed(Failure::from(error.to_string()));
+                Tab::of_content(self.new_tab_id(), Origin::Files(vec![opened.path.clone()]), content)
+            }
+        }
+    }
+
+    /// The page of the tab on show, while its workspace has not found its traces.
+    pub(super) fn show_locating(&mut self, ui: &mut Ui, index: usize) {
+        let (id, title) = (self.tabs[index].id, self.tabs[index].title());
+        let opened = match &self.tabs[index].content {
+            Content::Locating(Locating::Asking(opened)) => opened.as_ref(),
+            Content::Locating(Locating::Searching(job)) if show_progress(ui, &title, &job.progress) => {
+                return self.inbox.post(Request::CloseTab(index));
+            }
+            _ => return,
+        };
+        let Some((number, file)) = obstacle(opened).and_then(|number| Some((number, opened.files().nth(number)?)))
+        else {
+            return;
+        };
+        let wish = if file.state == State::Missing {
+            ask_for_file(ui, &title, file)
+        } else {
+            ask_for_consent(ui, &title, opened)
+        };
+        let pick = if file.stored.fingerprint.is_some_and(|it| it.folder) { Pick::Folder } else { Pick::Files };
+        match wish {
+            Some(Wish::Locate) => self.pick_path(pick, move |app, path| app.locate(id, number, path)),
+            Some(Wish::Connect) => self.tabs[index] = self.workspace_tab(&opened.clone(), Vec::new()),
+            Some(Wish::Close) => self.inbox.post(Request::CloseTab(index)),
+            None => return,
+        }
+        ui.ctx().request_repaint();
+    }
+
+    /// Takes `path` for the nth file of a tab's workspace, and looks beside it for the others.
+    fn locate(&mut self, tab: u64, number: usize, path: PathBuf) {
+        let Some(tab) = self.tabs.iter_mut().find(|other| other.id == tab) else { return };
+        let Content::Locating(Locating::Asking(opened)) = &tab.content else { return };
+        let (mut opened, path) = (Opened::clone(opened), std::path::absolute(&path).unwrap_or(path));
+        if let Some(file) = opened.files_mut().nth(number) {
+            (file.path, file.state) = (path.clone(), State::Moved);
+        }
+        tab.content = Content::Locating(Locating::Searching(self.host.spawn(move |progress| {
+            opened.search(path.parent().unwrap_or(Path::new("/")), progress);
+            Ok(opened)
+        })));
+    }
+
+    /// What has become of a workspace's traces.
+    pub(super) fn show_remarks(&mut self, ui: &mut Ui) {
+        let Some(tab) = self.active_tab_mut() else { return };
+        tab.for_each_run(|run| {
+            let Some(remark) = run.remark.clone().filter(|_| run.document().is_some()) else { return };
+            ui.push_id(run.id, |ui| {
+                strip(ui, &remark, |ui| _ = run.remark.take_if(|_| icon_button(ui, Icon::Close, "Dismiss").clicked()));
+            });
+        });
+    }
+}
+
+fn ask_for_file(ui: &mut Ui, title: &str, file: &Found) -> Option<Wish> {
+    let name = Origin::Files(vec![file.path.clone()]).title();
+    notice(ui, &format!("“{name}” could not be found"), |ui| {
+        ui.label(format!("The workspace “{title}” expects this trace at"));
+        list(ui, [file].into_iter());
+        ui.weak("Nothing beside the workspace has the same content. The notes are safe in the workspace.");
+        let locate = primary_button(ui, "Locate…").clicked().then_some(Wish::Locate);
+        locate.or(ui.button("Close").clicked().then_some(Wish::Close))
+    })
+}
+
+fn ask_for_consent(ui: &mut Ui, title: &str, opened: &Opened) -> Option<Wish> {
+    let remote = || opened.files().filter(|file| file.state == State::OnHost);
+    let hosts: std::collections::BTreeSet<&str> = remote().filter_map(|file| file.stored.host.as_deref()).collect();
+    // Every host is named, however many files are left out of the list.
+    notice(ui, &format!("Connect to {}?", Vec::from_iter(hosts).join(", ")), |ui| {
+        ui.label(format!("The workspace “{title}” reads over ssh, with your keys:"));
+        list(ui, remote());
+        ui.weak("Connect only if you know the host. A workspace from someone else can name any.");
+        let connect = primary_button(ui, "Connect").clicked().then_some(Wish::Connect);
+        let locate = ui.button("Use a Copy on This Machine…").clicked().then_some(Wish::Locate);
+        connect.or(locate).or(ui.button("Close").clicked().then_some(Wish::Close))
+    })
+}
+
+fn list<'a>(ui: &mut Ui, mut files: impl Iterator<Item = &'a Found>) {
+    let mut lines: Vec<String> = files.by_ref().take(MOST_LISTED).map(|file| file.path.display().to_string()).collect();
+    lines.extend(Some(files.count()).filter(|&more| more > 0).map(|more| format!("and {more} more")));
+    let text: String = lines.join("\n").chars().take(2000).collect();
+    egui::Frame::new().fill(palette(ui).panel).corner_radius(6).inner_margin(10).show(ui, |ui| {
+        ui.add(egui::Label::new(RichText::new(text).monospace()).wrap().selectable(true));
+    });
+}

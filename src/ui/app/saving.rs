@@ -1,0 +1,131 @@
+//! Save and Save As, and the question about unsaved notes when a tab or the window closes.
+
+use std::path::PathBuf;
+
+use egui::{Context, Key, ViewportCommand, vec2};
+
+use super::dialogs::Dialog;
+use super::{App, Request};
+use crate::ui::host::Pick;
+use crate::ui::widgets::{dialog, from_right, primary_button};
+use crate::workspace::{self, EXTENSION};
+
+/// What follows once a tab's notes are safe, or given up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Afterwards {
+    Stay,
+    CloseTab,
+    /// The tab closes, and the next with unsaved notes is asked about.
+    Quit,
+}
+
+impl App {
+    pub fn has_unsaved_notes(&self) -> bool {
+        self.tabs.iter().any(|tab| tab.is_unsaved())
+    }
+
+    /// Keeps the window open if it is about to close on unsaved notes. Call it also while no frames are drawn.
+    pub fn guard_closing(&mut self, context: &Context) {
+        if context.input(|input| input.viewport().close_requested()) && self.has_unsaved_notes() {
+            let commands = [ViewportCommand::CancelClose, ViewportCommand::Minimized(false), ViewportCommand::Focus];
+            commands.into_iter().for_each(|command| context.send_viewport_cmd(command));
+            self.quit();
+        }
+    }
+
+    pub(super) fn quit(&mut self) {
+        match self.tabs.iter().position(|tab| tab.is_unsaved()) {
+            Some(index) => self.ask_to_save(index, Afterwards::Quit),
+            None => self.host.context.send_viewport_cmd(ViewportCommand::Close),
+        }
+    }
+
+    pub(super) fn close_tab(&mut self, index: usize) {
+        match self.tabs.get(index) {
+            Some(tab) if tab.is_unsaved() => self.ask_to_save(index, Afterwards::CloseTab),
+            Some(tab) => self.finish(tab.id, Afterwards::CloseTab),
+            None => {}
+        }
+    }
+
+    fn ask_to_save(&mut self, index: usize, afterwards: Afterwards) {
+        self.active = Some(index);
+        self.dialog = Some(Dialog::Unsaved { tab: self.tabs[index].id, afterwards });
+    }
+
+    /// Returns whether the question is answered.
+    pub(super) fn show_unsaved(&mut self, context: &Context, id: u64, afterwards: Afterwards) -> bool {
+        let Some(index) = self.tabs.iter().position(|tab| tab.id == id) else { return true };
+        self.active = Some(index);
+        let tab = &self.tabs[index];
+        let (mut saves, mut discards, mut cancels) =
+            (context.input(|input| input.key_pressed(Key::Enter)), false, false);
+        let is_dismissed = dialog(context, "Save your notes?", 380.0, |ui| {
+            let what = if tab.comparison().is_some() {
+                "notes, bookmarks, measurements and pairs"
+            } else {
+                "notes, bookmarks and measurements"
+            };
+            ui.label(format!("Your changes to the {what} of “{}” will be lost if you don’t save them.", tab.title()));
+            ui.add_space(10.0);
+            let button = |label: &'static str| egui::Button::new(label).min_size(vec2(84.0, 26.0));
+            ui.horizontal(|ui| {
+                discards = ui.add(button("Don’t Save")).clicked();
+                from_right(ui, |ui| {
+                    saves |= primary_button(ui, if tab.workspace.is_some() { "Save" } else { "Save…" }).clicked();
+                    cancels = ui.add(button("Cancel")).clicked();
+                });
+            });
+        });
+        if discards {
+            self.finish(id, afterwards);
+        } else if saves && !cancels {
+            self.save(afterwards);
+        }
+        saves || discards || cancels || is_dismissed
+    }
+
+    /// Saves the tab on show.
+    pub(super) fn save(&mut self, afterwards: Afterwards) {
+        match self.active_tab().map(|tab| (tab.id, tab.workspace.clone())) {
+            Some((id, Some(path))) => self.write_workspace(id, path, afterwards),
+            _ => self.save_as(afterwards),
+        }
+    }
+
+    pub(super) fn save_as(&mut self, afterwards: Afterwards) {
+        let Some(tab) = self.active_tab() else { return };
+        let (id, proposed) =
+            (tab.id, tab.workspace.clone().unwrap_or_else(|| self.proposed_path(&format!(".{EXTENSION}"))));
+        self.pick_path(Pick::Save(proposed), move |app, path| {
+            app.write_workspace(id, with_extension(path), afterwards)
+        });
+    }
+
+    fn write_workspace(&mut self, id: u64, path: PathBuf, afterwards: Afterwards) {
+        let Some(tab) = self.tabs.iter_mut().find(|tab| tab.id == id) else { return };
+        if let Err(error) = tab.save(&path) {
+            return self.alert("The workspace was not saved", error);
+        }
+        self.settings.remember(&[path]);
+        self.finish(id, afterwards);
+    }
+
+    fn finish(&mut self, id: u64, afterwards: Afterwards) {
+        if let Some(index) = self.tabs.iter().position(|tab| tab.id == id).filter(|_| afterwards != Afterwards::Stay) {
+            self.tabs.remove(index);
+            let last = self.tabs.len().checked_sub(1);
+            self.active = self.active.and_then(|active| Some((active - usize::from(active > index)).min(last?)));
+        }
+        if afterwards == Afterwards::Quit {
+            self.inbox.post(Request::Quit);
+        }
+        self.host.context.request_repaint();
+    }
+}
+
+/// Not every system's dialog adds it. Nor is it added if that would replace a file which the user was not asked about.
+fn with_extension(path: PathBuf) -> PathBuf {
+    let longer = path.with_added_extension(EXTENSION);
+    if workspace::has_extension(&path) || path.exists() || longer.exists() { path } else { longer }
+}

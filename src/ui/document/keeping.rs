@@ -1,0 +1,124 @@
+//! A document's marks, view and tracks in the form that a workspace stores, and back.
+
+use super::{Document, Mark, MarkKind, Marks, Subject};
+use crate::model::{EventId, Nanos, Span, Trace};
+use crate::ui::colors::ColorBy;
+use crate::ui::panes::Pane;
+use crate::ui::timeline::{Arrangement, Viewport};
+use crate::workspace::{self, Bearings, Words};
+
+const KINDS: Words<MarkKind> =
+    Words(&[(MarkKind::Bookmark, "bookmark"), (MarkKind::Note, "note"), (MarkKind::Measurement, "measurement")]);
+const COLORS: Words<ColorBy> =
+    Words(&[(ColorBy::Name, "name"), (ColorBy::Stream, "stream"), (ColorBy::Process, "process")]);
+const PANES: Words<Pane> = Words(&[
+    (Pane::Regions, "regions"),
+    (Pane::Summary, "summary"),
+    (Pane::Operators, "operators"),
+    (Pane::Ranks, "ranks"),
+    (Pane::Events, "events"),
+    (Pane::Findings, "findings"),
+    (Pane::Cpu, "cpu"),
+    (Pane::Steps, "steps"),
+    (Pane::Counters, "counters"),
+    (Pane::Kernel, "kernel"),
+    (Pane::Devices, "devices"),
+    (Pane::Notes, "notes"),
+]);
+
+/// Stored times that place a view are held within this, so that any two still have a difference.
+pub const REACH: Span = Span { start: Nanos(-(1 << 61)), end: Nanos(1 << 61) };
+
+impl Document {
+    /// All but the files and how they were read, which the tab knows.
+    pub fn stored(&self) -> workspace::Run {
+        let (trace, view) = (&self.run.trace, &self.view);
+        let selected =
+            |id: EventId| workspace::Selected { span: trace[id].span().into(), event: workspace::Event::of(trace, id) };
+        workspace::Run {
+            origin_ns: Some(trace.origin.0),
+            sources: workspace::Source::all_of(trace),
+            marks: view
+                .marks
+                .all()
+                .iter()
+                .filter(|mark| !mark.is_blank())
+                .map(|mark| stored_mark(mark, trace))
+                .collect(),
+            view: workspace::View {
+                visible: Some(view.viewport.span().into()),
+                measured: view.measured.map(Into::into),
+                selected: view.selected.map(selected),
+                pane: PANES.word(view.pane),
+                color_by: COLORS.word(view.color_by),
+                hides_timeline: Some(view.hides_timeline),
+            },
+            tracks: stored_tracks(view.tracks.clone()),
+            ..workspace::Run::default()
+        }
+    }
+
+    /// What no longer fits the run stays as it is when a run opens. No mark is dropped.
+    pub fn restore(&mut self, stored: &workspace::Run) {
+        let (run, view, bearings) = (&self.run, &mut self.view, Bearings::new(stored, &self.run.trace));
+        let span = |span| bearings.span(span).clamped(REACH);
+        if let Some(visible) = stored.view.visible.map(span).filter(|visible| visible.touches(run.trace.span)) {
+            (view.viewport, view.measured) = (Viewport::exactly(visible), stored.view.measured.map(span));
+        }
+        view.marks = marks(&stored.marks, &bearings, &run.trace);
+        view.tracks = arrangement(&stored.tracks, &bearings);
+        view.selected = stored.view.selected.as_ref().and_then(|it| bearings.event(&it.event, it.span));
+        view.pane = PANES.value(&stored.view.pane).filter(|pane| pane.applies_to(run)).unwrap_or(view.pane);
+        view.color_by = COLORS.value(&stored.view.color_by).unwrap_or(view.color_by);
+        view.hides_timeline = stored.view.hides_timeline.unwrap_or(view.hides_timeline);
+        if let Some(location) = view.selected.and_then(|id| run.tracks.locate(&run.trace, id)) {
+            self.widgets.timeline.scroll_to(location);
+        }
+    }
+}
+
+fn stored_mark(mark: &Mark, trace: &Trace) -> workspace::Mark {
+    let event = match &mark.subject {
+        Subject::Time => None,
+        Subject::Event(id) => Some(workspace::Event::of(trace, *id)),
+        Subject::Lost(event) => Some(event.clone()),
+    };
+    let (kind, name, note) = (KINDS.word(mark.kind), mark.name.clone(), mark.note.clone());
+    workspace::Mark { kind, name, note, span: mark.span.into(), event }
+}
+
+fn marks(stored: &[workspace::Mark], bearings: &Bearings<'_>, trace: &Trace) -> Marks {
+    let mut marks = Marks::default();
+    let restore = |mark: &workspace::Mark| {
+        let (span, subject) = match mark.event.as_ref().map(|event| bearings.event(event, mark.span).ok_or(event)) {
+            None => (bearings.span(mark.span), Subject::Time),
+            Some(Ok(id)) => (trace[id].span(), Subject::Event(id)),
+            Some(Err(event)) => (bearings.span(mark.span), Subject::Lost(bearings.lost(event))),
+        };
+        let kind = KINDS.value(&mark.kind).unwrap_or(MarkKind::Bookmark);
+        Mark { name: mark.name.clone(), note: mark.note.clone(), ..marks.make(kind, span, subject) }
+    };
+    let restored: Vec<Mark> = stored.iter().map(restore).collect();
+    marks.extend(restored);
+    marks
+}
+
+fn stored_tracks(
+    Arrangement { folded, expanded, pinned, hidden, order, filter, only }: Arrangement,
+) -> workspace::Tracks {
+    let (hidden, expanded) = (Vec::from_iter(hidden), Vec::from_iter(expanded));
+    workspace::Tracks { pinned, hidden, expanded, folded, order, only, filter }
+}
+
+fn arrangement(stored: &workspace::Tracks, bearings: &Bearings<'_>) -> Arrangement {
+    let keys = |keys: &[String]| -> Vec<String> { keys.iter().filter_map(|key| bearings.key(key)).collect() };
+    Arrangement {
+        folded: stored.folded.iter().filter_map(|(key, &is_folded)| Some((bearings.key(key)?, is_folded))).collect(),
+        expanded: keys(&stored.expanded).into_iter().collect(),
+        pinned: keys(&stored.pinned),
+        hidden: keys(&stored.hidden).into_iter().collect(),
+        order: stored.order.iter().filter_map(|(key, tracks)| Some((bearings.key(key)?, keys(tracks)))).collect(),
+        filter: stored.filter.clone(),
+        only: keys(&stored.only),
+    }
+}

@@ -1,0 +1,56 @@
+//! `.warpglass` files: the notes, view and arrangement of a run or a comparison. See `docs/workspaces.md`.
+//!
+//! A workspace may come from anyone. What it names is only ever read, and a host only once the user agrees.
+
+mod bearings;
+mod files;
+mod fingerprint;
+mod format;
+mod storage;
+
+use std::io;
+use std::path::PathBuf;
+
+pub use self::bearings::{Bearings, kind_of};
+pub use self::files::{Found, Opened, State};
+pub use self::fingerprint::{fingerprint, fingerprints};
+pub use self::format::*;
+pub use self::storage::{has_extension, is_workspace, read, write};
+
+pub const EXTENSION: &str = "warpglass";
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {cause}", file.display())]
+pub struct Error {
+    pub file: PathBuf,
+    pub cause: Cause,
+}
+
+/// Messages continue a sentence that starts with the workspace's name.
+#[derive(Debug, thiserror::Error)]
+pub enum Cause {
+    #[error("cannot be read: {0}")]
+    Unreadable(io::Error),
+    #[error("the workspace is damaged: {0}")]
+    Damaged(String),
+    #[error(
+        "this workspace is of version {0}, from a newer Warpglass. This one knows version {VERSION}, and leaves the file untouched"
+    )]
+    Newer(u64),
+    #[error("a workspace opens only from this machine. Copy it here first")]
+    OnHost,
+    #[error("this is a workspace, which opens on its own and not as one of several files")]
+    NotAlone,
+    #[error("cannot be written: {0}. Nothing on the disk was changed")]
+    Unwritable(io::Error),
+    #[error("this file is not a workspace that can be read, so it is not replaced. Choose another name")]
+    Occupied,
+    #[error("cannot be written, as {0}")]
+    Unstorable(String),
+}
+
+impl Cause {
+    pub fn about(self, file: impl Into<PathBuf>) -> Error {
+        Error { file: file.into(), cause: self }
+    }
+}
