@@ -46,5 +46,6 @@ pub fn fetched(fetched: &remote::Fetched, options: &import::Options, progress: &
             *path = fetched.name_of(path);
         }
     }
+    trace.hide_secrets();
     Ok(trace)
 }

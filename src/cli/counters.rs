@@ -1,24 +1,24 @@
 //! `warpglass counters`
 
-use std::collections::BTreeSet;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
 use serde::Serialize;
 use serde_json::json;
 
-use super::run::{Files, Window};
+use super::output::Form;
+use super::run::Query;
 use super::{Outcome, output};
-use crate::analysis::counter_join::{CounterJoin, Joined};
+use crate::analysis::counter_join::CounterJoin;
 use crate::analysis::hot_lines::{self, HotLines};
 use crate::analysis::limiter::{self, Limiter};
 use crate::analysis::measured::{self, Measured};
 use crate::analysis::occupancy::Resource;
-use crate::export::table::{Align, Table, printable};
-use crate::model::{CodeLine, Column, CounterUnit, Quantity, Span, SubjectId, SubjectKind, Trace, units};
+use crate::export::counters::{Block, Row, rows, subjects_within};
+use crate::export::table::{optional, write_csv_row};
+use crate::export::text::printable;
+use crate::model::{CodeLine, Column, Quantity, Span, SubjectId, SubjectKind, Trace};
 
-/// CSV is written this many rows at a time, as a table can have tens of millions.
-const CSV_BATCH: usize = 10_000;
 /// JSON lists this many of a kernel's hottest source lines.
 const LINES_LISTED: usize = 50;
 
@@ -30,38 +30,13 @@ const LINES_LISTED: usize = 50;
 )]
 pub struct Arguments {
     #[command(flatten)]
-    files: Files,
-    #[command(flatten)]
-    window: Window,
-    #[command(flatten)]
-    style: output::Style,
+    query: Query,
     /// Only kernels or regions whose name contains this; may be repeated
     #[arg(long, value_name = "TEXT")]
     subject: Vec<String>,
     /// Only counters whose name contains this; may be repeated
     #[arg(long, value_name = "TEXT")]
     counter: Vec<String>,
-}
-
-#[derive(Clone, Copy, Serialize)]
-struct Row<'a> {
-    subject: &'a str,
-    launch: u32,
-    unit_index: Option<u32>,
-    counter: &'a str,
-    value: Option<f64>,
-    unit: &'a str,
-    caveat: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    text: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    rank: Option<u32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    calls: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    min: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    max: Option<f64>,
 }
 
 struct Selection<'a> {
@@ -71,7 +46,7 @@ struct Selection<'a> {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let &(ref trace, window) = &arguments.files.load(&arguments.window)?;
+    let &(ref trace, window) = &arguments.query.load()?;
     let counters = &trace.counters;
     let join = CounterJoin::of(trace);
     let subjects = within(trace, &join, window)?.into_iter();
@@ -84,15 +59,15 @@ pub fn run(arguments: &Arguments) -> Outcome {
     } else if selection.rows().next().is_none() {
         warnings.push("No counter value passes the filters".to_owned());
     }
-    match arguments.style {
-        output::Style { json: true, .. } => {
+    match arguments.query.style.form() {
+        Form::Json => {
             let kernels = selection.kernels();
             let kernels = kernels.iter().filter_map(|subjects| kernel_json(Measured { trace, subjects })).collect();
             let joined = join.summary().map(|_| json!({"kernels": join.kernels, "matched": join.matched}));
             output::json(Document { rows: &selection, kernels, joined }, &warnings)
         }
-        output::Style { csv: true, .. } => selection.write_csv(&warnings),
-        _ => output::text(&selection.text(&join), &warnings),
+        Form::Csv => selection.write_csv(&warnings),
+        Form::Text => output::text(&selection.text(&join), &warnings),
     }
 }
 
@@ -115,55 +90,24 @@ impl Serialize for Selection<'_> {
 
 impl<'a> Selection<'a> {
     fn rows(&self) -> impl Iterator<Item = Row<'a>> {
-        self.subjects.iter().flat_map(move |&id| self.columns.iter().flat_map(move |column| self.rows_of(id, column)))
-    }
-
-    /// What the file holds for one cell: a value, a reason for having none, instances, or nothing.
-    fn rows_of(&self, id: SubjectId, column: &'a Column) -> impl Iterator<Item = Row<'a>> {
-        let (subject, instances) = (&self.trace.counters[id], column.instances(id));
-        let whole = Row {
-            subject: &self.trace[subject.name],
-            launch: subject.number,
-            unit_index: subject.thread,
-            counter: &column.counter.name,
-            value: column.measured(id),
-            unit: column.counter.unit.key(),
-            caveat: column.caveat(id).or(column.counter.caveat.as_deref()),
-            text: column.text(id),
-            // Some ranks come from file names, on which the output for a single file must not depend.
-            rank: self.trace[subject.source].rank.filter(|_| self.trace.sources.len() > 1),
-            calls: Some(subject.calls).filter(|&calls| calls != 1),
-            min: column.range(id).map(|range| range.0),
-            max: column.range(id).map(|range| range.1),
-        };
-        let is_missing = column.caveat(id).is_some() && instances.is_empty();
-        let instances =
-            instances.iter().map(move |&(index, value)| Row { unit_index: Some(index), value: Some(value), ..whole });
-        (whole.value.is_some() || whole.text.is_some() || is_missing).then_some(whole).into_iter().chain(instances)
+        self.subjects
+            .iter()
+            .flat_map(move |&id| self.columns.iter().flat_map(move |column| rows(self.trace, id, column)))
     }
 
     fn write_csv(&self, warnings: &[String]) -> Outcome {
-        fn cell(value: Option<impl ToString>) -> String {
-            value.map(|value| value.to_string()).unwrap_or_default()
-        }
         output::warn(warnings);
+        let mut out = BufWriter::new(io::stdout().lock());
         let titles = ["subject", "launch", "unit_index", "counter", "value", "unit", "caveat", "text", "rank", "calls"];
-        let mut table = Table::new(titles.map(|title| (title, Align::Left)));
-        let (head, mut out) = (table.csv(), io::stdout().lock());
-        out.write_all(head.as_bytes())?;
-        let mut rows = self.rows().map(|row| {
-            let (subject, counter, unit) = (row.subject.to_owned(), row.counter.to_owned(), row.unit.to_owned());
-            let (launch, index, value) = (row.launch.to_string(), cell(row.unit_index), cell(row.value));
-            let (caveat, text, calls) = (cell(row.caveat), cell(row.text), row.calls.unwrap_or(1).to_string());
-            vec![subject, launch, index, counter, value, unit, caveat, text, cell(row.rank), calls]
-        });
-        loop {
-            table.rows = rows.by_ref().take(CSV_BATCH).collect();
-            if table.rows.is_empty() {
-                return Ok(ExitCode::SUCCESS);
-            }
-            out.write_all(&table.csv().as_bytes()[head.len()..])?;
+        write_csv_row(&mut out, titles)?;
+        for Row { subject, launch, unit_index, counter, value, unit, caveat, text, rank, calls, .. } in self.rows() {
+            let (launch, index, value) = (launch.to_string(), optional(unit_index), optional(value));
+            let (caveat, text) = (caveat.unwrap_or_default(), text.unwrap_or_default());
+            let (rank, calls) = (optional(rank), calls.unwrap_or(1).to_string());
+            write_csv_row(&mut out, [subject, &launch, &index, counter, &value, unit, caveat, text, &rank, &calls])?;
         }
+        out.flush()?;
+        Ok(ExitCode::SUCCESS)
     }
 
     fn kernels(&self) -> Vec<Vec<SubjectId>> {
@@ -173,36 +117,13 @@ impl<'a> Selection<'a> {
     /// A block for each name, with each counter's least, mean and greatest value.
     fn text(&self, join: &CounterJoin) -> String {
         let kernels = self.kernels();
-        let blocks = kernels.iter().filter_map(|subjects| self.block(Measured { trace: self.trace, subjects }));
+        let blocks =
+            kernels.iter().filter_map(|subjects| Block::of(Measured { trace: self.trace, subjects }, &self.columns));
+        let blocks = blocks.map(|it| {
+            let remarks: String = it.remarks.iter().map(|remark| format!("{}\n", printable(remark))).collect();
+            format!("{} ({})\n{remarks}{}", printable(&it.name), it.count, it.table.text())
+        });
         join.summary().map(|summary| summary + "\n").into_iter().chain(blocks).collect::<Vec<_>>().join("\n")
-    }
-
-    fn block(&self, kernel: Measured<'_>) -> Option<String> {
-        let numbers = ["Min", "Mean", "Max"].map(|title| (title, Align::Right));
-        let mut table = Table::new([("Counter", Align::Left)].into_iter().chain(numbers).chain([("", Align::Left)]));
-        for column in &self.columns {
-            let (counter, spread) = (&column.counter, kernel.spread(column));
-            let caveat = kernel.subjects.iter().find_map(|&id| column.caveat(id));
-            if spread.is_some() || caveat.is_some() {
-                let figures = spread.map(|it| [it.min, it.mean, it.max].map(|value| counter.unit.format(value)));
-                let unit = if let CounterUnit::Other(word) = &counter.unit { word } else { "" };
-                let note = format!("{unit} {}", caveat.or(counter.caveat.as_deref()).unwrap_or_default());
-                let cells = [counter.name.clone()].into_iter().chain(figures.unwrap_or(["–"; 3].map(str::to_owned)));
-                table.rows.push(cells.chain([note.trim().to_owned()]).collect());
-            }
-        }
-        let subject = kernel.subject()?;
-        let count = match (subject.kind, kernel.calls()) {
-            (SubjectKind::Launch, 1) => "1 launch".to_owned(),
-            (SubjectKind::Launch, calls) => format!("{} launches", units::count(calls)),
-            _ => units::counted(kernel.subjects.len(), "measurement"),
-        };
-        let verdict = Limiter::of(kernel).map(|limiter| format!("{}. {}\n", limiter.bound.label(), limiter.reason));
-        let faults =
-            limiter::patterns(kernel).into_iter().filter_map(|it| Some(format!("{}: {}\n", it.fault?, it.reading)));
-        let remarks: String = verdict.into_iter().chain(faults).collect();
-        let name = printable(self.trace.short_name(subject.name));
-        (!table.rows.is_empty()).then(|| format!("{name} ({count})\n{remarks}{}", table.text()))
     }
 }
 
@@ -237,14 +158,9 @@ fn kernel_json(kernel: Measured<'_>) -> Option<serde_json::Value> {
 
 /// The subjects that belong to launches inside `window`.
 fn within(trace: &Trace, join: &CounterJoin, window: Span) -> Result<Vec<SubjectId>, String> {
-    if window == Span::ALL {
-        return Ok(trace.counters.subject_ids().collect());
-    }
-    if join.matched == 0 {
+    if window != Span::ALL && join.matched == 0 {
         let file = trace.sources.first().map(|source| source.path.display().to_string()).unwrap_or_default();
         return Err(format!("{file}: no counters belong to launches on its timeline, so --from and --to cannot apply"));
     }
-    let joined = trace.touching(window).filter_map(|(id, _)| join.counters_of(trace, id));
-    let lists: BTreeSet<&[SubjectId]> = joined.map(Joined::subjects).collect();
-    Ok(lists.into_iter().flatten().copied().collect::<BTreeSet<_>>().into_iter().collect())
+    Ok(subjects_within(trace, join, window))
 }

@@ -5,12 +5,14 @@ use serde_json::{Value, json};
 use super::run::Files;
 use super::{Outcome, output};
 use crate::analysis::crash::{facts, no_fault, notes, suspect};
-use crate::export::table::printable;
+use crate::export::crash::{hexadecimal, sections};
+use crate::export::text::printable;
 use crate::model::crash::{Blame, Crash, Fault, Frame};
 
 /// Say why a kernel crashed, from a GPU core dump or compute-sanitizer's XML report
 #[derive(clap::Args)]
 #[group(skip)]
+#[command(after_help = "Examples:\n  warpglass crash core.nvcudmp\n  warpglass crash sanitizer.xml --json")]
 pub struct Arguments {
     #[command(flatten)]
     files: Files,
@@ -36,10 +38,6 @@ pub fn run(arguments: &Arguments) -> Outcome {
         texts.extend(crashes.first().map(|crash| format!("{}\n", no_fault(crash))));
     }
     output::text(&texts.join("\n"), &trace.warning_texts())
-}
-
-fn hexadecimal(number: Option<u64>) -> Option<String> {
-    number.map(|number| format!("{number:#x}"))
 }
 
 fn fault_json(crash: &Crash, fault: &Fault) -> Value {
@@ -77,22 +75,8 @@ fn fault_json(crash: &Crash, fault: &Fault) -> Value {
 fn fault_text(crash: &Crash, fault: &Fault) -> String {
     let mut lines = vec![format!("{}.", fault.meaning), format!("  {:<11}{}", "Exception", fault.exception)];
     lines.extend(facts(crash, fault).into_iter().map(|(label, value)| format!("  {label:<11}{value}")));
-    let frames = |frames: &[Frame]| -> Vec<String> {
-        let line = |(depth, frame): (usize, &Frame)| {
-            let position = frame.short_position().or_else(|| hexadecimal(frame.pc)).unwrap_or_default();
-            format!("#{depth} {}  {position}", frame.function.as_deref().unwrap_or("(unknown)"))
-        };
-        frames.iter().enumerate().map(line).collect()
-    };
-    let arguments = fault.grid.and_then(|grid| crash.grids.get(grid)).into_iter().flat_map(|grid| &grid.arguments);
-    for (title, items) in [
-        ("Notes", notes(crash, fault)),
-        ("Usual causes", fault.usual_causes.iter().map(|&cause| cause.to_owned()).collect()),
-        ("Arguments", arguments.map(|argument| format!("{} = {}", argument.label, argument.value)).collect()),
-        ("Backtrace", frames(&crash.fault_backtrace(fault))),
-        ("Host backtrace", frames(&fault.host_backtrace)),
-    ] {
-        lines.extend((!items.is_empty()).then(|| title.to_owned()));
+    for (title, items) in sections(crash, fault) {
+        lines.push(title.to_owned());
         lines.extend(items.into_iter().map(|item| format!("  {item}")));
     }
     lines.iter().map(|line| format!("{}\n", printable(line))).collect()

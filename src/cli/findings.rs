@@ -5,15 +5,15 @@ use serde_json::{Value, json};
 
 use super::run::{Files, Window};
 use super::{Outcome, output};
-use crate::analysis::critical_path::{CriticalPath, Share};
-use crate::analysis::findings::{Diagnosis, Finding, Rule};
+use crate::analysis::critical_path::Share;
+use crate::analysis::findings::Diagnosis;
 use crate::analysis::overview::Overview;
-use crate::export::table::{Align, Table, printable};
-use crate::model::{Nanos, Progress, Trace, units};
+use crate::export::findings::JsonFinding;
+use crate::export::listings;
+use crate::export::text::printable;
+use crate::model::{Nanos, Progress, Trace};
 
 const LINE_WIDTH: usize = 100;
-/// Text shows this many names of the critical path.
-const MOST_NAMES: usize = 10;
 
 /// Causes of lost time, largest first
 #[derive(clap::Args)]
@@ -39,26 +39,6 @@ pub fn run(arguments: &Arguments) -> Outcome {
         output::json(document(trace, &diagnosis), &warnings)
     } else {
         output::text(&text(&diagnosis), &warnings)
-    }
-}
-
-#[derive(Serialize)]
-pub struct JsonFinding<'a> {
-    rule: Rule,
-    subject: &'a str,
-    title: &'a str,
-    message: &'a str,
-    advice: &'a str,
-    saving_ns: Nanos,
-    start_ns: Option<Nanos>,
-    end_ns: Option<Nanos>,
-}
-
-impl<'a> JsonFinding<'a> {
-    pub fn new(trace: &Trace, finding: &'a Finding) -> Self {
-        let Finding { rule, subject, title, message, advice, saving, evidence } = finding;
-        let (start_ns, end_ns) = trace.has_timeline().then_some((evidence.focus.start, evidence.focus.end)).unzip();
-        Self { rule: *rule, subject, title, message, advice, saving_ns: *saving, start_ns, end_ns }
     }
 }
 
@@ -103,24 +83,12 @@ fn text(diagnosis: &Diagnosis) -> String {
     for overview in &diagnosis.overviews {
         let whose =
             if diagnosis.overviews.len() > 1 { format!(": {}", printable(&overview.label)) } else { String::new() };
-        let rows = overview.parts.iter().map(|&(to, time)| (time, to.label()));
-        out += &format!("\nWhere the active time goes{whose}\n{}", shares(overview.active.duration(), rows));
+        let listing = listings::overview(overview);
+        out += &format!("\n{}{whose}\n{}", listing.title, listing.table.text());
         out += &wrapped(&overview.surroundings(), "");
     }
-    out + &critical_path(&diagnosis.critical_path)
-}
-
-fn critical_path(path: &CriticalPath) -> String {
-    let (named, rest) = path.shares.split_at(path.shares.len().min(MOST_NAMES));
-    let others = (rest.iter().map(|share| share.time).sum(), units::counted(rest.len(), "other"));
-    let rows = named.iter().map(|share| (share.time, share.label.clone())).chain((!rest.is_empty()).then_some(others));
-    if named.is_empty() { String::new() } else { format!("\nCritical path\n{}", shares(path.length(), rows)) }
-}
-
-fn shares(whole: Nanos, rows: impl Iterator<Item = (Nanos, String)>) -> String {
-    let mut table = Table::new([("Share", Align::Right), ("Time", Align::Right), ("", Align::Left)]);
-    table.rows.extend(rows.map(|(time, name)| vec![units::percent(time.share_of(whole)), units::time(time), name]));
-    table.text()
+    let path = listings::critical_path(&diagnosis.critical_path);
+    if path.is_empty() { out } else { out + &path.text() }
 }
 
 fn wrapped(text: &str, indent: &str) -> String {

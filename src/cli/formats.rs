@@ -9,6 +9,7 @@ use crate::import::FORMATS;
 /// List the formats that can be read
 #[derive(clap::Args)]
 #[group(skip)]
+#[command(after_help = "Examples:\n  warpglass formats\n  warpglass formats --json")]
 pub struct Arguments {
     /// Print JSON
     #[arg(long)]

@@ -1,8 +1,10 @@
 //! The command line: a file a command. Exit status 0 is fine, 1 a tripped check, 2 trouble.
 
 mod compare;
+mod completions;
 mod counters;
 mod crash;
+mod export;
 mod findings;
 mod formats;
 mod operators;
@@ -19,14 +21,22 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::export::table::printable;
+use crate::export::file;
+use crate::export::text::printable_lines;
 use crate::ui::app::{Origin, Request};
+
+const EXAMPLES: &str = "Examples:
+  warpglass run.sqlite
+  warpglass --compare before.sqlite after.sqlite
+  warpglass findings gpu1:runs/train.pt.trace.json.gz
+  warpglass export run.sqlite --format html -o report.html";
 
 /// A fast viewer for GPU profiles. With no command, it opens the window.
 #[derive(Parser)]
-#[command(name = "warpglass", version, args_conflicts_with_subcommands = true)]
+#[command(name = "warpglass", version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
@@ -48,13 +58,20 @@ enum Command {
     Findings(findings::Arguments),
     Compare(compare::Arguments),
     Crash(crash::Arguments),
+    Export(export::Arguments),
     Record(record::Arguments),
     Render(render::Arguments),
     Formats(formats::Arguments),
+    Completions(completions::Arguments),
 }
 
 /// Any error ends the program with its message and status 2.
 type Outcome = Result<ExitCode, Box<dyn std::error::Error>>;
+
+/// Every command and flag.
+pub fn grammar() -> clap::Command {
+    Arguments::command()
+}
 
 pub fn main() -> ExitCode {
     if let Some(status) = crate::remote::askpass::serve() {
@@ -75,20 +92,29 @@ pub fn main() -> ExitCode {
         Some(Command::Record(arguments)) => record::run(&arguments),
         Some(Command::Render(arguments)) => render::run(&arguments),
         Some(Command::Formats(arguments)) => formats::run(&arguments),
+        Some(Command::Export(arguments)) => export::run(&arguments),
+        Some(Command::Completions(arguments)) => completions::run(&arguments),
         None => open_window(first_requests(arguments.files, arguments.compare)),
     };
     outcome.unwrap_or_else(|error| {
         if is_closed_pipe(&*error) {
             return ExitCode::SUCCESS;
         }
-        let lines: Vec<String> = error.to_string().lines().map(|line| printable(line).into_owned()).collect();
-        let _ = writeln!(io::stderr(), "warpglass: {}", lines.join("\n"));
+        let _ = writeln!(io::stderr(), "warpglass: {}", printable_lines(error.to_string().trim_end()));
         ExitCode::from(2)
     })
 }
 
+/// Parses a name from a list that the program has elsewhere. `--help` and completions show the names.
+fn one_of<T: Clone + Send + Sync + 'static>(choices: Vec<(&'static str, T)>) -> impl TypedValueParser<Value = T> {
+    let find = |choices: &[(&str, T)], name: &str| choices.iter().find(|it| it.0 == name).map(|it| it.1.clone());
+    PossibleValuesParser::new(choices.iter().map(|choice| choice.0))
+        .try_map(move |name| find(&choices, &name).ok_or("there is no such choice"))
+}
+
 fn is_closed_pipe(error: &(dyn std::error::Error + 'static)) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    let written = if let Some(file::Error::Unwritable(_, cause)) = error.downcast_ref() { cause } else { error };
+    written.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
 fn first_requests(files: Vec<PathBuf>, compared: Vec<PathBuf>) -> Vec<Request> {

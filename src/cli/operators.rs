@@ -3,11 +3,13 @@
 use serde::Serialize;
 use serde_json::json;
 
-use super::run::{Files, Window};
+use super::output::Form;
+use super::run::Query;
 use super::{Outcome, output};
 use crate::analysis::operators::{OperatorGrouping, OperatorRow, Times, operators};
+use crate::export::listings;
 use crate::export::table::{Align, Table};
-use crate::model::{Kind, Nanos, Progress, units};
+use crate::model::{Kind, Progress};
 
 /// Own and total time of each operator on the CPU, and the GPU time that it launched
 #[derive(clap::Args)]
@@ -17,11 +19,7 @@ use crate::model::{Kind, Nanos, Progress, units};
 )]
 pub struct Arguments {
     #[command(flatten)]
-    files: Files,
-    #[command(flatten)]
-    window: Window,
-    #[command(flatten)]
-    style: output::Style,
+    query: Query,
     /// A row for each shape of the inputs too
     #[arg(long)]
     by_shape: bool,
@@ -41,17 +39,18 @@ struct JsonRow<'a> {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let (ref trace, window) = arguments.files.load(&arguments.window)?;
+    let (ref trace, window) = arguments.query.load()?;
     let grouping = if arguments.by_shape { OperatorGrouping::NameAndShapes } else { OperatorGrouping::Name };
     let rows = operators(trace, window, grouping, &Progress::default())?;
     let warnings = trace.warning_texts();
-    match arguments.style {
-        output::Style { json: true, .. } => {
-            output::json(json!({ "rows": rows.iter().map(json_row).collect::<Vec<_>>() }), &warnings)
+    match arguments.query.style.form() {
+        Form::Json => output::json(json!({ "rows": rows.iter().map(json_row).collect::<Vec<_>>() }), &warnings),
+        Form::Csv => output::text(&csv(&rows), &warnings),
+        Form::Text if rows.is_empty() => output::text("There are no operators or ranges here.\n", &warnings),
+        Form::Text => {
+            let listing = listings::operators(&rows, output::most_rows(arguments.top));
+            output::text(&(listing.table.text() + &listing.footnote()), &warnings)
         }
-        output::Style { csv: true, .. } => output::text(&csv(&rows), &warnings),
-        _ if rows.is_empty() => output::text("There are no operators or ranges here.\n", &warnings),
-        _ => output::text(&text(&rows, if arguments.top == 0 { usize::MAX } else { arguments.top }), &warnings),
     }
 }
 
@@ -59,30 +58,14 @@ fn json_row(row: &OperatorRow) -> JsonRow<'_> {
     JsonRow { kind: row.kind, name: &row.name, input_shapes: row.shapes.as_deref(), count: row.calls, times: row.times }
 }
 
-fn times(row: &OperatorRow) -> [Nanos; 4] {
-    [row.times.gpu_own, row.times.gpu_total, row.times.cpu_own, row.times.cpu_total]
-}
-
 fn csv(rows: &[OperatorRow]) -> String {
     let titles = ["kind", "name", "input_shapes", "count", "gpu_own_ns", "gpu_total_ns", "cpu_own_ns", "cpu_total_ns"];
     let mut table = Table::new(titles.map(|title| (title, Align::Left)));
     for row in rows {
         let names = [row.kind.key().to_owned(), row.name.clone(), row.shapes.clone().unwrap_or_default()];
-        let numbers = [row.calls.to_string()].into_iter().chain(times(row).map(|time| time.0.to_string()));
+        let numbers =
+            [row.calls.to_string()].into_iter().chain(listings::operator_times(row).map(|time| time.0.to_string()));
         table.rows.push(names.into_iter().chain(numbers).collect());
     }
     table.csv()
-}
-
-fn text(rows: &[OperatorRow], most_rows: usize) -> String {
-    let titles = ["Own GPU", "Total GPU", "Own CPU", "Total CPU", "Calls"];
-    let mut table = Table::new(titles.map(|title| (title, Align::Right)).into_iter().chain([("Name", Align::Left)]));
-    for row in rows.iter().take(most_rows) {
-        let name = format!("{} {}", row.name, row.shapes.as_deref().unwrap_or_default());
-        table.rows.push(times(row).map(units::time).into_iter().chain([units::count(row.calls), name]).collect());
-    }
-    match rows.len().saturating_sub(most_rows) {
-        0 => table.text(),
-        more => format!("{}… and {more} more (--top 0 shows all)\n", table.text()),
-    }
 }

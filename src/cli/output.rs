@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use serde::Serialize;
 
 use super::Outcome;
-use crate::export::table::printable;
+use crate::export::text::{PrintableJson, printable, printable_lines};
 
 /// The version of the JSON documents. Fields are only ever added.
 const SCHEMA: u32 = 1;
@@ -17,15 +17,38 @@ const SCHEMA: u32 = 1;
 pub struct Style {
     /// Print JSON
     #[arg(long)]
-    pub json: bool,
+    json: bool,
     /// Print CSV
     #[arg(long)]
-    pub csv: bool,
+    csv: bool,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Text,
+    Json,
+    Csv,
+}
+
+impl Style {
+    pub fn form(&self) -> Form {
+        match self {
+            Self { json: true, .. } => Form::Json,
+            Self { csv: true, .. } => Form::Csv,
+            _ => Form::Text,
+        }
+    }
+}
+
+/// What `--top` asks for.
+pub fn most_rows(top: usize) -> usize {
+    if top == 0 { usize::MAX } else { top }
+}
+
+/// Whatever built `result`, no control character but the line feed gets through.
 pub fn text(result: &str, warnings: &[String]) -> Outcome {
     warn(warnings);
-    io::stdout().lock().write_all(result.as_bytes())?;
+    io::stdout().lock().write_all(printable_lines(result).as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -39,7 +62,7 @@ pub fn json(body: impl Serialize, warnings: &[String]) -> Outcome {
         warnings: &'a [String],
     }
     warn(warnings);
-    let mut out = BufWriter::new(io::stdout().lock());
+    let mut out = PrintableJson(BufWriter::new(io::stdout().lock()));
     serde_json::to_writer_pretty(&mut out, &Document { schema: SCHEMA, body, warnings }).map_err(io::Error::from)?;
     writeln!(out)?;
     out.flush()?;

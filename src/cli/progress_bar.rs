@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::export::table::printable;
+use crate::export::text::printable;
 use crate::model::Progress;
 
 /// Also how long a job may take before a bar appears.

@@ -10,6 +10,8 @@ use tempfile::TempDir;
 
 use super::progress_bar::with_progress;
 use super::{Outcome, output};
+use crate::export::file::{Error, Inputs};
+use crate::export::text::printable;
 use crate::model::Progress;
 use crate::remote::{Cause, Config, Control, Event, Plan, Preset, Recording, Remote, Stream, Tool};
 
@@ -59,6 +61,15 @@ fn variable(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl Arguments {
+    /// The program and the files that it is given. The host may be this machine, or share its folders.
+    fn inputs(&self) -> Inputs {
+        let (home, cwd) = (std::env::home_dir().unwrap_or_default(), self.cwd.as_deref().unwrap_or_default());
+        let there = home.join(cwd.trim_start_matches("~/"));
+        let words = self.command.iter().map(|word| word.rsplit('=').next().unwrap_or(word));
+        let paths = words.flat_map(|word| [PathBuf::from(word), there.join(word)]);
+        Inputs::named(&paths.filter(|path| path.is_file()).collect::<Vec<_>>())
+    }
+
     fn plan(&self) -> Result<Plan, &'static str> {
         let options = shlex::split(self.tool_options.as_deref().unwrap_or_default());
         Ok(Plan {
@@ -77,7 +88,8 @@ impl Arguments {
 
 pub fn run(arguments: &Arguments) -> Outcome {
     let (plan, out) = (arguments.plan()?, &arguments.output);
-    let about_out = |error: io::Error| format!("{}: cannot be written: {error}", out.display());
+    let about_out = |error| Error::Unwritable(out.clone(), error);
+    arguments.inputs().check(out)?;
     // A long run must not end in finding that its result has nowhere to go.
     staging_for(out).map_err(about_out)?;
     let remote = Remote::new(Config::from_environment());
@@ -90,12 +102,12 @@ pub fn run(arguments: &Arguments) -> Outcome {
         warnings.push(format!("The run ended with status {}", recording.status));
     }
     if arguments.keep {
-        let _ = writeln!(io::stderr(), "Kept {}", name.display());
+        let _ = writeln!(io::stderr(), "Kept {}", printable(&name.to_string_lossy()));
     } else if let Err(error) = remote.discard(&recording, &Progress::default()) {
         warnings.push(format!("The result was not removed from the host: {error}"));
     }
     output::warn(&warnings);
-    let _ = writeln!(io::stderr(), "Saved {}", saved.display());
+    let _ = writeln!(io::stderr(), "Saved {}", printable(&saved.to_string_lossy()));
     Ok(ExitCode::SUCCESS)
 }
 
@@ -162,7 +174,7 @@ fn save(result: &Path, out: &Path) -> io::Result<PathBuf> {
 
 fn copy(source: &Path, target: &Path) -> io::Result<()> {
     if !source.is_dir() {
-        return fs::copy(source, target).map(drop);
+        return fs::copy(source, target).and_then(|_| fs::File::open(target)?.sync_all());
     }
     fs::create_dir(target)?;
     source.read_dir()?.try_for_each(|entry| entry.and_then(|it| copy(&it.path(), &target.join(it.file_name()))))

@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::output::Form;
 use super::run::{Files, Window};
 use super::{Outcome, output};
 use crate::analysis::regions::{Region, Regions, Spread};
+use crate::export::listings;
 use crate::export::table::{Align, Table};
-use crate::model::{Nanos, Trace, units};
-
-/// Deeper regions are not indented further.
-const MOST_INDENTS: usize = 32;
+use crate::model::{Nanos, Trace};
 
 /// A CPU program's regions as a tree, with rates and the spread over threads and ranks
 #[derive(clap::Args)]
@@ -56,12 +55,13 @@ pub fn run(arguments: &Arguments) -> Outcome {
     if regions.list.is_empty() {
         warnings.push("The run has no regions: they come from PAPI and perf stat".to_owned());
     }
-    match arguments.style {
-        output::Style { json: true, .. } => {
+    match arguments.style.form() {
+        Form::Json => {
             output::json(Document { rows: regions.list.iter().map(|region| row(trace, region)).collect() }, &warnings)
         }
-        output::Style { csv: true, .. } => output::text(&csv(trace, &regions), &warnings),
-        _ => output::text(&text(trace, &regions), &warnings),
+        Form::Csv => output::text(&csv(trace, &regions), &warnings),
+        Form::Text if regions.list.is_empty() => output::text("", &warnings),
+        Form::Text => output::text(&listings::regions(trace, &regions, usize::MAX).table.text(), &warnings),
     }
 }
 
@@ -93,24 +93,4 @@ fn csv(trace: &Trace, regions: &Regions) -> String {
         table.rows.push(cells);
     }
     table.csv()
-}
-
-fn text(trace: &Trace, regions: &Regions) -> String {
-    type Across = fn(&Region) -> Option<Spread>;
-    let rates = regions.rates();
-    let mut spreads: Vec<(&str, Across)> = vec![("Threads", Region::across_threads), ("Ranks", Region::across_ranks)];
-    spreads.retain(|(_, spread)| regions.list.iter().any(|region| spread(region).is_some()));
-    let numbers = ["Calls", "Total", "Self"].into_iter().chain(rates.iter().map(|rate| rate.label()));
-    let numbers = numbers.chain(spreads.iter().map(|spread| spread.0)).map(|title| (title, Align::Right));
-    let mut table = Table::new([("Region", Align::Left)].into_iter().chain(numbers));
-    for region in &regions.list {
-        let name = format!("{}{}", "  ".repeat(region.depth.min(MOST_INDENTS)), &trace[region.name]);
-        let range = |it: Spread| format!("{} × {} to {}", it.count, units::time(it.min), units::time(it.max));
-        let figures = ([region.time, region.own_time].into_iter().map(|time| time.map(units::time)))
-            .chain(rates.iter().map(|rate| region.rates.get(rate).map(|&value| rate.format(value))))
-            .chain(spreads.iter().map(|spread| spread.1(region).map(range)));
-        let figures = figures.map(|figure| figure.unwrap_or_else(|| "–".to_owned()));
-        table.rows.push([name, units::count(region.calls)].into_iter().chain(figures).collect());
-    }
-    if regions.list.is_empty() { String::new() } else { table.text() }
 }

@@ -1,19 +1,22 @@
 //! `warpglass render`
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::slice;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::run::{Files, Window};
-use super::{Outcome, output};
+use super::{Outcome, one_of, output};
 use crate::analysis::search::{Query, Syntax};
+use crate::export::file::Inputs;
 use crate::model::{Span, Trace};
 use crate::ui::app::{App, Origin};
 use crate::ui::crash;
 use crate::ui::document::Action;
 use crate::ui::panes::Pane;
 use crate::ui::render::picture;
+use crate::ui::report::viewport;
 use crate::ui::run::Run;
 use crate::ui::settings::Appearance;
 use crate::ui::timeline::Viewport;
@@ -23,15 +26,20 @@ const SIDES: std::ops::RangeInclusive<u32> = 200..=8192;
 /// Draw the window's contents to a PNG, with no display and no GPU
 #[derive(clap::Args)]
 #[group(skip)]
-#[command(after_help = "Example:\n  warpglass render run.sqlite -o run.png --from 600ms --to 610ms --select stencil")]
+#[command(
+    after_help = "Examples:\n  warpglass render run.sqlite -o run.png --from 600ms --to 610ms --select stencil\n  \
+    warpglass render before.sqlite after.sqlite --view compare --theme light -o change.png"
+)]
 pub struct Arguments {
     #[command(flatten)]
     files: Files,
     /// The picture to write
     #[arg(short, long, value_name = "OUT.png")]
     output: PathBuf,
-    #[arg(long, value_enum, default_value_t = View::Timeline)]
+    /// What to show. `compare` takes two runs, the baseline first
+    #[arg(long, default_value = "timeline", value_parser = one_of(views().collect()))]
     view: View,
+    /// The window's look
     #[arg(long, value_enum, default_value_t = Theme::Dark)]
     theme: Theme,
     /// The window's size
@@ -50,39 +58,26 @@ pub struct Arguments {
     window: Window,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy)]
 enum View {
     Timeline,
-    /// Two runs, the baseline first
     Compare,
-    /// A core dump or a sanitizer's report
     Crash,
-    Operators,
-    Ranks,
-    Events,
-    Findings,
-    Cpu,
-    Steps,
-    Counters,
-    Kernel,
-    Devices,
+    Pane(Pane),
 }
 
 impl View {
     fn pane(self) -> Option<Pane> {
-        match self {
-            Self::Timeline | Self::Compare | Self::Crash => None,
-            Self::Operators => Some(Pane::Operators),
-            Self::Ranks => Some(Pane::Ranks),
-            Self::Events => Some(Pane::Events),
-            Self::Findings => Some(Pane::Findings),
-            Self::Cpu => Some(Pane::Cpu),
-            Self::Steps => Some(Pane::Steps),
-            Self::Counters => Some(Pane::Counters),
-            Self::Kernel => Some(Pane::Kernel),
-            Self::Devices => Some(Pane::Devices),
-        }
+        if let Self::Pane(pane) = self { Some(pane) } else { None }
     }
+}
+
+/// The window's own pages, and then its panes by their titles.
+fn views() -> impl Iterator<Item = (&'static str, View)> {
+    static PANES: LazyLock<Vec<(String, Pane)>> =
+        LazyLock::new(|| Pane::all().map(|(pane, title)| (title.to_lowercase().replace(' ', "-"), pane)).collect());
+    let pages = [("timeline", View::Timeline), ("compare", View::Compare), ("crash", View::Crash)];
+    pages.into_iter().chain(PANES.iter().map(|(name, pane)| (name.as_str(), View::Pane(*pane))))
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -109,15 +104,15 @@ pub fn run(arguments: &Arguments) -> Outcome {
             format!("{}: this is a profile, not a core dump or a sanitizer's report", file.path.display()).into()
         );
     }
-    let viewport = viewport_of(window, &run).unwrap_or_else(|| Viewport::around(run.opening_span()));
+    let viewport = viewport(&run, window).unwrap_or_else(|| Viewport::around(run.opening_span()));
     let selection = arguments.select.as_ref().map(|name| select(&run.trace, viewport.span(), name)).transpose()?;
     arguments.draw(|app| {
-        if matches!(arguments.view, View::Findings | View::Cpu) {
+        if matches!(arguments.view, View::Pane(Pane::Findings | Pane::Cpu)) {
             app.settings.layout.tables_height = arguments.size.y * 0.5;
         }
         if let Some(document) = app.add_run(Origin::Files(arguments.files.files.clone()), run) {
             document.view.viewport = viewport;
-            document.view.hides_timeline = matches!(arguments.view, View::Counters | View::Kernel);
+            document.view.hides_timeline = matches!(arguments.view, View::Pane(Pane::Counters | Pane::Kernel));
             arguments.source.iter().for_each(|folder| document.set_source_folder(folder.clone()));
             selection
                 .into_iter()
@@ -128,11 +123,9 @@ pub fn run(arguments: &Arguments) -> Outcome {
 }
 
 fn compare(arguments: &Arguments) -> Outcome {
-    let [a, b] = &arguments.files.files[..] else {
-        return Err(format!("--view compare takes two runs, not {}", arguments.files.files.len()).into());
-    };
+    let [a, b] = arguments.files.pair("--view compare")?;
     let ((run_a, window), (run_b, _)) = (arguments.open(slice::from_ref(a))?, arguments.open(slice::from_ref(b))?);
-    let viewport = viewport_of(window, &run_a);
+    let viewport = viewport(&run_a, window);
     let selection = arguments.select.as_ref().map(|name| select(&run_a.trace, window, name)).transpose()?;
     let runs = [(a, run_a), (b, run_b)].map(|(path, run)| (Origin::Files(vec![path.clone()]), Some(Arc::new(run))));
     arguments.draw(|app| {
@@ -144,19 +137,10 @@ fn compare(arguments: &Arguments) -> Outcome {
     })
 }
 
-/// `None` if neither `--from` nor `--to` was given.
-fn viewport_of(window: Span, run: &Run) -> Option<Viewport> {
-    let end = if window.end == Span::ALL.end { run.trace.span.end } else { window.end };
-    (window != Span::ALL).then(|| Viewport::exactly(Span::new(window.start, end)))
-}
-
 impl Arguments {
     fn open(&self, files: &[PathBuf]) -> Result<(Run, Span), Box<dyn std::error::Error>> {
         let (trace, window) = self.files.load_only(files, &self.window)?;
-        let target = self.output.canonicalize().ok();
-        if trace.sources.iter().any(|source| target.is_some() && source.path.canonicalize().ok() == target) {
-            return Err(format!("{}: it is an input, and inputs are never written to", self.output.display()).into());
-        }
+        Inputs::named(files).and_those_of(&trace).check(&self.output)?;
         output::warn(&trace.warning_texts());
         Ok((Run::new(trace), window))
     }
@@ -164,8 +148,7 @@ impl Arguments {
     fn draw(&self, prepare: impl FnOnce(&mut App)) -> Outcome {
         let appearance = if matches!(self.theme, Theme::Dark) { Appearance::Dark } else { Appearance::Light };
         let picture = picture(self.size, self.scale.into(), appearance, prepare);
-        std::fs::write(&self.output, picture.to_png()?)
-            .map_err(|error| format!("{}: cannot be written: {error}", self.output.display()))?;
+        Inputs::named(&self.files.files).write(&self.output, |out| out.write_all(&picture.to_png()?))?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -3,19 +3,36 @@
 use std::error::Error;
 use std::path::PathBuf;
 
+use super::output::Style;
 use super::progress_bar::with_progress;
 use crate::model::{Nanos, Span, Trace, units};
 use crate::remote::{Config, Remote};
 use crate::{import, open};
+
+/// The arguments of a command that prints a table about a run or a part of one.
+#[derive(clap::Args)]
+pub struct Query {
+    #[command(flatten)]
+    files: Files,
+    #[command(flatten)]
+    window: Window,
+    #[command(flatten)]
+    pub style: Style,
+}
+
+impl Query {
+    pub fn load(&self) -> Result<(Trace, Span), Box<dyn Error>> {
+        self.files.load(&self.window)
+    }
+}
 
 #[derive(clap::Args)]
 pub struct Files {
     /// Profiles, compressed or not, or folders or zips of them, here or at HOST:PATH. Several form one run
     #[arg(value_name = "FILE", required = true)]
     pub files: Vec<PathBuf>,
-    /// A host whose nsys exports .nsys-rep files that have none at hand
-    #[arg(long, value_name = "HOST")]
-    nsys_host: Option<String>,
+    #[command(flatten)]
+    reading: Reading,
     /// Add TIME to a rank's clock, such as 1=-250us. Files that state no rank count from 0
     #[arg(long, value_name = "RANK=TIME", value_parser = clock_offset)]
     clock_offset: Vec<(u32, Nanos)>,
@@ -34,35 +51,46 @@ impl Files {
 
     /// Some of the files as a run of their own.
     pub fn load_only(&self, files: &[PathBuf], window: &Window) -> Result<(Trace, Span), Box<dyn Error>> {
+        self.reading.load_with(files, window, &self.clock_offset)
+    }
+
+    /// The two runs of a comparison, which `flag` asked for.
+    pub fn pair(&self, flag: &str) -> Result<&[PathBuf; 2], String> {
+        self.files[..].try_into().map_err(|_| format!("{flag} takes two runs, not {}", self.files.len()))
+    }
+}
+
+/// How files are read, whichever argument names them.
+#[derive(clap::Args)]
+pub struct Reading {
+    /// A host whose nsys exports .nsys-rep files that have none at hand
+    #[arg(long, value_name = "HOST")]
+    nsys_host: Option<String>,
+}
+
+impl Reading {
+    /// The run, and the part of it that was asked for: [`Span::ALL`] if no part was.
+    pub fn load(&self, files: &[PathBuf], window: &Window) -> Result<(Trace, Span), Box<dyn Error>> {
+        self.load_with(files, window, &[])
+    }
+
+    fn load_with(
+        &self,
+        files: &[PathBuf],
+        window: &Window,
+        rank_offsets: &[(u32, Nanos)],
+    ) -> Result<(Trace, Span), Box<dyn Error>> {
         let usual = Config::from_environment();
-        load_with(
-            Config { nsys_host: self.nsys_host.clone().or(usual.nsys_host), ..usual },
-            files,
-            window,
-            &self.clock_offset,
-        )
+        let config = Config { nsys_host: self.nsys_host.clone().or(usual.nsys_host), ..usual };
+        let (remote, part) = (Remote::new(config), window.part()?);
+        let options = import::Options { part, rank_offsets: rank_offsets.to_vec(), ..import::Options::default() };
+        let trace = with_progress(|progress| open::run(&remote, files, &options, progress))?;
+        if part.is_some() && !trace.has_timeline() {
+            let file = trace.sources.first().map(|source| source.path.display().to_string()).unwrap_or_default();
+            return Err(format!("{file}: it has no start times, so --from and --to cannot apply").into());
+        }
+        Ok((trace, part.unwrap_or(Span::ALL)))
     }
-}
-
-/// The run, and the part of it that was asked for: [`Span::ALL`] if no part was.
-pub fn load(files: &[PathBuf], window: &Window) -> Result<(Trace, Span), Box<dyn Error>> {
-    load_with(Config::from_environment(), files, window, &[])
-}
-
-fn load_with(
-    config: Config,
-    files: &[PathBuf],
-    window: &Window,
-    rank_offsets: &[(u32, Nanos)],
-) -> Result<(Trace, Span), Box<dyn Error>> {
-    let (remote, part) = (Remote::new(config), window.part()?);
-    let options = import::Options { part, rank_offsets: rank_offsets.to_vec(), ..import::Options::default() };
-    let trace = with_progress(|progress| open::run(&remote, files, &options, progress))?;
-    if part.is_some() && !trace.has_timeline() {
-        let file = trace.sources.first().map(|source| source.path.display().to_string()).unwrap_or_default();
-        return Err(format!("{file}: it has no start times, so --from and --to cannot apply").into());
-    }
-    Ok((trace, part.unwrap_or(Span::ALL)))
 }
 
 #[derive(clap::Args, Default)]

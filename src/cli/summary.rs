@@ -5,12 +5,15 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::json;
 
-use super::run::{Files, Window};
+use super::output::Form;
+use super::run::Query;
 use super::{Outcome, output};
 use crate::analysis::projection::Projection;
 use crate::analysis::summary::{Grouping, KindTotal, Row, Stats, Summary};
 use crate::analysis::utilisation::Utilisation;
-use crate::export::table::{Align, Table, printable};
+use crate::export::listings;
+use crate::export::table::{Align, Listing, Table, optional};
+use crate::export::text::printable;
 use crate::model::{Device, Kind, NameId, Nanos, Progress, Trace, units};
 
 /// These kinds are in `totals` even when the trace has none.
@@ -24,11 +27,7 @@ const ALWAYS_LISTED: [Kind; 6] = [Kind::Kernel, Kind::Memcpy, Kind::Memset, Kind
 )]
 pub struct Arguments {
     #[command(flatten)]
-    files: Files,
-    #[command(flatten)]
-    window: Window,
-    #[command(flatten)]
-    style: output::Style,
+    query: Query,
     /// In text, show at most this many rows of each kind; 0 shows all
     #[arg(long, value_name = "ROWS", default_value_t = 20)]
     top: usize,
@@ -42,17 +41,17 @@ struct Report<'a> {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let &(ref trace, window) = &arguments.files.load(&arguments.window)?;
+    let &(ref trace, window) = &arguments.query.load()?;
     let (summary, (utilisation, on_gpu)) = rayon::join(
         || Summary::of(trace, window, Grouping::Name, &Progress::default()),
         || (Utilisation::of(trace, window), Projection::of(trace).time_by_name(trace, window)),
     );
     let report = Report { trace, summary: summary?, utilisation, on_gpu };
     let warnings = trace.warning_texts();
-    match arguments.style {
-        output::Style { json: true, .. } => output::json(report.json(), &warnings),
-        output::Style { csv: true, .. } => output::text(&report.csv(), &warnings),
-        _ => output::text(&report.text(if arguments.top == 0 { usize::MAX } else { arguments.top }), &warnings),
+    match arguments.query.style.form() {
+        Form::Json => output::json(report.json(), &warnings),
+        Form::Csv => output::text(&report.csv(), &warnings),
+        Form::Text => output::text(&report.text(output::most_rows(arguments.top)), &warnings),
     }
 }
 
@@ -66,7 +65,7 @@ impl Report<'_> {
     }
 
     fn on_gpu(&self, row: &Row) -> Option<Nanos> {
-        self.on_gpu.get(&row.key.name).filter(|_| row.key.kind == Kind::Range).copied()
+        listings::range_on_gpu(&self.on_gpu, row)
     }
 
     fn json(&self) -> impl Serialize {
@@ -129,12 +128,12 @@ impl Report<'_> {
         let titles =
             ["kind", "name", "count", "total_ns", "min_ns", "median_ns", "mean_ns", "max_ns", "bytes", "on_gpu_ns"];
         let mut table = Table::new(titles.map(|title| (title, Align::Left)));
-        let time = |time: Option<Nanos>| time.map(|time| time.0.to_string()).unwrap_or_default();
+        let time = |time: Option<Nanos>| optional(time.map(|time| time.0));
         for row in &self.summary.rows {
             let Stats { count, total, min, median, mean, max, bytes } = row.stats;
             let mut cells = vec![row.key.kind.key().to_owned(), self.trace[row.key.name].to_owned(), count.to_string()];
             cells.extend([Some(total), min, median, mean, max].map(time));
-            cells.extend([bytes.map(|bytes| bytes.to_string()).unwrap_or_default(), time(self.on_gpu(row))]);
+            cells.extend([optional(bytes), time(self.on_gpu(row))]);
             table.rows.push(cells);
         }
         table.csv()
@@ -150,10 +149,7 @@ impl Report<'_> {
                 "\nThere is no activity in this time range.\n"
             };
         }
-        out += &self.section("GPU work", most_rows, Kind::is_gpu_work);
-        for kind in Kind::ALL.into_iter().filter(|kind| !kind.is_gpu_work()) {
-            out += &self.section(kind.plural(), most_rows, |other| other == kind);
-        }
+        out.extend(listings::summary(self.trace, &self.summary, &self.on_gpu, most_rows).iter().map(Listing::text));
         out
     }
 
@@ -174,30 +170,5 @@ impl Report<'_> {
             ));
         }
         lines.iter().map(|line| format!("{}\n", printable(line))).collect()
-    }
-
-    fn section(&self, title: &str, most_rows: usize, wanted: impl Fn(Kind) -> bool) -> String {
-        let rows: Vec<&Row> = self.summary.rows.iter().filter(|row| wanted(row.key.kind)).collect();
-        let time = |time: Option<Nanos>| time.map_or("–".to_owned(), units::time);
-        let mut titles = vec!["Share", "Total", "Calls", "Median", "Min", "Max"];
-        let has_bytes = rows.iter().any(|row| row.stats.bytes.is_some());
-        let has_projection = rows.iter().any(|row| self.on_gpu(row).is_some());
-        titles.extend(has_bytes.then_some("Bytes").into_iter().chain(has_projection.then_some("On GPU")));
-        let mut table =
-            Table::new(titles.into_iter().map(|title| (title, Align::Right)).chain([("Name", Align::Left)]));
-        for row in rows.iter().take(most_rows) {
-            let Stats { count, total, min, median, max, bytes, .. } = row.stats;
-            let mut cells = vec![units::percent(self.summary.share(row)), units::time(total), units::count(count)];
-            cells.extend([median, min, max].map(time));
-            cells.extend(has_bytes.then(|| bytes.map(|bytes| units::bytes(bytes as f64)).unwrap_or_default()));
-            cells.extend(has_projection.then(|| time(self.on_gpu(row))));
-            cells.push(self.trace.short_name(row.key.name).to_owned());
-            table.rows.push(cells);
-        }
-        match rows.len() {
-            0 => String::new(),
-            count if count <= most_rows => format!("\n{title}\n{}", table.text()),
-            count => format!("\n{title}\n{}… and {} more (--top 0 shows all)\n", table.text(), count - most_rows),
-        }
     }
 }

@@ -1,3 +1,13 @@
 //! Results as text and files for other programs and people.
 
+pub mod chrome;
+pub mod comparison;
+pub mod counters;
+pub mod crash;
+pub mod dataset;
+pub mod file;
+pub mod findings;
+pub mod listings;
+pub mod report;
 pub mod table;
+pub mod text;

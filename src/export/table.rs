@@ -1,7 +1,9 @@
-//! A table as aligned text, CSV or Markdown. Names from a trace stay text in each: never an escape sequence in a
-//! terminal, a formula in a spreadsheet or markup on a page.
+//! A table as aligned text, CSV or Markdown.
 
 use std::borrow::Cow;
+use std::io::{self, Write};
+
+use super::text::{markdown_text, printable, spreadsheet_text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Align {
@@ -50,12 +52,10 @@ impl Table {
     }
 
     pub fn csv(&self) -> String {
-        let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
-        for line in self.lines() {
-            // Writing to memory cannot fail.
-            let _ = writer.write_record(line.into_iter().map(|cell| spreadsheet_text(cell).into_owned()));
-        }
-        String::from_utf8(writer.into_inner().unwrap_or_default()).unwrap_or_default()
+        let mut out = Vec::new();
+        // Writing to memory cannot fail.
+        self.lines().for_each(|line| _ = write_csv_row(&mut out, line));
+        String::from_utf8(out).unwrap_or_default()
     }
 
     pub fn markdown(&self) -> String {
@@ -71,32 +71,61 @@ impl Table {
     }
 }
 
-/// Control characters, which a terminal would obey, spelt out as `\u{1b}`.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(char::is_control) {
-        return Cow::Borrowed(text);
-    }
-    let spell = |letter: char| if letter.is_control() { letter.escape_default().to_string() } else { letter.into() };
-    Cow::Owned(text.chars().map(spell).collect())
-}
-
-fn spreadsheet_text(text: &str) -> Cow<'_, str> {
-    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err();
-    if is_formula { Cow::Owned(format!("'{}", printable(text))) } else { printable(text) }
-}
-
-pub fn markdown_text(text: &str) -> String {
-    let mut out = String::new();
-    for letter in printable(text).chars() {
-        match letter {
-            '<' => out.push_str("&lt;"),
-            '>' => out.push_str("&gt;"),
-            '&' => out.push_str("&amp;"),
-            '\\' | '`' | '*' | '[' | ']' | '|' | '~' | '$' => out.extend(['\\', letter]),
-            // Between letters an underscore is no emphasis, and most names have some.
-            '_' if !out.ends_with(char::is_alphanumeric) => out.push_str("\\_"),
-            _ => out.push(letter),
+/// One line of CSV. Every CSV cell of the program goes through here.
+pub fn write_csv_row(out: &mut impl Write, cells: impl IntoIterator<Item: AsRef<str>>) -> io::Result<()> {
+    for (index, cell) in cells.into_iter().enumerate() {
+        out.write_all(if index == 0 { b"" } else { b"," })?;
+        // In much of Europe a spreadsheet ends a cell at a semicolon, and what follows could be a formula.
+        let cell = cell.as_ref();
+        let cell = match cell.contains(';') {
+            true => cell.split(';').map(spreadsheet_text).collect::<Vec<_>>().join(";").into(),
+            false => spreadsheet_text(cell),
+        };
+        if cell.contains([',', '"', ';']) {
+            write!(out, "\"{}\"", cell.replace('"', "\"\""))?;
+        } else {
+            out.write_all(cell.as_bytes())?;
         }
     }
-    out
+    out.write_all(b"\n")
+}
+
+/// An empty cell for a value that is not there.
+pub fn optional(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+/// A table for people, under its title, and how many rows it leaves out.
+pub struct Listing {
+    pub title: &'static str,
+    pub table: Table,
+    pub hidden: usize,
+}
+
+impl Listing {
+    /// Adds to `table` the cells of the first rows.
+    pub fn new<T>(
+        title: &'static str,
+        mut table: Table,
+        rows: impl Iterator<Item = T>,
+        cells: impl Fn(T) -> Vec<String>,
+        most_rows: usize,
+    ) -> Self {
+        let mut rows = rows.fuse();
+        table.rows.extend(rows.by_ref().take(most_rows).map(cells));
+        Self { title, table, hidden: rows.count() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.table.rows.is_empty()
+    }
+
+    pub fn footnote(&self) -> String {
+        if self.hidden == 0 { String::new() } else { format!("… and {} more (--top 0 shows all)\n", self.hidden) }
+    }
+
+    /// After an empty line.
+    pub fn text(&self) -> String {
+        format!("\n{}\n{}{}", self.title, self.table.text(), self.footnote())
+    }
 }

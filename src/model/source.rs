@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::crash::Crash;
-use super::{Nanos, units};
+use super::{Environment, Nanos, units};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SourceId(pub u32);
@@ -44,6 +44,7 @@ pub struct Source {
     pub rank: Option<u32>,
     /// Facts about the recording, ready to show, such as `Driver`. Never the process's environment.
     pub properties: Vec<(String, String)>,
+    pub environment: Environment,
     pub parts: Option<Parts>,
     /// What it says of a crash, if it is a core dump or a sanitizer's report.
     pub crash: Option<Arc<Crash>>,

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 
 use super::pool::BytePool;
+use super::secrets::is_environment;
 use super::{
     Counters, Detail, DetailId, Device, DeviceId, Event, EventId, Flows, Launch, NameId, Names, Nanos, Place, PlaceId,
     Process, ProcessId, Samples, Series, Source, SourceId, Span, Timing, Total, Transfer, Value, Warning, fields,
@@ -84,7 +85,7 @@ impl Trace {
     }
 
     pub fn fields(&self, event: &Event) -> impl Iterator<Item = (&str, Value<'_>)> + use<'_> {
-        fields::unpack(self.fields.get(event.fields.0))
+        fields::unpack(self.fields.get(event.fields.0)).filter(|&(label, value)| !is_environment(label, value))
     }
 
     pub fn field(&self, event: &Event, label: &str) -> Option<Value<'_>> {

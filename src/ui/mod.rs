@@ -18,6 +18,7 @@ pub mod panes;
 pub mod raster;
 pub mod remote;
 pub mod render;
+pub mod report;
 pub mod run;
 pub mod samples;
 pub mod settings;

@@ -18,7 +18,7 @@ pub struct Picture {
 }
 
 impl Picture {
-    pub fn to_png(&self) -> Result<Vec<u8>, png::EncodingError> {
+    pub fn to_png(&self) -> std::io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
         let mut encoder = png::Encoder::new(&mut bytes, self.width as u32, self.height as u32);
         encoder.set_color(png::ColorType::Rgba);
@@ -27,6 +27,15 @@ impl Picture {
         writer.write_image_data(&self.rgba)?;
         writer.finish()?;
         Ok(bytes)
+    }
+
+    /// Without the empty room at its foot, but for `margin` rows. Rows there are all alike, grid lines or not.
+    pub fn trimmed(mut self, margin: usize) -> Self {
+        let mut rows = self.rgba.chunks_exact(4 * self.width).rev();
+        let last = rows.next();
+        self.height -= rows.take_while(|&row| Some(row) == last).count().saturating_sub(margin);
+        self.rgba.truncate(4 * self.width * self.height);
+        self
     }
 }
 

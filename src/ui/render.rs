@@ -1,12 +1,13 @@
-//! The real window's contents as a picture.
+//! The real window's contents, or a part of them, as a picture.
 
 use egui::os::OperatingSystem;
-use egui::{Context, Pos2, RawInput, Rect, Vec2, ViewportId};
+use egui::{CentralPanel, Context, Frame, Pos2, RawInput, Rect, Theme, Ui, Vec2, ViewportId};
 
 use super::app::{App, Chrome};
 use super::host::Host;
 use super::raster::{Picture, Rasteriser};
 use super::settings::{Appearance, Settings};
+use super::theme::{self, palette};
 
 /// egui sizes some things from the frame before, and one job's result can start another.
 const FRAMES_TO_SETTLE: u32 = 4;
@@ -17,6 +18,24 @@ pub fn picture(size: Vec2, scale: f32, appearance: Appearance, prepare: impl FnO
     context.set_os(OperatingSystem::Mac);
     let mut app = App::new(Host::headless(&context), Settings { appearance, ..Settings::default() }, Chrome::default());
     prepare(&mut app);
+    settle(&context, size, scale, |ui| app.show(ui))
+}
+
+/// Draws the view that `make` returns, in the light and in the dark look.
+pub fn in_both_looks<V: FnMut(&mut Ui)>(size: Vec2, scale: f32, make: impl Fn(&Host) -> V) -> [Picture; 2] {
+    [Theme::Light, Theme::Dark].map(|look| {
+        let context = Context::default();
+        context.set_os(OperatingSystem::Mac);
+        theme::install(&context);
+        context.set_theme(look);
+        let mut view = make(&Host::headless(&context));
+        settle(&context, size, scale, |ui| {
+            CentralPanel::default().frame(Frame::new().fill(palette(ui).canvas)).show(ui, &mut view);
+        })
+    })
+}
+
+fn settle(context: &Context, size: Vec2, scale: f32, mut show: impl FnMut(&mut Ui)) -> Picture {
     let mut rasteriser = Rasteriser::default();
     let mut frame = |number: u32| {
         let mut input = RawInput {
@@ -25,11 +44,11 @@ pub fn picture(size: Vec2, scale: f32, appearance: Appearance, prepare: impl FnO
             ..RawInput::default()
         };
         input.viewports.entry(ViewportId::ROOT).or_default().native_pixels_per_point = Some(scale);
-        let mut output = context.run_ui(input, |ui| app.show(ui));
+        let mut output = context.run_ui(input, &mut show);
         rasteriser.update(&mut output.textures_delta);
         output
     };
     (0..FRAMES_TO_SETTLE).for_each(|number| drop(frame(number)));
     let output = frame(FRAMES_TO_SETTLE);
-    rasteriser.draw(&context, &output)
+    rasteriser.draw(context, &output)
 }

@@ -258,7 +258,7 @@ pub fn fact(ui: &mut Ui, label: &str, value: &str) -> Response {
     ui.painter().galley(rect.min + offset, right, colors.text);
     response.context_menu(|ui| {
         if ui.button("Copy value").clicked() {
-            ui.ctx().copy_text(value.clone());
+            ui.ctx().copy_text(crate::export::text::clipboard_text(&value));
         }
     });
     named(response, Role::Label, &format!("{label}: {value}"))

@@ -1,4 +1,4 @@
-//! `summary`, `render` and `formats`.
+//! `summary`, `render`, `formats`, help and completions.
 
 use std::process::{Command, Stdio};
 
@@ -90,4 +90,45 @@ fn formats_lists_each_id_once() {
     assert!(ids.contains(&"nvprof") && ids.contains(&"nsys"));
     assert_eq!(ids.iter().collect::<std::collections::BTreeSet<_>>().len(), ids.len());
     assert!(printed(&[&"formats"]).contains("Nsight Systems export"));
+}
+
+#[test]
+fn every_command_has_examples_that_parse() {
+    let grammar = warpglass::cli::grammar();
+    for command in [&grammar].into_iter().chain(grammar.get_subcommands()) {
+        let (name, help) = (command.get_name(), command.get_after_help().map(ToString::to_string).unwrap_or_default());
+        let examples: Vec<&str> = help.lines().filter(|line| line.starts_with("  warpglass ")).collect();
+        assert!(examples.len() >= 2, "{name} has too few examples");
+        for example in examples {
+            let words = shlex::split(example.split(" > ").next().unwrap()).unwrap();
+            let parsed =
+                grammar.clone().try_get_matches_from(words).unwrap_or_else(|error| panic!("{example}: {error}"));
+            assert!(name == "warpglass" || parsed.subcommand_name() == Some(name), "{example}");
+        }
+        let undescribed = command.get_arguments().find(|argument| argument.get_help().is_none());
+        assert_eq!(undescribed.map(|argument| argument.get_id()), None, "{name}");
+        assert!(
+            include_str!("../../docs/command-line.md")
+                .contains(&format!("warpglass {}", name.replace("warpglass", "")))
+        );
+    }
+    grammar.debug_assert();
+}
+
+#[test]
+fn bash_completes_commands_flags_and_their_values() {
+    let script = printed(&[&"completions", &"bash"]);
+    let complete = |line: &str| {
+        let ask = r#"COMP_WORDS=($1); COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+            _warpglass warpglass "${COMP_WORDS[COMP_CWORD]}" "${COMP_WORDS[COMP_CWORD - 1]}"; echo "${COMPREPLY[@]}""#;
+        let output = Command::new("bash").args(["-c", &format!("{script}\n{ask}"), "bash", line]).output().unwrap();
+        String::from_utf8(output.stdout).unwrap()
+    };
+    assert_eq!(complete("warpglass exp"), "export\n");
+    assert_eq!(complete("warpglass compare --nsys"), "--nsys-host\n");
+    assert_eq!(complete("warpglass export --format pa"), "parquet\n");
+    assert_eq!(complete("warpglass render --view r"), "regions ranks\n");
+    for shell in ["zsh", "fish"] {
+        assert!(printed(&[&"completions", &shell]).contains("fail-over"));
+    }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::entry::Entry;
 use super::part::Part;
-use super::{jax, kineto, rocprof, tensorflow};
+use super::{jax, kineto, rocprof, tensorflow, warpglass};
 use crate::model::{Kind, Record};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -15,6 +15,7 @@ pub enum Dialect {
     Jax,
     TensorFlow,
     Rocprof,
+    Warpglass,
 }
 
 /// What the events of a pid are, where only the process's name tells.
@@ -45,7 +46,8 @@ impl Context {
     /// What `part` shows the context to be.
     pub fn learnt_from(part: &Part<'_>) -> Self {
         let names = &part.rows.process_names;
-        let (dialect, roles) = (part.header.is_kineto.then(|| (Dialect::Kineto, Roles::new())))
+        let (dialect, roles) = (part.header.is_warpglass.then(|| (Dialect::Warpglass, Roles::new())))
+            .or_else(|| part.header.is_kineto.then(|| (Dialect::Kineto, Roles::new())))
             .or_else(|| Some((Dialect::TensorFlow, tensorflow::roles(names)?)))
             .or_else(|| Some((Dialect::Jax, jax::roles(names)?)))
             .or_else(|| Some((Dialect::Rocprof, rocprof::roles(names)?)))
@@ -69,6 +71,7 @@ impl Dialect {
             Self::Kineto => kineto::record(part, entry),
             Self::Jax => Some(jax::record(part, entry)),
             Self::TensorFlow => tensorflow::record(part, entry),
+            Self::Warpglass => Some(warpglass::record(part, entry)),
             Self::Rocprof => Some(rocprof::record(part, entry)),
         }
     }

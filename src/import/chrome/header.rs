@@ -9,6 +9,7 @@ const YEAR_2001: Nanos = Nanos(1_000_000_000_000_000_000);
 #[derive(Debug, Default)]
 pub struct Header {
     pub is_kineto: bool,
+    pub is_warpglass: bool,
     /// Keys and the text of their values.
     members: Vec<(&'static str, String)>,
 }
@@ -16,6 +17,7 @@ pub struct Header {
 impl Header {
     pub fn take(&mut self, key: &str, value: Token<'_>) {
         self.is_kineto |= matches!(key, "schemaVersion" | "deviceProperties");
+        self.is_warpglass |= key == super::warpglass::MARK;
         let kept = [
             "baseTimeNanoseconds",
             "distributedInfo",
@@ -28,6 +30,7 @@ impl Header {
 
     pub fn absorb(&mut self, later: Self) {
         self.is_kineto |= later.is_kineto;
+        self.is_warpglass |= later.is_warpglass;
         self.members.extend(later.members);
     }
 

@@ -166,7 +166,7 @@ fn kernel(part: &mut Part<'_>, entry: &Entry<'_>) -> Record {
     on_gpu(part, entry, Record { detail, ..record })
 }
 
-fn dimensions(list: Token<'_>) -> [u32; 3] {
+pub fn dimensions(list: Token<'_>) -> [u32; 3] {
     let (mut sizes, mut count) = ([1; 3], 0);
     list.each_item(|size| {
         if let (Some(slot), Some(size)) = (sizes.get_mut(count), size.number()) {

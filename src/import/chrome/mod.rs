@@ -25,6 +25,7 @@ mod syntax;
 mod tensorflow;
 mod times;
 mod token;
+mod warpglass;
 
 use std::path::Path;
 
@@ -133,7 +134,7 @@ fn guess_context(head: &str, builder: &Builder) -> Context {
 
 fn format_of(dialect: Dialect) -> &'static Format {
     match dialect {
-        Dialect::Plain => &CHROME,
+        Dialect::Plain | Dialect::Warpglass => &CHROME,
         Dialect::Kineto => &KINETO,
         Dialect::Jax => &JAX,
         Dialect::TensorFlow => &TENSORFLOW,

@@ -115,7 +115,7 @@ fn side_files(parts: &[(Part, &Input)]) -> Vec<(Part, Input)> {
     wanted.filter_map(open).collect()
 }
 
-/// Takes the profiler, the program and the system from `Key=Value` lines. Those of the environment are passed over.
+/// Takes the profiler, the program, its environment and the system from `Key=Value` lines.
 fn describe<'a>(lines: impl Iterator<Item = &'a str>, builder: &mut Builder) {
     let pairs: Vec<_> = lines.filter_map(|line| line.split_once('=')).collect();
     let value = |keys: &[&str]| pairs.iter().find(|pair| keys.contains(&pair.0.trim())).map(|pair| pair.1.trim());
@@ -127,6 +127,8 @@ fn describe<'a>(lines: impl Iterator<Item = &'a str>, builder: &mut Builder) {
     let command = [value(&["Application"]), value(&["ApplicationArgs", "ApplicationArg"])];
     let process = builder.process(0);
     builder.name_process(process, command.into_iter().flatten().collect::<Vec<_>>().join(" ").trim());
+    let variables = pairs.iter().filter(|pair| pair.0.trim() == "EnvVar");
+    variables.for_each(|pair| builder.source.environment.add_list(pair.1, '\n'));
     let system = value(&["OsVersion", "OS Version"]).map(|system| system.trim_end_matches(" \\n \\l"));
     builder.source.properties = Vec::from_iter(system.map(|system| ("System".to_owned(), system.to_owned())));
 }

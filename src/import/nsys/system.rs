@@ -27,12 +27,13 @@ fn recording(export: &Export<'_>, builder: &mut Builder) -> Result<()> {
         source.clock_offset = epoch.time().unwrap_or_default();
         source.properties.push(("Recorded (UTC)".to_owned(), date.text().replace('T', " ")));
     })?;
-    // This table also holds the process's environment, secrets included, so only named rows are taken.
+    // This table also holds the process's environment, secrets included, so only named rows become properties.
     database.each("TARGET_INFO_SYSTEM_ENV", ["name", "value"], |[name, value]| {
         let label = match &*name.text() {
             "NvDriverVersion" => "Driver",
             "CpuDescription" => "CPU",
             "OsDescription" => "Operating system",
+            "DeviceEnvironment" => return source.environment.add_list(&value.text(), ';'),
             _ => return,
         };
         source.properties.push((label.to_owned(), value.text().into_owned()));

@@ -86,8 +86,10 @@ impl Tables<'_> {
 
     fn read_machine(&mut self, recording: &mut Recording<'_>) -> Result<()> {
         let database = self.database;
-        // The column `environment` is left unread.
-        database.each(&self.name("info_process"), ["id", "pid", "command"], |[id, pid, command]| {
+        let columns = ["id", "pid", "command", "environment"];
+        database.each(&self.name("info_process"), columns, |[id, pid, command, environment]| {
+            let variables: BTreeMap<String, String> = serde_json::from_slice(environment.blob()).unwrap_or_default();
+            variables.iter().for_each(|(name, value)| recording.builder.source.environment.add(name, value));
             self.pids.extend(id.int().zip(pid.size()));
             let process = recording.builder.process(pid.size().unwrap_or(0));
             recording.builder.name_process(process, &command.text());

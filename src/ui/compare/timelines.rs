@@ -29,6 +29,12 @@ impl Compare {
             }
             from_right(ui, |ui| self.show_switches(ui));
         });
+        self.show_runs(ui);
+        actions.into_iter().for_each(|action: Action| self.apply(action));
+    }
+
+    /// The two timelines alone.
+    pub fn show_runs(&mut self, ui: &mut Ui) {
         let whole = ui.available_rect_before_wrap();
         ui.advance_cursor_after_rect(whole);
         let halves: [Rect; 2] = match self.view.split {
@@ -42,7 +48,6 @@ impl Compare {
         if self.view.split == Split::SideBySide {
             ui.painter().vline(halves[1].left(), whole.y_range(), Stroke::new(1.0, palette(ui).control));
         }
-        actions.into_iter().for_each(|action: Action| self.apply(action));
     }
 
     /// For a right-to-left layout.

@@ -1,5 +1,6 @@
 //! All that the trace knows of an event, as labelled text.
 
+use crate::export::text::clipboard_text;
 use crate::model::{Detail, Event, EventId, Kind, Nanos, PAYLOAD, Site, Trace, Value, units};
 
 /// A title is cut here; the inspector shows the whole name below.
@@ -108,5 +109,6 @@ pub fn as_text(trace: &Trace, id: EventId) -> String {
         .into_iter()
         .flat_map(|section| section.1)
         .map(|(label, value)| format!("{label}: {value}"));
-    [trace[event.name].to_owned(), whereabouts(trace, event)].into_iter().chain(facts).collect::<Vec<_>>().join("\n")
+    let lines: Vec<_> = [trace[event.name].to_owned(), whereabouts(trace, event)].into_iter().chain(facts).collect();
+    clipboard_text(&lines.join("\n"))
 }

@@ -1,5 +1,6 @@
 //! The panel at the right: the selected event with its links, or the run as a whole.
 
+mod environment;
 mod facts;
 pub mod notes;
 mod overview;

@@ -37,6 +37,7 @@ pub fn run(ui: &mut Ui, scene: &Scene<'_>) {
         section(ui, &if trace.sources.len() > 1 { source.file_name() } else { "Recording".to_owned() });
         fact(ui, "Profiler", &source.profiler);
         source.properties.iter().for_each(|(label, value)| _ = fact(ui, label, value));
+        super::environment::show(ui, &source.environment);
     }
     if trace.sources.len() > MOST_FILES {
         section(ui, &format!("And {}", units::counted(trace.sources.len() - MOST_FILES, "more file")));

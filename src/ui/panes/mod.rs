@@ -60,6 +60,11 @@ const PANES: &[(Pane, &str, Applies)] = &[
 ];
 
 impl Pane {
+    /// Each with its title.
+    pub fn all() -> impl Iterator<Item = (Self, &'static str)> {
+        PANES.iter().map(|pane| (pane.0, pane.1))
+    }
+
     /// The pane that a run opens on.
     pub fn first(run: &Run) -> Self {
         if run.trace.timing != Timing::Real && Self::Counters.applies_to(run) && CountersPane::leads(run) {

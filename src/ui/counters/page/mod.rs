@@ -60,7 +60,7 @@ impl KernelPage {
         self.show_cards(ui, scene, actions);
     }
 
-    pub(super) fn show_cards(&mut self, ui: &mut Ui, scene: &Scene<'_>, actions: &mut Vec<Action>) {
+    pub fn show_cards(&mut self, ui: &mut Ui, scene: &Scene<'_>, actions: &mut Vec<Action>) {
         let Some(facts) = self.facts(scene) else { return placeholder(ui, &self.facts.status()) };
         let Some(facts) = &*facts else { return placeholder(ui, "This run has no kernel.") };
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {

@@ -2,43 +2,17 @@
 
 use super::Report;
 use crate::analysis::compare::{Row, Section, words};
-use crate::export::table::{Align, Table, markdown_text, printable};
+use crate::export::table::{Align, Listing, Table};
+use crate::export::text::{markdown_text, printable};
 
 /// Of each kernel, so that a table's few rows cover several kernels.
 const COUNTERS_EACH: usize = 4;
 
-/// A table under its title, and how many rows it leaves out.
-struct Listing {
-    title: &'static str,
-    table: Table,
-    hidden: usize,
-}
-
-impl Listing {
-    fn new<T>(
-        title: &'static str,
-        mut table: Table,
-        rows: impl Iterator<Item = T>,
-        cells: impl Fn(T) -> Vec<String>,
-        most_rows: usize,
-    ) -> Self {
-        let mut rows = rows.fuse();
-        table.rows.extend(rows.by_ref().take(most_rows).map(cells));
-        Self { title, table, hidden: rows.count() }
-    }
-
-    fn footnote(&self) -> String {
-        if self.hidden == 0 { String::new() } else { format!("… and {} more (--top 0 shows all)\n", self.hidden) }
-    }
-}
-
 impl Report<'_> {
-    pub(super) fn text(&self, most_rows: usize) -> String {
+    pub fn text(&self, most_rows: usize) -> String {
         let mut out: String = self.cards().text().lines().skip(1).flat_map(|line| [line, "\n"]).collect();
         out += &format!("{}\n", printable(&self.method()));
-        for listing in self.listings(most_rows) {
-            out += &format!("\n{}\n{}{}", listing.title, listing.table.text(), listing.footnote());
-        }
+        out.extend(self.listings(most_rows).iter().map(Listing::text));
         if let Some((outcome, reasons)) = self.outcome() {
             out += &format!("\n{outcome}\n");
             out.extend(reasons.iter().map(|reason| format!("  {}\n", printable(reason))));
@@ -47,7 +21,7 @@ impl Report<'_> {
     }
 
     /// The first table is open and the others are folded, to keep the comment short.
-    pub(super) fn markdown(&self, names: &[String; 2], most_rows: usize) -> String {
+    pub fn markdown(&self, names: &[String; 2], most_rows: usize) -> String {
         let mut out = format!("### {} → {}\n\n", markdown_text(&names[0]), markdown_text(&names[1]));
         if let Some((outcome, reasons)) = self.outcome() {
             out += &format!("**{outcome}**\n\n");
@@ -74,9 +48,9 @@ impl Report<'_> {
         table
     }
 
-    fn method(&self) -> String {
+    pub fn method(&self) -> String {
         let noise = format!("Noise floor {}; ± is a 99% interval.", words::share(self.comparison.noise));
-        words::steps(&self.comparison).map_or(noise.clone(), |steps| format!("{steps}. {noise}"))
+        words::steps(self.comparison).map_or(noise.clone(), |steps| format!("{steps}. {noise}"))
     }
 
     fn outcome(&self) -> Option<(String, Vec<&str>)> {
@@ -87,15 +61,15 @@ impl Report<'_> {
     }
 
     /// Names come last, as they can be long.
-    fn listings(&self, most_rows: usize) -> Vec<Listing> {
+    pub fn listings(&self, most_rows: usize) -> Vec<Listing> {
         let sections = Section::ALL.into_iter().map(|section| self.section(section, most_rows));
         let findings = Listing { title: "Findings", table: self.findings_table(), hidden: 0 };
-        sections.chain([self.counters(most_rows), findings]).filter(|listing| !listing.table.rows.is_empty()).collect()
+        sections.chain([self.counters(most_rows), findings]).filter(|listing| !listing.is_empty()).collect()
     }
 
     fn section(&self, section: Section, most_rows: usize) -> Listing {
         let has_steps = self.comparison.steps.is_some();
-        let typical = words::typical_title(&self.comparison);
+        let typical = words::typical_title(self.comparison);
         let (in_a, in_b) = (format!("{typical} A"), format!("{typical} B"));
         let numbers = ["Calls A", "Calls B", &in_a, &in_b, "Change per call", "Total"];
         let numbers = numbers.into_iter().chain(has_steps.then_some("Per step")).map(|title| (title, Align::Right));

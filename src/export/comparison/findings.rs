@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Report;
 use crate::analysis::findings::{Finding, changes};
-use crate::cli::findings::JsonFinding;
+use crate::export::findings::JsonFinding;
 use crate::export::table::{Align, Table};
 use crate::model::units;
 

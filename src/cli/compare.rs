@@ -1,20 +1,17 @@
 //! `warpglass compare`
 
-mod data;
-mod findings;
-mod prose;
-
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use super::output::Form;
 use super::progress_bar::with_progress;
-use super::run::{self, Window};
+use super::run::{Reading, Window};
 use super::{Outcome, output};
-use crate::analysis::compare::{Comparison, DEFAULT_NOISE, RUN_NAMES, Settings, StepChoice, Trip};
-use crate::analysis::findings::{Diagnosis, Finding};
-use crate::export::table::printable;
-use crate::model::Trace;
+use crate::analysis::compare::{Comparison, DEFAULT_NOISE, Settings, StepChoice};
+use crate::export::comparison::Report;
+use crate::export::text::printable;
+use crate::model::Span;
 
 const EXAMPLES: &str = "Examples:
   warpglass compare before.sqlite after.sqlite
@@ -31,6 +28,8 @@ pub struct Arguments {
     /// The run to judge
     b: PathBuf,
     #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
     window: Window,
     #[command(flatten)]
     style: output::Style,
@@ -41,6 +40,16 @@ pub struct Arguments {
     /// per step grows by more
     #[arg(long, value_name = "PERCENT", value_parser = share)]
     fail_over: Option<f64>,
+    #[command(flatten)]
+    judging: Judging,
+    /// In text and Markdown, show at most this many rows of each table; 0 shows all
+    #[arg(long, value_name = "ROWS", default_value_t = 15)]
+    top: usize,
+}
+
+/// How two runs are held against each other.
+#[derive(clap::Args)]
+pub struct Judging {
     /// How much two runs of one program may differ [default: 5]
     #[arg(long, value_name = "PERCENT", value_parser = share)]
     noise: Option<f64>,
@@ -50,9 +59,25 @@ pub struct Arguments {
     /// Treat two names, whole or as this command prints them, as one kernel or range
     #[arg(long, value_name = "IN_A=IN_B", value_parser = two_names)]
     pair: Vec<[String; 2]>,
-    /// In text and Markdown, show at most this many rows of each table; 0 shows all
-    #[arg(long, value_name = "ROWS", default_value_t = 15)]
-    top: usize,
+}
+
+impl Judging {
+    pub fn is_given(&self) -> bool {
+        self.noise.is_some() || self.step.is_some() || !self.pair.is_empty()
+    }
+
+    pub fn settings(&self, window: Span) -> Settings {
+        Settings {
+            noise: self.noise.unwrap_or(DEFAULT_NOISE),
+            windows: [window; 2],
+            step: match self.step.as_deref() {
+                None => StepChoice::Automatic,
+                Some("none") => StepChoice::None,
+                Some(name) => StepChoice::Named(name.to_owned()),
+            },
+            pairs: self.pair.clone(),
+        }
+    }
 }
 
 fn share(percent: &str) -> Result<f64, String> {
@@ -65,41 +90,22 @@ fn two_names(text: &str) -> Result<[String; 2], String> {
     Ok([a, b].map(|name| name.trim().to_owned()))
 }
 
-struct Report<'a> {
-    traces: [&'a Trace; 2],
-    comparison: Comparison,
-    findings: [Vec<Finding>; 2],
-    /// The limit of `--fail-over`, and what exceeds it.
-    check: Option<(f64, Vec<Trip>)>,
-}
-
 pub fn run(arguments: &Arguments) -> Outcome {
-    let (a, window) = run::load(std::slice::from_ref(&arguments.a), &arguments.window)?;
-    let (b, _) = run::load(std::slice::from_ref(&arguments.b), &arguments.window)?;
-    let settings = Settings {
-        noise: arguments.noise.unwrap_or(DEFAULT_NOISE),
-        windows: [window; 2],
-        step: match arguments.step.as_deref() {
-            None => StepChoice::Automatic,
-            Some("none") => StepChoice::None,
-            Some(name) => StepChoice::Named(name.to_owned()),
-        },
-        pairs: arguments.pair.clone(),
-    };
+    let (a, window) = arguments.reading.load(std::slice::from_ref(&arguments.a), &arguments.window)?;
+    let (b, _) = arguments.reading.load(std::slice::from_ref(&arguments.b), &arguments.window)?;
+    let settings = arguments.judging.settings(window);
     let comparison = with_progress(|progress| Comparison::of([&a, &b], &settings, progress))?;
-    let check = arguments.fail_over.map(|limit| (limit, comparison.trips(limit)));
-    let diagnose = |trace, window| with_progress(|progress| Diagnosis::of(trace, window, progress));
-    let findings = [diagnose(&a, settings.windows[0])?.findings, diagnose(&b, settings.windows[1])?.findings];
-    let report = Report { traces: [&a, &b], comparison, findings, check };
-    let (warnings, most_rows) = (report.warnings(), if arguments.top == 0 { usize::MAX } else { arguments.top });
-    let printed = match arguments.style {
-        output::Style { json: true, .. } => output::json(report.json(), &warnings),
-        output::Style { csv: true, .. } => output::text(&report.csv(), &warnings),
-        _ if arguments.markdown => {
+    let mut report = with_progress(|progress| Report::of([&a, &b], &comparison, settings.windows, progress))?;
+    report.check = arguments.fail_over.map(|limit| (limit, comparison.trips(limit)));
+    let (warnings, most_rows) = (report.warnings(), output::most_rows(arguments.top));
+    let printed = match arguments.style.form() {
+        Form::Json => output::json(report.json(), &warnings),
+        Form::Csv => output::text(&report.csv(), &warnings),
+        Form::Text if arguments.markdown => {
             let names = [&arguments.a, &arguments.b].map(|path| path.display().to_string());
             output::text(&report.markdown(&names, most_rows), &warnings)
         }
-        _ => output::text(&report.text(most_rows), &warnings),
+        Form::Text => output::text(&report.text(most_rows), &warnings),
     };
     let trips = report.check.as_ref().map_or(&[][..], |check| &check.1);
     for trip in trips {
@@ -109,18 +115,5 @@ pub fn run(arguments: &Arguments) -> Outcome {
     match printed {
         Err(error) if trips.is_empty() || !super::is_closed_pipe(&*error) => Err(error),
         _ => Ok(ExitCode::from(u8::from(!trips.is_empty()))),
-    }
-}
-
-impl Report<'_> {
-    fn warnings(&self) -> Vec<String> {
-        let mut warnings = self.comparison.warnings.clone();
-        if self.check.is_some() && !self.comparison.rows.iter().any(|row| row.kind.is_gpu_work()) {
-            warnings.push("Neither run has GPU work, so --fail-over has nothing to check".to_owned());
-        }
-        for (name, trace) in RUN_NAMES.iter().zip(self.traces) {
-            warnings.extend(trace.warning_texts().iter().map(|text| format!("{name}: {text}")));
-        }
-        warnings
     }
 }

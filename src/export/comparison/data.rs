@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::Report;
 use crate::analysis::compare::{Basis, Row, Verdict};
 use crate::analysis::summary::Stats;
-use crate::export::table::{Align, Table};
+use crate::export::table::{Align, Table, optional};
 use crate::model::{Kind, Nanos};
 
 #[derive(Serialize)]
@@ -57,7 +57,7 @@ impl<'a> JsonRow<'a> {
 }
 
 impl Report<'_> {
-    pub(super) fn json(&self) -> impl Serialize {
+    pub fn json(&self) -> impl Serialize {
         #[derive(Serialize)]
         struct Document<'a> {
             a: Value,
@@ -107,28 +107,24 @@ impl Report<'_> {
         .collect()
     }
 
-    pub(super) fn csv(&self) -> String {
+    pub fn csv(&self) -> String {
         let titles = "kind name verdict change estimate low high lost_ns lost_to_calls_ns a_count b_count a_total_ns \
                       b_total_ns a_median_ns b_median_ns a_per_step_ns b_per_step_ns";
         let mut table = Table::new(titles.split(' ').map(|title| (title, Align::Left)));
         for row in self.comparison.rows.iter().map(JsonRow::of) {
             let (estimate, stats) = (row.estimate, [row.a, row.b]);
             let mut cells = [row.kind.key(), row.name, row.verdict.word()].map(str::to_owned).to_vec();
-            cells.push(cell(row.change));
+            cells.push(optional(row.change));
             cells.extend(
-                [estimate.map(|it| it.change), estimate.map(|it| it.low), estimate.map(|it| it.high)].map(cell),
+                [estimate.map(|it| it.change), estimate.map(|it| it.low), estimate.map(|it| it.high)].map(optional),
             );
             cells.extend([row.lost_ns.0, row.lost_to_calls_ns.0].map(|time| time.to_string()));
-            cells.extend(stats.map(|stats| cell(stats.map(|stats| stats.count))));
-            cells.extend(stats.map(|stats| cell(stats.map(|stats| stats.total.0))));
-            cells.extend(stats.map(|stats| cell(stats.and_then(|stats| Some(stats.median?.0)))));
-            cells.extend([0, 1].map(|side| cell(row.per_step_ns.map(|times| times[side].0))));
+            cells.extend(stats.map(|stats| optional(stats.map(|stats| stats.count))));
+            cells.extend(stats.map(|stats| optional(stats.map(|stats| stats.total.0))));
+            cells.extend(stats.map(|stats| optional(stats.and_then(|stats| Some(stats.median?.0)))));
+            cells.extend([0, 1].map(|side| optional(row.per_step_ns.map(|times| times[side].0))));
             table.rows.push(cells);
         }
         table.csv()
     }
-}
-
-fn cell(value: Option<impl ToString>) -> String {
-    value.map(|value| value.to_string()).unwrap_or_default()
 }

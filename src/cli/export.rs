@@ -1,0 +1,126 @@
+//! `warpglass export`
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::slice;
+use std::sync::Arc;
+
+use super::compare::Judging;
+use super::progress_bar::with_progress;
+use super::run::{Files, Window};
+use super::{Outcome, one_of, output};
+use crate::export::chrome;
+use crate::export::dataset::{Dataset, Encoding, Sheet};
+use crate::export::file::Inputs;
+use crate::ui::app::Origin;
+use crate::ui::report;
+use crate::ui::run::Run;
+
+const EXAMPLES: &str = "Examples:
+  warpglass export run.sqlite --format html -o report.html
+  warpglass export before.sqlite after.sqlite --format html --compare -o change.html
+  warpglass export run.sqlite --format chrome --from 600ms --to 650ms -o part.json
+  warpglass export run.sqlite --format csv --table steps -o steps.csv
+  warpglass export traces/ --format parquet --run 2026-03-01 -o nightly/2026-03-01";
+
+/// Write a run as a report, a trace for Perfetto, or tables for other programs
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    #[command(flatten)]
+    files: Files,
+    /// What to write
+    #[arg(long, value_enum)]
+    format: Format,
+    /// The file to write; for Parquet, the folder
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    #[command(flatten)]
+    window: Window,
+    /// Write this table alone, as the file OUT [default for a CSV file: events, or what the run has instead]
+    #[arg(long, value_name = "NAME", value_parser = one_of(Sheet::ALL.map(|sheet| (sheet.name(), sheet)).to_vec()))]
+    table: Option<Sheet>,
+    /// The run's name in each row of a table, and in a report's title [default: the file's name]
+    #[arg(long, value_name = "NAME", conflicts_with = "compare")]
+    run: Option<String>,
+    /// Report on what changed from the first FILE to the second
+    #[arg(long, help_heading = "Comparing")]
+    compare: bool,
+    #[command(flatten, next_help_heading = "Comparing")]
+    judging: Judging,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// A folder with every table, for DuckDB, Spark or pandas
+    Parquet,
+    /// One table; all of them if OUT is a folder or ends with a slash
+    Csv,
+    /// Chrome's JSON trace format, which Perfetto loads
+    Chrome,
+    /// One page with the summary, findings and pictures
+    Html,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    arguments.check()?;
+    if arguments.compare {
+        return compare(arguments);
+    }
+    let (trace, window) = arguments.files.load(&arguments.window)?;
+    let (inputs, out) = (Inputs::named(&arguments.files.files).and_those_of(&trace), &arguments.output);
+    let name = arguments.run.clone().unwrap_or_else(|| Origin::Files(arguments.files.files.clone()).title());
+    output::warn(&trace.warning_texts());
+    with_progress(|progress| {
+        let encoding = match arguments.format {
+            Format::Parquet => Encoding::Parquet,
+            Format::Csv => Encoding::Csv,
+            Format::Chrome => return chrome::write(&trace, window, &inputs, out, progress),
+            Format::Html => {
+                let run = Arc::new(Run::new(trace));
+                return inputs
+                    .write(out, |out| out.write_all(report::of_run(&run, &name, window, progress)?.as_bytes()));
+            }
+        };
+        let dataset = Dataset { trace: &trace, window, run: &name, progress };
+        let is_folder = encoding == Encoding::Parquet || out.is_dir() || out.to_string_lossy().ends_with('/');
+        match arguments.table.or((!is_folder).then(|| Sheet::main(&trace))) {
+            Some(sheet) => inputs.write(out, |out| dataset.write(sheet, encoding, out)),
+            None => dataset.write_folder(encoding, &inputs, out),
+        }
+    })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Arguments {
+    /// What can be said before a long load.
+    fn check(&self) -> Result<(), Box<dyn std::error::Error>> {
+        if self.table.is_some() && !matches!(self.format, Format::Csv | Format::Parquet) {
+            return Err("--table goes with --format csv or parquet".into());
+        } else if self.compare && self.format != Format::Html {
+            return Err("--compare goes with --format html; `warpglass compare` prints CSV, JSON and Markdown".into());
+        } else if self.judging.is_given() && !self.compare {
+            return Err("--noise, --step and --pair go with --compare".into());
+        } else if !self.output.is_dir() {
+            Inputs::named(&self.files.files).check(&self.output)?;
+        }
+        Ok(())
+    }
+}
+
+fn compare(arguments: &Arguments) -> Outcome {
+    let paths = arguments.files.pair("--compare")?;
+    let load = |side: usize| arguments.files.load_only(slice::from_ref(&paths[side]), &arguments.window);
+    let ((a, window), (b, _)) = (load(0)?, load(1)?);
+    let inputs = Inputs::named(paths).and_those_of(&a).and_those_of(&b);
+    output::warn(&[a.warning_texts(), b.warning_texts()].concat());
+    let (runs, settings) = ([a, b].map(|trace| Arc::new(Run::new(trace))), arguments.judging.settings(window));
+    let origins = paths.each_ref().map(|path| Origin::Files(vec![path.clone()]));
+    with_progress(|progress| {
+        let page = || report::of_comparison(&runs, &origins, &settings, progress);
+        inputs.write(&arguments.output, |out| out.write_all(page()?.as_bytes()))
+    })?;
+    Ok(ExitCode::SUCCESS)
+}

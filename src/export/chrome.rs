@@ -1,0 +1,362 @@
+//! A run, or a part of one, in Chrome's JSON trace format. `import::chrome::warpglass` reads it back.
+//!
+//! Perfetto drops a slice that overlaps another of its row without lying inside it, and takes one that does lie inside
+//! for a child. So only a thread's events nest here, and whatever else overlaps gets a further row.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, BinaryHeap};
+use std::fmt;
+use std::io::{self, Write};
+use std::path::Path;
+
+use foldhash::HashMap;
+use serde_json::json;
+
+use super::counters::unit_key;
+use super::file::{Error, Inputs};
+use super::text::PrintableJson;
+use crate::analysis::ranks;
+use crate::model::units::Unit;
+use crate::model::{Detail, Event, EventId, Kind, Nanos, PlaceId, Progress, Series, Site, Span, Trace, Value};
+
+/// Rows that are no thread are numbered from here, above the system's thread ids.
+const FIRST_FREE_TID: u64 = (1 << 22) + 1;
+const EVENTS_PER_STEP: usize = 1 << 14;
+
+/// Fails for a run that has nothing to put on a timeline.
+pub fn check(trace: &Trace) -> Result<(), Error> {
+    let file = trace.sources.first().map(|source| source.path.clone()).unwrap_or_default();
+    let why = "it has no events with start times, which Chrome JSON needs; CSV, Parquet and HTML can hold it";
+    if trace.has_timeline() { Ok(()) } else { Err(Error::Unfit(file, why)) }
+}
+
+/// Events that reach out of `window` are cut at its edges, so that totals are those of `summary` for it.
+pub fn write(trace: &Trace, window: Span, inputs: &Inputs, path: &Path, progress: &Progress) -> Result<(), Error> {
+    check(trace)?;
+    inputs.check_apart(path)?;
+    inputs.write(path, |out| Writer::new(trace, window, out).document(progress))
+}
+
+/// Microseconds with all three decimals.
+struct Micros(Nanos);
+
+impl fmt::Display for Micros {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}.{:03}", self.0.0 / 1000, self.0.0 % 1000)
+    }
+}
+
+/// Keeps each wanted number that is still free, and gives the others the lowest that nobody wants.
+fn unique(wanted: Vec<Option<u64>>, first: u64) -> Vec<u64> {
+    let all: BTreeSet<u64> = wanted.iter().flatten().copied().collect();
+    let (mut taken, mut free) = (BTreeSet::new(), (first..).filter(|number| !all.contains(number)));
+    let pick = |number: Option<u64>| number.filter(|&number| taken.insert(number)).or_else(|| free.next());
+    wanted.into_iter().filter_map(pick).collect()
+}
+
+/// The rows of one place and sort of event, on which nothing overlaps. Events must come by start.
+#[derive(Default)]
+struct Lanes {
+    tids: Vec<u64>,
+    busy: BinaryHeap<Reverse<(Nanos, usize)>>,
+    free: BinaryHeap<Reverse<usize>>,
+}
+
+impl Lanes {
+    /// The first lane with room, which is one past the last if none has.
+    fn take(&mut self, span: Span) -> usize {
+        while let Some(&Reverse((_, lane))) = self.busy.peek().filter(|first| first.0.0 <= span.start) {
+            self.busy.pop();
+            self.free.push(Reverse(lane));
+        }
+        let lane = self.free.pop().map_or(self.tids.len(), |lane| lane.0);
+        self.busy.push(Reverse((span.end, lane)));
+        lane
+    }
+}
+
+struct Writer<'a, W> {
+    trace: &'a Trace,
+    window: Span,
+    out: PrintableJson<W>,
+    /// By process, place and device. Files of one run may use the same numbers, and viewers hold them in 32 bits.
+    pids: Vec<u64>,
+    tids: Vec<u64>,
+    gpus: Vec<u64>,
+    next_tid: u64,
+    /// For each thread that has been named, the ends of the slices that are open on its own row.
+    stacks: HashMap<PlaceId, Vec<Nanos>>,
+    /// GPU work and a thread's misfits have no kind here.
+    lanes: HashMap<(PlaceId, Option<Kind>), Lanes>,
+    /// Where the events that the file's own arrows join were put.
+    arrow_ends: HashMap<EventId, Option<(u64, u64, Nanos)>>,
+    is_first: bool,
+}
+
+impl<'a, W: Write> Writer<'a, W> {
+    fn new(trace: &'a Trace, window: Span, out: W) -> Self {
+        let usable = |number: u64| Some(number).filter(|number| (1..FIRST_FREE_TID).contains(number));
+        let tid = |site| if let Site::Thread(tid) = site { usable(tid) } else { None };
+        Self {
+            trace,
+            window,
+            out: PrintableJson(out),
+            pids: unique(trace.processes.iter().map(|process| usable(process.pid)).collect(), 1),
+            tids: unique(trace.places.iter().map(|place| tid(place.site)).collect(), FIRST_FREE_TID),
+            gpus: unique(trace.devices.iter().map(|device| Some(device.number)).collect(), 0),
+            next_tid: FIRST_FREE_TID + trace.places.len() as u64,
+            stacks: HashMap::default(),
+            lanes: HashMap::default(),
+            arrow_ends: trace.flows.all().iter().flat_map(|&(from, to)| [(from, None), (to, None)]).collect(),
+            is_first: true,
+        }
+    }
+
+    fn document(mut self, progress: &Progress) -> io::Result<()> {
+        let trace = self.trace;
+        progress.begin("Writing events", trace.touching(self.window).count() as u64);
+        self.header()?;
+        self.name_processes()?;
+        for (index, (id, event)) in trace.touching(self.window).enumerate() {
+            if index % EVENTS_PER_STEP == EVENTS_PER_STEP - 1 {
+                progress.advance(EVENTS_PER_STEP as u64)?;
+            }
+            self.slice(id, event)?;
+        }
+        self.arrows()?;
+        trace.series.iter().try_for_each(|series| self.series(series))?;
+        self.out.write_all(b"\n]}\n")
+    }
+
+    fn header(&mut self) -> io::Result<()> {
+        let devices = self.trace.devices.iter().zip(&self.gpus).map(|(device, number)| {
+            let (major, minor) = device.compute_capability.unzip();
+            let threads = device.warps_per_multiprocessor.zip(device.threads_per_warp);
+            json!({
+                "id": number, "name": device.name, "computeMajor": major, "computeMinor": minor,
+                "numSms": device.multiprocessors, "totalGlobalMem": device.memory_bytes,
+                "warpSize": device.threads_per_warp,
+                "maxThreadsPerMultiprocessor": threads.map(|(warps, threads)| warps.saturating_mul(threads)),
+                "regsPerMultiprocessor": device.registers_per_multiprocessor,
+                "sharedMemPerMultiprocessor": device.shared_bytes_per_multiprocessor,
+            })
+        });
+        let (devices, base) = (serde_json::Value::from_iter(devices), self.trace.origin.0);
+        write!(self.out, r#"{{"warpglassExport":1,"displayTimeUnit":"ns","baseTimeNanoseconds":{base},"#)?;
+        write!(self.out, r#""deviceProperties":{devices},"traceEvents":["#)
+    }
+
+    /// Writes what stands before the next event.
+    fn next(&mut self) -> io::Result<&mut PrintableJson<W>> {
+        self.out.0.write_all(if std::mem::take(&mut self.is_first) { b"\n" } else { b",\n" })?;
+        Ok(&mut self.out)
+    }
+
+    fn metadata(&mut self, name: &str, pid: u64, tid: u64, arguments: &serde_json::Value) -> io::Result<()> {
+        write!(self.next()?, r#"{{"ph":"M","name":"{name}","pid":{pid},"tid":{tid},"args":{arguments}}}"#)
+    }
+
+    /// Some files list every process of their machine: only those that did something are named.
+    fn name_processes(&mut self) -> io::Result<()> {
+        let trace = self.trace;
+        let mut is_used = vec![false; trace.processes.len()];
+        let places = trace.touching(self.window).map(|(_, event)| event.place);
+        for place in places.chain(trace.series.iter().map(|series| series.place)) {
+            is_used[trace[place].process.index()] = true;
+        }
+        let ranks = if ranks::has_ranks(trace) { ranks::numbers(trace) } else { Default::default() };
+        let ranks: HashMap<usize, u32> = ranks.into_iter().map(|(process, rank)| (process.index(), rank)).collect();
+        for (index, process) in trace.processes.iter().enumerate().filter(|(index, _)| is_used[*index]) {
+            let (pid, label) = (self.pids[index], process.label());
+            // Viewers put the pid after the name themselves.
+            let name = label.strip_suffix(&format!(" ({pid})")).or(label.strip_suffix(&format!(" {pid}")));
+            let rank = ranks.get(&index).map(|rank| format!("Rank {rank} · ")).unwrap_or_default();
+            self.metadata("process_name", pid, 0, &json!({ "name": rank + name.unwrap_or(&label) }))?;
+        }
+        Ok(())
+    }
+
+    fn pid(&self, place: PlaceId) -> u64 {
+        self.pids[self.trace[place].process.index()]
+    }
+
+    fn place_name(&self, place: PlaceId) -> String {
+        let place = &self.trace[place];
+        match place.site {
+            Site::Stream(device, _) => format!("GPU {} · {}", self.gpus[device.index()], place.label()),
+            Site::Device(device) => format!("GPU {}", self.gpus[device.index()]),
+            Site::Thread(_) | Site::Process => place.label(),
+        }
+    }
+
+    /// GPUs come first, and a place's further rows follow its own.
+    fn name_row(&mut self, place: PlaceId, tid: u64, name: &str) -> io::Result<()> {
+        let is_on_host = self.trace[place].site.device().is_none();
+        let order = place.index() + if is_on_host { self.trace.places.len() } else { 0 };
+        self.metadata("thread_name", self.pid(place), tid, &json!({ "name": name }))?;
+        self.metadata("thread_sort_index", self.pid(place), tid, &json!({ "sort_index": order }))
+    }
+
+    /// Puts an event on its thread's own row, if it nests there.
+    fn nests(&mut self, event: &Event, span: Span) -> io::Result<bool> {
+        if !self.stacks.contains_key(&event.place) {
+            self.name_row(event.place, self.tids[event.place.index()], &self.place_name(event.place))?;
+        }
+        let stack = self.stacks.entry(event.place).or_default();
+        while stack.pop_if(|end| *end <= span.start).is_some() {}
+        // Overhead cuts across the program's own nesting.
+        let fits = event.kind != Kind::Overhead && stack.last().is_none_or(|&end| span.end <= end);
+        stack.extend(fits.then_some(span.end));
+        Ok(fits)
+    }
+
+    /// The tid of the row for an event.
+    fn row(&mut self, event: &Event, span: Span) -> io::Result<u64> {
+        let is_thread = matches!(self.trace[event.place].site, Site::Thread(_));
+        if is_thread && self.nests(event, span)? {
+            return Ok(self.tids[event.place.index()]);
+        }
+        let kind = Some(event.kind).filter(|&kind| kind == Kind::Overhead || !(is_thread || kind.is_gpu_work()));
+        let lanes = self.lanes.entry((event.place, kind)).or_default();
+        let lane = lanes.take(span);
+        if let Some(&tid) = lanes.tids.get(lane) {
+            return Ok(tid);
+        }
+        let tid = self.next_tid;
+        self.next_tid += 1;
+        lanes.tids.push(tid);
+        let sort = kind.map(|kind| format!(" · {}", kind.plural())).unwrap_or_default();
+        let overlap = if lane > 0 || (is_thread && kind.is_none()) { " (overlapping)" } else { "" };
+        self.name_row(event.place, tid, &format!("{}{sort}{overlap}", self.place_name(event.place)))?;
+        Ok(tid)
+    }
+
+    /// Viewers know no arrow that points back in time, which a GPU's clock can make of a launch.
+    fn is_linked(&self, call: EventId, work: EventId) -> bool {
+        let [call, work] = [call, work].map(|id| self.trace[id].span());
+        let start = |span: Span| span.clamped(self.window).start;
+        call.touches(self.window) && work.touches(self.window) && start(call) < start(work)
+    }
+
+    fn slice(&mut self, id: EventId, event: &Event) -> io::Result<()> {
+        let (trace, span) = (self.trace, event.span().clamped(self.window));
+        let (pid, tid) = (self.pid(event.place), self.row(event, span)?);
+        self.arrow_ends.entry(id).and_modify(|end| *end = Some((pid, tid, span.start)));
+        let (start, duration, kind) = (Micros(span.start), Micros(span.duration()), event.kind.key());
+        write!(
+            self.next()?.0,
+            r#"{{"ph":"X","cat":"{kind}","pid":{pid},"tid":{tid},"ts":{start},"dur":{duration},"name":"#
+        )?;
+        serde_json::to_writer(&mut self.out, &trace[event.name])?;
+        let (cause, effects) = (trace.cause(event), if is_call(event) { trace.effects(id) } else { &[] });
+        if let Some(call) = cause.filter(|&call| self.is_linked(call, id)) {
+            write!(self.out.0, r#","bind_id":{},"flow_in":true"#, call.index() + 1)?;
+        } else if effects.iter().any(|&work| self.is_linked(id, work)) {
+            write!(self.out.0, r#","bind_id":{},"flow_out":true"#, id.index() + 1)?;
+        }
+        self.out.0.write_all(br#","args":{"#)?;
+        let mut arguments = Arguments { out: &mut self.out, is_first: true };
+        match trace[event.place].site {
+            Site::Thread(_) => {
+                arguments.optional("thread", Some(self.tids[event.place.index()]).filter(|&own| own != tid))?
+            }
+            Site::Process => arguments.add("thread", "all")?,
+            Site::Device(device) => arguments.add("device", self.gpus[device.index()])?,
+            Site::Stream(device, stream) => {
+                arguments.add("device", self.gpus[device.index()])?;
+                arguments.add("stream", stream)?;
+            }
+        }
+        // Not the profiler's number, which can be missing or used twice.
+        arguments.optional("launch", cause.or((!effects.is_empty()).then_some(id)).map(|call| call.index() + 1))?;
+        arguments.optional("uncut duration (ns)", (span != event.span()).then_some(event.duration))?;
+        arguments.detail(trace[event.detail])?;
+        // In an object of their own, as a file's labels can be anything.
+        arguments.optional("details", details(trace, event))?;
+        self.out.0.write_all(b"}}")
+    }
+
+    /// A slice has only one `bind_id`, so the arrows that the file drew itself are events of their own.
+    fn arrows(&mut self) -> io::Result<()> {
+        for (index, (from, to)) in self.trace.flows.all().iter().enumerate() {
+            let Some((from, to)) = self.arrow_ends[from].zip(self.arrow_ends[to]).filter(|(a, b)| a.2 < b.2) else {
+                continue;
+            };
+            for (phase, (pid, tid, time)) in [(r#""s""#, from), (r#""f","bp":"e""#, to)] {
+                let (id, time) = (self.trace.events.len() + index + 1, Micros(time));
+                let common = r#""cat":"flow","name":"flow""#;
+                write!(self.next()?, r#"{{"ph":{phase},{common},"id":{id},"pid":{pid},"tid":{tid},"ts":{time}}}"#)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn series(&mut self, series: &Series) -> io::Result<()> {
+        let unit = if series.unit == Unit::Number { String::new() } else { format!(" ({})", unit_key(series.unit)) };
+        let name = match self.trace[series.place].site {
+            Site::Process => json!(format!("{}{unit}", series.name)),
+            _ => json!(format!("{} · {}{unit}", self.place_name(series.place), series.name)),
+        };
+        let (pid, window) = (self.pid(series.place), self.window.start..self.window.end);
+        for &(time, value) in series.points.iter().filter(|point| window.contains(&point.0)) {
+            let (time, value) = (Micros(time), json!(value));
+            write!(self.next()?, r#"{{"ph":"C","name":{name},"pid":{pid},"ts":{time},"args":{{"value":{value}}}}}"#)?;
+        }
+        Ok(())
+    }
+}
+
+fn is_call(event: &Event) -> bool {
+    matches!(event.kind, Kind::Api | Kind::InnerApi)
+}
+
+/// The members of a slice's `args`.
+struct Arguments<'a, W> {
+    out: &'a mut PrintableJson<W>,
+    is_first: bool,
+}
+
+impl<W: Write> Arguments<'_, W> {
+    fn add(&mut self, key: &str, value: impl serde::Serialize) -> io::Result<()> {
+        self.out.0.write_all(if std::mem::take(&mut self.is_first) { b"" } else { b"," })?;
+        serde_json::to_writer(&mut *self.out, key)?;
+        self.out.0.write_all(b":")?;
+        Ok(serde_json::to_writer(&mut *self.out, &value)?)
+    }
+
+    fn optional(&mut self, key: &str, value: Option<impl serde::Serialize>) -> io::Result<()> {
+        value.map_or(Ok(()), |value| self.add(key, value))
+    }
+
+    fn detail(&mut self, detail: Detail) -> io::Result<()> {
+        match detail {
+            Detail::Launch(launch) => {
+                self.optional("grid", (launch.blocks() > 0).then_some(launch.grid))?;
+                self.optional("block", (launch.threads_per_block() > 0).then_some(launch.block))?;
+                self.optional("registers per thread", launch.registers_per_thread)?;
+                self.optional("static shared bytes", launch.static_shared_bytes)?;
+                self.optional("dynamic shared bytes", launch.dynamic_shared_bytes)
+            }
+            Detail::Transfer(transfer) => {
+                self.optional("bytes", transfer.bytes)?;
+                self.add("direction", transfer.direction.label())?;
+                self.optional("from memory", transfer.from.label())?;
+                self.optional("to memory", transfer.to.label())
+            }
+            Detail::Failed { code } => self.add("error code", code),
+            Detail::None | Detail::Annotation { .. } | Detail::Wait(_) => Ok(()),
+        }
+    }
+}
+
+/// An event's further facts as a JSON object; `None` if it has none.
+pub(super) fn details(trace: &Trace, event: &Event) -> Option<serde_json::Value> {
+    let value = |value: Value<'_>| match value {
+        Value::Int(number) | Value::Duration(Nanos(number)) => json!(number),
+        Value::Unsigned(number) | Value::Bytes(number) => json!(number),
+        Value::Float(number) => json!(number),
+        Value::Text(_) | Value::Address(_) => json!(value.to_string()),
+    };
+    let mut fields = trace.fields(event).map(|(label, field)| (label, value(field))).peekable();
+    fields.peek().is_some().then(|| fields.collect())
+}

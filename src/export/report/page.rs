@@ -1,0 +1,185 @@
+//! The parts that reports are made of. All text is escaped here, and only this file writes markup.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use super::Figure;
+use crate::analysis::compare::{Card, Tone};
+use crate::export::table::{Align, Listing, Table};
+use crate::export::text::html_text;
+use crate::model::units;
+
+const STYLE: &str = include_str!("style.css");
+/// Should escaping ever miss something, the browser still runs and fetches nothing.
+const POLICY: &str =
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
+
+pub struct Page {
+    title: String,
+    subtitle: String,
+    sections: Vec<&'static str>,
+    body: String,
+}
+
+impl Page {
+    pub fn new(title: &str, subtitle: &[String]) -> Self {
+        let (title, subtitle) = (html_text(title), html_text(&subtitle.join(" · ")));
+        Self { title, subtitle, sections: Vec::new(), body: String::new() }
+    }
+
+    pub fn finish(self) -> String {
+        let Self { title, subtitle, sections, body } = self;
+        let link = |(index, name)| format!(r##"<a href="#part{index}">{name}</a>"##);
+        let links: String = sections.iter().enumerate().map(link).filter(|_| sections.len() > 2).collect();
+        let version = env!("CARGO_PKG_VERSION");
+        format!(
+            "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
+             <meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\">\n\
+             <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+             <title>{title}</title>\n<style>\n{STYLE}</style>\n</head>\n<body>\n\
+             <header><h1>{title}</h1><p>{subtitle}</p><nav>{links}</nav></header>\n\
+             <main>\n{body}</main>\n<footer>Made with Warpglass {version}</footer>\n</body>\n</html>\n"
+        )
+    }
+
+    /// A heading that the head of the page links to.
+    pub fn section(&mut self, title: &'static str) {
+        self.body += &format!("<h2 id=\"part{}\">{title}</h2>\n", self.sections.len());
+        self.sections.push(title);
+    }
+
+    fn element(&mut self, tag: &str, class: &str, text: &str) {
+        let class = if class.is_empty() { String::new() } else { format!(" class=\"{class}\"") };
+        self.body += &format!("<{tag}{class}>{}</{tag}>\n", html_text(text));
+    }
+
+    fn within(&mut self, tag: &str, class: &str, contents: impl FnOnce(&mut Self)) {
+        self.body += &format!("<{tag} class=\"{class}\">\n");
+        contents(self);
+        self.body += &format!("</{tag}>\n");
+    }
+
+    pub fn heading(&mut self, text: &str) {
+        self.element("h3", "", text);
+    }
+
+    pub fn paragraph(&mut self, text: &str) {
+        self.element("p", "", text);
+    }
+
+    pub fn remark(&mut self, text: &str) {
+        self.element("p", "weak", text);
+    }
+
+    pub fn warnings(&mut self, warnings: &[String]) {
+        warnings.iter().for_each(|warning| self.element("p", "warning", warning));
+    }
+
+    pub fn list(&mut self, items: &[String]) {
+        self.within("ul", "list", |page| items.iter().for_each(|item| page.element("li", "", item)));
+    }
+
+    pub fn facts<L: AsRef<str>>(&mut self, facts: &[(L, String)]) {
+        self.within("dl", "facts", |page| {
+            for (label, value) in facts {
+                page.element("dt", "", label.as_ref());
+                page.element("dd", "", value);
+            }
+        });
+    }
+
+    pub fn cards(&mut self, cards: &[Card]) {
+        let card = |page: &mut Self, card: &Card| {
+            let tone = match card.tone {
+                Tone::Better => "good",
+                Tone::Worse => "bad",
+                Tone::Neutral => "weak",
+            };
+            page.element("span", "weak", &card.title);
+            page.element("strong", "", &card.value);
+            page.element("span", tone, &card.remark);
+        };
+        if !cards.is_empty() {
+            self.within("div", "cards", |page| {
+                cards.iter().for_each(|it| page.within("div", "card", |page| card(page, it)))
+            });
+        }
+    }
+
+    /// A box with a title, and a few words at its right.
+    pub fn panel(&mut self, title: &str, badge: Option<&str>, contents: impl FnOnce(&mut Self)) {
+        self.within("article", "panel", |page| {
+            page.within("div", "title", |page| {
+                page.heading(title);
+                badge.into_iter().for_each(|badge| page.element("span", "badge", badge));
+            });
+            contents(page);
+        });
+    }
+
+    /// Each of `contents`' groups takes a column, where there is room.
+    pub fn side_by_side(&mut self, contents: impl FnOnce(&mut Self)) {
+        self.within("div", "columns", contents);
+    }
+
+    pub fn group(&mut self, contents: impl FnOnce(&mut Self)) {
+        self.within("div", "group", contents);
+    }
+
+    pub fn folded(&mut self, title: &str, contents: impl FnOnce(&mut Self)) {
+        self.within("details", "folded", |page| {
+            page.element("summary", "", title);
+            contents(page);
+        });
+    }
+
+    pub fn figure(&mut self, figure: &Figure, caption: &str) {
+        let [light, dark] = [&figure.light, &figure.dark].map(|png| BASE64_STANDARD.encode(png));
+        let caption = html_text(caption);
+        self.body += &format!(
+            "<figure><picture><source media=\"screen and (prefers-color-scheme: dark)\" \
+             srcset=\"data:image/png;base64,{dark}\"><img alt=\"{caption}\" src=\"data:image/png;base64,{light}\">\
+             </picture><figcaption>{caption}</figcaption></figure>\n"
+        );
+    }
+
+    /// Without its title. A terminal has the names last; here they come first.
+    pub fn listing(&mut self, mut listing: Listing) {
+        if listing.table.columns.last().is_some_and(|column| column.1 == Align::Left) {
+            listing.table.columns.rotate_right(1);
+            listing.table.rows.iter_mut().for_each(|cells| cells.rotate_right(1));
+        }
+        self.table(&listing.table);
+        if listing.hidden > 0 {
+            self.remark(&format!("And {}.", units::counted(listing.hidden, "more row")));
+        }
+    }
+
+    pub fn table(&mut self, table: &Table) {
+        self.body += "<div class=\"table\"><table>\n<tr>";
+        for (title, align) in &table.columns {
+            self.element("th", if *align == Align::Right { "number" } else { "" }, title);
+        }
+        for row in &table.rows {
+            self.body += "</tr>\n<tr>";
+            table.columns.iter().zip(row).for_each(|((title, align), text)| self.cell(title, *align, text));
+        }
+        self.body += "</tr>\n</table></div>\n";
+    }
+
+    /// A share gets a bar, and a verdict its colour.
+    fn cell(&mut self, column: &str, align: Align, text: &str) {
+        if column == "Share" {
+            let percent: f32 = text.trim_end_matches('%').parse().unwrap_or(0.0);
+            let bar = format!("<span class=\"bar\"><i style=\"width:{percent}%\"></i></span>");
+            return self.body += &format!("<td class=\"number share\">{bar}<span>{}</span></td>\n", html_text(text));
+        }
+        let class = match (column, text.split(',').next().unwrap_or(text), align) {
+            ("Verdict" | "Status", "faster" | "mended", _) => "verdict good",
+            ("Verdict" | "Status", "slower" | "new", _) => "verdict bad",
+            ("Verdict" | "Status", ..) => "verdict weak",
+            (.., Align::Right) => "number",
+            (.., Align::Left) => "",
+        };
+        self.element("td", class, text);
+    }
+}

@@ -1,0 +1,106 @@
+//! Names from a trace stay text, in every command and export.
+
+use serde_json::json;
+use warpglass::export::table::write_csv_row;
+use warpglass::export::text::{clipboard_text, markdown_text};
+
+use super::report::check_inert;
+use super::{entries, every_printout, export, exported};
+use crate::databases;
+use crate::support::json;
+use crate::support::written::folder;
+
+/// A formula, markup, both forms of an escape sequence, a bell, a delete and a turn of direction.
+const NAME: &str = "=evil(1)<script>x</script>[a](b)\u{1b}[2J\u{9b}2J\u{7}\u{7f}\u{202e};@evil";
+
+/// A trace with the name in every place that takes one, and with enough idle time for findings.
+fn kineto() -> String {
+    let slice = |category: &str, pid: u32, start: u32, length: u32, number: u32| {
+        let arguments = json!({"correlation": number, "device": 0, "stream": 7, "Input Dims": NAME, NAME: NAME});
+        json!({"ph": "X", "cat": category, "name": NAME, "pid": pid, "tid": 7, "ts": start, "dur": length, "args": arguments})
+    };
+    let step = |number: u32| {
+        let start = 10_000 * number;
+        let on_host = [("user_annotation", 0, 9000), ("cpu_op", 1, 50), ("cuda_runtime", 2, 10)];
+        let on_host = on_host.map(|(category, after, length)| slice(category, 9, start + after, length, number));
+        on_host.into_iter().chain([slice("kernel", 0, start + 20, 100, number)])
+    };
+    let names = ["process_name", "thread_name"]
+        .map(|what| json!({"ph": "M", "name": what, "pid": 9, "tid": 7, "args": {"name": NAME}}));
+    let events: Vec<_> = (1..9).flat_map(step).chain(names).collect();
+    json!({"schemaVersion": 1, "deviceProperties": [{"id": 0, "name": NAME}], "distributedInfo": {"backend": NAME}, "traceEvents": events})
+        .to_string()
+}
+
+fn check(what: &str, text: &str) {
+    let active = text.chars().find(|&letter| (letter.is_control() && letter != '\n') || letter == '\u{202e}');
+    assert_eq!(active, None, "{what}: {text:?}");
+    if what.ends_with("csv") {
+        for delimiter in *b",;" {
+            let mut reader = csv::ReaderBuilder::new();
+            let reader = reader.flexible(true).delimiter(delimiter).from_reader(text.as_bytes());
+            for record in reader.into_records().map(Result::unwrap) {
+                assert!(!record.iter().any(|cell| cell.starts_with(['=', '@'])), "{what}: {record:?}");
+            }
+        }
+    } else if what.ends_with("markdown") {
+        assert!(!text.contains("<script") && !text.contains("[a](") && !text.contains("@evil"), "{text}");
+    }
+}
+
+#[test]
+fn no_command_or_export_lets_a_name_act() {
+    let papi = json!({"papi_version": "7.0.0", "cpu_info": NAME, "event_definitions": {}, "threads": {"0": {"regions": {"0":
+        {"name": NAME, "parent_region_id": "-1", "cycles": "5", "real_time_nsec": "9", NAME: "7"}}}}});
+    let in_xml = "=evil&lt;script&gt;\u{9b}2J\u{202e}";
+    let sanitizer = format!(
+        "<?xml version=\"1.0\"?><ComputeSanitizerOutput><record><kind>Precise</kind><what><text>{in_xml}</text></what>\
+         <where><func>{in_xml}</func><path>{in_xml}</path><line>3</line></where></record></ComputeSanitizerOutput>"
+    );
+    let folder = folder(&[
+        ("kineto", &kineto()),
+        ("papi", &papi.to_string()),
+        ("sanitizer", &sanitizer),
+        (&NAME.replace('/', ""), "?"),
+    ]);
+    let warning =
+        format!("CREATE TABLE DIAGNOSTIC_EVENT(severity, text); INSERT INTO DIAGNOSTIC_EVENT VALUES (3, '{NAME}');");
+    databases::export(folder.path(), &warning);
+    let mut named = std::collections::BTreeSet::new();
+    for input in entries(folder.path()) {
+        let mut outputs = every_printout(&input);
+        if outputs[0].1.is_empty() {
+            assert!(outputs[1].1.contains("evil"), "{}", outputs[1].1);
+        } else {
+            let tables = tempfile::tempdir().unwrap();
+            export(&input, "csv", tables.path(), &[]);
+            outputs.extend(
+                entries(tables.path()).iter().map(|it| ("export csv".to_owned(), std::fs::read_to_string(it).unwrap())),
+            );
+            let page = exported(&input, "html", &[]);
+            check_inert(&page);
+            outputs.push(("export html".to_owned(), page));
+        }
+        outputs.iter().for_each(|(what, text)| check(what, text));
+        named.extend(outputs.into_iter().filter(|output| output.1.contains("evil")).map(|output| output.0));
+    }
+    let unreached = every_printout(&folder.path().join("missing"))
+        .into_iter()
+        .map(|output| output.0)
+        .find(|what| !named.contains(what));
+    assert_eq!(unreached, None, "the name must reach each output for this test to mean something");
+
+    let input = folder.path().join("kineto");
+    check("export chrome", &exported(&input, "chrome", &[]));
+    check_inert(&exported(&input, "html", &[input.to_str().unwrap(), "--compare"]));
+    assert_eq!(json(&[&"summary", &input])["rows"][0]["name"], NAME, "JSON keeps the name as it is");
+}
+
+#[test]
+fn numbers_stay_numbers_and_all_else_stays_text() {
+    let mut line = Vec::new();
+    write_csv_row(&mut line, ["-5", "+1e3", "-inf", " =1", "\t=1", "-a", "a \"b\"", "a;+b"]).unwrap();
+    assert_eq!(String::from_utf8(line).unwrap(), "-5,+1e3,'-inf,' =1,'\\t=1,'-a,\"a \"\"b\"\"\",\"a;'+b\"\n");
+    assert_eq!(clipboard_text("=A1\n\"=A1\"\nx\t=A1\n-2"), "'=A1\n'\"=A1\"\nx\\t=A1\n-2");
+    assert_eq!(markdown_text("# a_b *c* http://d"), "\\# a_b \\*c\\* http:&#8288;//d");
+}
