@@ -13,6 +13,7 @@ pub enum Command {
     Compare,
     Save,
     SaveAs,
+    Export(Export),
     Reload,
     LoadPart,
     Reveal,
@@ -62,6 +63,15 @@ impl Command {
     pub fn shortcut(self) -> Option<KeyboardShortcut> {
         COMMANDS.iter().find(|entry| entry.command == self)?.shortcut
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Export {
+    Picture,
+    Report,
+    Table,
+    Chrome,
+    Parquet,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -129,7 +139,7 @@ const fn alt_cmd(key: Key) -> Option<KeyboardShortcut> {
     Some(KeyboardShortcut::new(Modifiers::COMMAND.plus(Modifiers::ALT), key))
 }
 
-const REVEAL: &str = if cfg!(target_os = "macos") { "Reveal in Finder" } else { "Show in Folder" };
+pub const REVEAL: &str = if cfg!(target_os = "macos") { "Reveal in Finder" } else { "Show in Folder" };
 
 pub static COMMANDS: &[Entry] = &[
     entry(Menu::File, 0, Command::Open, "Open…", cmd(Key::O)),
@@ -140,6 +150,11 @@ pub static COMMANDS: &[Entry] = &[
     entry(Menu::File, 1, Command::RunAgainAndCompare, "Run Again and Compare", alt_cmd(Key::R)),
     entry(Menu::File, 2, Command::Save, "Save Workspace", cmd(Key::S)),
     entry(Menu::File, 2, Command::SaveAs, "Save Workspace As…", shift_cmd(Key::S)),
+    entry(Menu::File, 3, Command::Export(Export::Report), "Export Report…", cmd(Key::E)),
+    entry(Menu::File, 3, Command::Export(Export::Picture), "Export View as PNG…", shift_cmd(Key::E)),
+    entry(Menu::File, 3, Command::Export(Export::Table), "Export Table as CSV…", alt_cmd(Key::E)),
+    entry(Menu::File, 3, Command::Export(Export::Chrome), "Export Chrome JSON…", None),
+    entry(Menu::File, 3, Command::Export(Export::Parquet), "Export Parquet Tables…", None),
     entry(Menu::File, 4, Command::Compare, "Compare…", cmd(Key::D)),
     entry(Menu::File, 5, Command::Reload, "Reload", cmd(Key::R)),
     entry(Menu::File, 5, Command::Reveal, REVEAL, shift_cmd(Key::J)),

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use egui::epaint::{Primitive, Vertex};
-use egui::{ClippedPrimitive, ColorImage, Context, FullOutput, ImageData, Pos2, Rect, TextureId, TexturesDelta, Vec2};
+use egui::{
+    ClippedPrimitive, ColorImage, Context, FullOutput, ImageData, LayerId, Pos2, Rect, TextureId, TexturesDelta, Vec2,
+};
 use rayon::prelude::*;
 
 /// Rows of pixels that one thread draws at a time.
@@ -23,6 +25,8 @@ impl Picture {
         let mut encoder = png::Encoder::new(&mut bytes, self.width as u32, self.height as u32);
         encoder.set_color(png::ColorType::Rgba);
         encoder.set_compression(png::Compression::Balanced);
+        // Flat colours and repeated glyphs pack best as they are.
+        encoder.set_filter(png::Filter::NoFilter);
         let mut writer = encoder.write_header()?;
         writer.write_image_data(&self.rgba)?;
         writer.finish()?;
@@ -67,9 +71,12 @@ impl Rasteriser {
 
     pub fn draw(&self, context: &Context, output: &FullOutput) -> Picture {
         let scale = output.pixels_per_point;
-        let size = (context.content_rect().size() * scale).round();
-        let (width, height) = ((size.x as usize).max(1), size.y as usize);
-        let primitives = context.tessellate(output.shapes.clone(), scale);
+        self.paint(&context.tessellate(output.shapes.clone(), scale), context.content_rect().size(), scale)
+    }
+
+    fn paint(&self, primitives: &[ClippedPrimitive], size: Vec2, scale: f32) -> Picture {
+        let size = (size * scale).round();
+        let (width, height) = ((size.x as usize).max(1), (size.y as usize).max(1));
         let mut rgba = [0, 0, 0, 255].repeat(width * height);
         rgba.par_chunks_mut(4 * width * BAND).enumerate().for_each(|(index, bytes)| {
             let mut band = Band { pixels: bytes.as_chunks_mut().0, width, top: index * BAND };
@@ -89,6 +96,39 @@ impl Rasteriser {
             let vertices = corners.map(|index| mesh.vertices[index as usize]);
             band.triangle(vertices.map(|vertex| Vertex { pos: vertex.pos * scale, ..vertex }), clip, texture);
         }
+    }
+}
+
+/// A part of a live window's frame, which can be drawn on another thread. It holds the panels alone: no menu, tooltip,
+/// popup or dialog.
+pub struct Shot {
+    rasteriser: Rasteriser,
+    primitives: Vec<ClippedPrimitive>,
+    size: Vec2,
+    scale: f32,
+}
+
+impl Shot {
+    /// Of what this frame has painted in `rect` so far.
+    pub fn of(context: &Context, rect: Rect) -> Self {
+        let panels = |layers: &egui::layers::GraphicLayers| {
+            Some(layers.get(LayerId::background())?.all_entries().cloned().collect())
+        };
+        let scale = context.pixels_per_point();
+        let mut primitives = context.tessellate(context.graphics(panels).unwrap_or_default(), scale);
+        let shift = -(rect.min.to_vec2() * scale).round() / scale;
+        for clipped in &mut primitives {
+            clipped.clip_rect = clipped.clip_rect.translate(shift);
+            if let Primitive::Mesh(mesh) = &mut clipped.primitive {
+                mesh.translate(shift);
+            }
+        }
+        let textures = HashMap::from([(TextureId::default(), Arc::new(context.fonts(|fonts| fonts.image())))]);
+        Self { rasteriser: Rasteriser { textures }, primitives, size: rect.size(), scale }
+    }
+
+    pub fn draw(&self) -> Picture {
+        self.rasteriser.paint(&self.primitives, self.size, self.scale)
     }
 }
 

@@ -36,11 +36,11 @@ pub fn of_run(run: &Arc<Run>, name: &str, window: Span, progress: &Progress) -> 
         };
         let timeline = |mut document: Document| move |ui: &mut Ui| _ = document.show_timeline(ui, TIMELINE);
         match subject {
-            Subject::Timeline => figure(560.0, progress, |host| timeline(document(host, Vec::new()))),
+            Subject::Timeline => figure(720.0, progress, |host| timeline(document(host, Vec::new()))),
             Subject::Evidence(finding) => {
-                figure(340.0, progress, |host| timeline(document(host, show_evidence(&run.trace, finding))))
+                figure(400.0, progress, |host| timeline(document(host, show_evidence(&run.trace, finding))))
             }
-            Subject::Kernel(launches) => figure(1200.0, progress, |host| {
+            Subject::Kernel(launches) => figure(2400.0, progress, |host| {
                 let view = document(host, vec![Action::ChooseSubjects(launches.into())]).view;
                 let (host, mut page) = (host.clone(), KernelPage::default());
                 move |ui: &mut Ui| {

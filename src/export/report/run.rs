@@ -21,7 +21,7 @@ use crate::model::crash::Crash;
 use crate::model::{Kind, Progress, Span, SubjectKind, Timing, Trace, units};
 
 pub const MOST_ROWS: usize = 25;
-/// Of findings and of kernels, the first so many get a picture.
+/// So many findings get a picture.
 const MOST_PICTURES: usize = 3;
 /// Of files, GPUs, faults and kernels with counters, so many are described.
 const MOST_ITEMS: usize = 12;
@@ -205,7 +205,7 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// The kernels that took longest come first.
+    /// The kernels that took longest come first, the very first with a picture.
     fn counters(&mut self) -> io::Result<()> {
         let trace = self.trace;
         let mut kernels = measured::by_name(trace, subjects_within(trace, &CounterJoin::of(trace), self.window));
@@ -222,13 +222,10 @@ impl Writer<'_> {
                 self.page.section("Counters");
             }
             let is_kernel = subjects.first().is_some_and(|&id| trace.counters[id].kind == SubjectKind::Launch);
-            let figure =
-                if is_kernel && index < MOST_PICTURES { (self.draw)(Subject::Kernel(subjects))? } else { None };
+            let figure = if is_kernel && index == 0 { (self.draw)(Subject::Kernel(subjects))? } else { None };
             self.page.panel(&format!("{} ({})", block.name, block.count), None, |page| {
-                match &figure {
-                    Some(figure) => page.figure(figure, "What its counters say."),
-                    None => block.remarks.iter().for_each(|remark| page.paragraph(remark)),
-                }
+                block.remarks.iter().for_each(|remark| page.paragraph(remark));
+                figure.iter().for_each(|figure| page.figure(figure, "What its counters say."));
                 match block.table.rows.len() {
                     rows if rows <= MOST_ROWS && figure.is_none() => page.table(&block.table),
                     rows => page.folded(&units::counted(rows, "counter"), |page| page.table(&block.table)),

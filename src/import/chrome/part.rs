@@ -123,8 +123,11 @@ impl<'c> Part<'c> {
                 Span::new(start, start)
             }
         };
-        self.flow_points.extend(flows::bound(entry, span));
         let dialect = self.context.dialect;
+        // In Warpglass's own export these arrows only repeat the launch numbers, and one start can have many ends.
+        if dialect != Dialect::Warpglass {
+            self.flow_points.extend(flows::bound(entry, span));
+        }
         match dialect {
             Dialect::Kineto if kineto::hold_back(self, entry, span) => {}
             Dialect::Rocprof => rocprof::slice(self, entry, span),

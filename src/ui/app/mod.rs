@@ -4,6 +4,7 @@ mod bars;
 mod choose_part;
 mod choose_runs;
 mod dialogs;
+mod export;
 mod inbox;
 mod keeping;
 mod locating;
@@ -67,6 +68,7 @@ pub struct App {
     picking: Option<picking::Picking>,
     tabs_opened: u64,
     remote: remote::RemoteState,
+    exports: export::Exports,
 }
 
 impl App {
@@ -86,6 +88,7 @@ impl App {
             picking: None,
             tabs_opened: 0,
             remote: remote::RemoteState::default(),
+            exports: export::Exports::default(),
         };
         app.set_appearance(app.settings.appearance);
         app
@@ -98,7 +101,9 @@ impl App {
         }
         self.tab_bar(ui);
         self.status_bar(ui);
+        let view = ui.available_rect_before_wrap();
         CentralPanel::default().frame(Frame::new().fill(palette(ui).canvas)).show(ui, |ui| self.show_tab(ui));
+        self.show_exports(ui.ctx(), view);
         self.show_dialog(ui.ctx());
         self.show_remote_dialogs(ui.ctx());
         dialogs::drop_overlay(ui);
@@ -139,6 +144,7 @@ impl App {
                 .is_some_and(|tab| !matches!(tab.content, Content::Comparison(_) | Content::Locating(_))),
             C::Save | C::SaveAs => self.active_tab().is_some_and(Tab::can_be_saved),
             C::Reload | C::CloseTab => self.active.is_some(),
+            C::Export(what) => self.can_export(what),
             C::RevealLog => true,
             C::Reveal => self.local_file().is_some(),
             C::NextTab | C::PreviousTab => !self.tabs.is_empty(),
@@ -235,6 +241,7 @@ impl App {
             Command::OpenAsOneRun => self.pick(Pick::Files, |paths| Request::Open(Origin::Files(paths))),
             Command::OpenFolder => self.pick(Pick::Folder, Request::Offer),
             Command::Compare => self.ask_for_runs(),
+            Command::Export(what) => self.export(what),
             Command::OpenRemote => self.open_remote(),
             Command::Record => self.open_recorder(),
             Command::RunAgainAndCompare => self.run_again_and_compare(),

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use egui::{Align, Color32, Painter, Rect, pos2, vec2};
 
+use super::Contents;
 use crate::export::table::{self, Table};
 use crate::model::{Nanos, units};
 use crate::ui::theme::{self, Palette};
@@ -202,23 +203,32 @@ pub enum Flavor {
     Markdown,
 }
 
-pub fn to_text(flavor: Flavor, columns: &[Column], rows: usize, cell: impl Fn(usize, usize) -> Cell) -> String {
-    let copied = || columns.iter().enumerate().filter(|(_, column)| !column.is_picture);
-    let title = |column: &Column| match (flavor, column.unit) {
+pub fn titles(flavor: Flavor, columns: &[Column]) -> impl Iterator<Item = String> {
+    columns.iter().filter(|column| !column.is_picture).map(move |column| match (flavor, column.unit) {
         (Flavor::Markdown, _) | (_, "") => column.title.clone(),
         (Flavor::Csv, unit) => format!("{} ({unit})", column.title),
-    };
-    let align = |column: &Column| if column.align == Align::Max { table::Align::Right } else { table::Align::Left };
-    let text = |cell: Cell| match (flavor, cell.exact) {
+    })
+}
+
+/// One row, under its [`titles`].
+pub fn texts(flavor: Flavor, contents: &Contents<'_>, row: usize) -> impl Iterator<Item = String> {
+    let copied = contents.columns.iter().enumerate().filter(|(_, column)| !column.is_picture);
+    copied.map(move |(column, _)| (contents.cell)(row, column)).map(move |cell| match (flavor, cell.exact) {
         (Flavor::Markdown, _) => cell.text,
         (Flavor::Csv, Some(Exact::Whole(number))) => number.to_string(),
         (Flavor::Csv, Some(Exact::Real(number))) => number.to_string(),
         (Flavor::Csv, None) if cell.text == MISSING => String::new(),
         (Flavor::Csv, None) => cell.whole_text.unwrap_or(cell.text),
-    };
+    })
+}
+
+/// The first `rows` rows.
+pub fn to_text(flavor: Flavor, contents: &Contents<'_>, rows: usize) -> String {
+    let align = |column: &Column| if column.align == Align::Max { table::Align::Right } else { table::Align::Left };
+    let aligns = contents.columns.iter().filter(|column| !column.is_picture).map(align);
     let table = Table {
-        columns: copied().map(|(_, column)| (title(column), align(column))).collect(),
-        rows: (0..rows).map(|row| copied().map(|(column, _)| text(cell(row, column))).collect()).collect(),
+        columns: titles(flavor, contents.columns).zip(aligns).collect(),
+        rows: (0..rows).map(|row| texts(flavor, contents, row).collect()).collect(),
     };
     if flavor == Flavor::Csv { table.csv() } else { table.markdown() }
 }

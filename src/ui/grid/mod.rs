@@ -2,6 +2,7 @@
 //! stays in place.
 
 mod cell;
+pub mod saving;
 mod scrollbar;
 
 use std::collections::BTreeMap;
@@ -125,6 +126,7 @@ impl Grid {
         self.header(ui, id, rect.with_max_y(body.top()), &places, contents.columns);
         scrollbar(ui, id, body, Axis::Vertical, &mut self.top_row, page, contents.rows as f64);
         scrollbar(ui, id, body, Axis::Horizontal, &mut self.left, rect.width().into(), whole_width.floor());
+        saving::attend(ui, id, name, rect.area(), contents);
         outcome
     }
 
@@ -256,7 +258,7 @@ fn show_row(
     }
 }
 
-/// A menu that copies the table as it is filtered and sorted.
+/// A menu that copies or exports the table as it is filtered and sorted.
 pub fn copy_button(ui: &mut Ui, contents: &Contents<'_>) {
     let button = ui.add(egui::Button::new(egui::RichText::new("Copy").size(11.5)).fill(palette(ui).line));
     egui::Popup::menu(&button).show(|ui| copy_choices(ui, contents));
@@ -268,7 +270,10 @@ fn copy_choices(ui: &mut Ui, contents: &Contents<'_>) {
         if rows < contents.rows { format!("first {} rows", units::count(rows as u64)) } else { "table".to_owned() };
     for (flavor, name) in [(Flavor::Csv, "CSV"), (Flavor::Markdown, "Markdown")] {
         if ui.button(format!("Copy {what} as {name}")).clicked() {
-            ui.ctx().copy_text(cell::to_text(flavor, contents.columns, rows, contents.cell));
+            ui.ctx().copy_text(cell::to_text(flavor, contents, rows));
         }
+    }
+    if ui.button("Export table as CSV…").clicked() {
+        saving::ask_for_next(ui.ctx());
     }
 }

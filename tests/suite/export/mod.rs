@@ -6,6 +6,7 @@ mod report;
 mod secrets;
 mod tables;
 mod text;
+mod window;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

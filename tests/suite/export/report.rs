@@ -41,9 +41,16 @@ fn a_runs_report_has_its_findings_tables_and_pictures_in_both_looks() {
     check_inert(&page);
     let findings = json(&[&"findings", &input]);
     let findings = findings["findings"].as_array().unwrap();
-    assert!(findings.len() > 3 && findings.iter().all(|finding| page.contains(finding["title"].as_str().unwrap())));
     assert!(
-        ["GPU busy", "Critical path", "cudaLaunchKernel", "Nsight Systems"].iter().all(|words| page.contains(words))
+        findings.len() > 3
+            && findings
+                .iter()
+                .all(|finding| page.contains(finding["title"].as_str().unwrap().split('<').next().unwrap()))
+    );
+    assert!(
+        ["residual_norm&lt;float&gt;", "GPU busy", "Critical path", "cudaLaunchKernel", "Nsight Systems"]
+            .iter()
+            .all(|words| page.contains(words))
     );
     let is_bright: Vec<bool> = pictures(&page).into_iter().map(|brightness| brightness > 128).collect();
     assert_eq!(is_bright, [false, true].repeat(4));

@@ -78,7 +78,7 @@ fn ncu_report(secret: &str) -> Vec<u8> {
     }
     let framed = |message: &[u8]| [&(message.len() as u32).to_le_bytes(), message].concat();
     let launch = framed(&field(5, "k"));
-    let process = field(6, field(2, format!("env TOKEN={secret} ./solve")));
+    let process = field(6, field(3, format!("env TOKEN={secret} ./solve")));
     let header = [vec![2 << 3, 1, 5 << 3, launch.len() as u8], process].concat();
     [b"NVR\0".to_vec(), framed(&[1 << 3, 7]), framed(&header), launch].concat()
 }

@@ -1,0 +1,222 @@
+//! The File menu's exports: each asks for a path, is written by a job, and ends in a note or an alert.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use egui::{Align2, Area, Context, Frame, Id, Label, Order, ProgressBar, Rect, Ui, vec2};
+
+use super::{App, Content, Errand, Origin, Tab};
+use crate::export::chrome;
+use crate::export::dataset::{Dataset, Encoding};
+use crate::export::file::{Error, Inputs};
+use crate::model::{Progress, Span};
+use crate::ui::commands::{Export, REVEAL};
+use crate::ui::document::Document;
+use crate::ui::grid::saving::{self, Saving, Shown};
+use crate::ui::host::{Job, Pick};
+use crate::ui::raster::Shot;
+use crate::ui::report;
+use crate::ui::theme::palette;
+use crate::ui::widgets::{Icon, dialog, from_right, icon_button, link};
+
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(60);
+const FAILED: &str = "The export failed";
+
+#[derive(Default)]
+pub(super) struct Exports {
+    running: Vec<(PathBuf, Job<Result<(), Error>>)>,
+    /// The latest, until it is dismissed.
+    done: Option<PathBuf>,
+    /// Where this frame's picture goes.
+    picture: Option<PathBuf>,
+    /// Where the table goes that its grid is writing.
+    table: PathBuf,
+}
+
+impl App {
+    pub(super) fn can_export(&self, what: Export) -> bool {
+        let is_open = self.comparison().map_or(self.document().is_some(), |compare| compare.compared().is_some());
+        is_open
+            && match what {
+                Export::Picture | Export::Report | Export::Parquet => true,
+                Export::Table => saving::main_table(&self.host.context).is_some(),
+                Export::Chrome => self.document().is_some_and(|document| document.run.trace.has_timeline()),
+            }
+    }
+
+    pub(super) fn export(&mut self, what: Export) {
+        match (what, self.comparison()) {
+            (Export::Picture, _) => {
+                self.pick_path(Pick::Save(self.proposed_path(".png")), |app, path| app.exports.picture = Some(path))
+            }
+            (Export::Table, _) => {
+                saving::main_table(&self.host.context).into_iter().for_each(|it| self.export_table(it))
+            }
+            (Export::Report, Some(compare)) => {
+                let Some(runs) = compare.compared().map(|compared| compared.runs.clone()) else { return };
+                let (origins, settings) =
+                    (compare.runs.each_ref().map(|run| run.origin.clone()), compare.view.settings.clone());
+                self.ask_and_write(self.proposed_path(".html"), move |inputs, path, progress| {
+                    let page = || report::of_comparison(&runs, &origins, &settings, progress);
+                    inputs.write(path, |out| out.write_all(page()?.as_bytes()))
+                });
+            }
+            _ => self.export_run(what),
+        }
+    }
+
+    /// Of a comparison, the run that has the focus. A measured span limits it.
+    fn export_run(&mut self, what: Export) {
+        let (Some(Document { run, view, .. }), Some(tab)) = (self.document(), self.active_tab()) else { return };
+        let (run, name) = (Arc::clone(run), tab.origin.title());
+        let loaded = tab.options.part.filter(|_| run.trace.is_partial);
+        let window = view.measured.or(loaded).unwrap_or(Span::ALL);
+        let side = self.comparison().map_or("", |compare| ["-A", "-B"][compare.view.focus]);
+        let part = if window == Span::ALL { "" } else { "-selection" };
+        // Not `.json` alone, which could be the name of the input.
+        let ending = match what {
+            Export::Chrome => "-chrome.json",
+            Export::Parquet => "-parquet",
+            _ => ".html",
+        };
+        self.ask_and_write(self.proposed_path(&format!("{side}{part}{ending}")), move |inputs, path, progress| {
+            match what {
+                Export::Chrome => chrome::write(&run.trace, window, inputs, path, progress),
+                Export::Parquet => Dataset { trace: &run.trace, window, run: &name, progress }.write_folder(
+                    Encoding::Parquet,
+                    inputs,
+                    path,
+                ),
+                _ => inputs.write(path, |out| out.write_all(report::of_run(&run, &name, window, progress)?.as_bytes())),
+            }
+        });
+    }
+
+    fn export_table(&mut self, table: Shown) {
+        let proposed = self.proposed_path(&format!("-{}.csv", table.name.replace(' ', "-")));
+        self.pick_path(Pick::Save(proposed), move |app, path| match app.inputs().draft(&path) {
+            Ok(draft) => {
+                saving::start(&app.host.context, &table, draft);
+                app.exports.table = path;
+            }
+            Err(error) => app.alert(FAILED, error),
+        });
+    }
+
+    fn ask_and_write(
+        &mut self,
+        proposed: PathBuf,
+        write: impl FnOnce(&Inputs, &Path, &Progress) -> Result<(), Error> + Send + 'static,
+    ) {
+        // Now, as the tab may be closed while the dialog is open.
+        let inputs = self.inputs();
+        self.pick_path(Pick::Save(proposed), move |app, path| {
+            app.start_export(path.clone(), move |progress| write(&inputs, &path, progress))
+        });
+    }
+
+    fn start_export(&mut self, path: PathBuf, work: impl FnOnce(&Progress) -> Result<(), Error> + Send + 'static) {
+        self.exports.done = None;
+        self.exports.running.push((path, self.host.spawn(work)));
+    }
+
+    /// Of every tab.
+    fn inputs(&self) -> Inputs {
+        fn runs(tab: &Tab) -> &[Tab] {
+            if let Content::Comparison(compare) = &tab.content { &compare.runs } else { std::slice::from_ref(tab) }
+        }
+        let tabs = || self.tabs.iter().flat_map(runs);
+        let named =
+            tabs().flat_map(|tab| if let Origin::Files(paths) = &tab.origin { paths.clone() } else { Vec::new() });
+        let named = Inputs::named(&named.collect::<Vec<_>>());
+        tabs().filter_map(Tab::document).fold(named, |inputs, document| inputs.and_those_of(&document.run.trace))
+    }
+
+    /// Call once the tab has been drawn in `view`.
+    pub(super) fn show_exports(&mut self, context: &Context, view: Rect) {
+        if let Some(path) = self.exports.picture.take() {
+            let (shot, inputs) = (Shot::of(context, view), self.inputs());
+            self.start_export(path.clone(), move |_| inputs.write(&path, |out| out.write_all(&shot.draw().to_png()?)));
+        }
+        self.follow_tables(context);
+        let mut failure = None;
+        self.exports.running.retain_mut(|(path, job)| {
+            match job.take() {
+                None => return true,
+                Some(Ok(Ok(()))) => self.exports.done = Some(path.clone()),
+                Some(Ok(Err(error))) => failure = Some(error.to_string()),
+                Some(Err(panicked)) => failure = Some(panicked.to_string()),
+            }
+            false
+        });
+        failure.into_iter().for_each(|message| self.alert(FAILED, message));
+        if self.exports.running.is_empty() && self.exports.done.is_none() {
+            return;
+        }
+        let corner =
+            Area::new(Id::unique("exports")).order(Order::Foreground).anchor(Align2::RIGHT_BOTTOM, vec2(-14.0, -38.0));
+        corner.show(context, |ui| {
+            Frame::popup(ui.style()).inner_margin(12).corner_radius(10).show(ui, |ui| self.show_export_notes(ui));
+        });
+    }
+
+    fn follow_tables(&mut self, context: &Context) {
+        let (asked_for, saving) = saving::end_frame(context);
+        asked_for.into_iter().for_each(|table| self.export_table(table));
+        match saving {
+            // A sheet, so that the table stays as it is until its last row is written.
+            Some(Saving::Going(share)) => {
+                dialog(context, &format!("Exporting “{}”", file_name(&self.exports.table)), 320.0, |ui| {
+                    progress_bar(ui, share);
+                    if ui.button("Cancel").clicked() {
+                        saving::cancel(context);
+                    }
+                });
+                context.request_repaint();
+            }
+            Some(Saving::Written(draft)) => self.start_export(self.exports.table.clone(), |_| draft.finish()),
+            Some(Saving::Failed(message)) => self.alert(FAILED, message),
+            None => {}
+        }
+    }
+
+    fn show_export_notes(&mut self, ui: &mut Ui) {
+        ui.set_width(320.0);
+        // Dropping a job cancels it.
+        self.exports.running.retain(|(path, job)| {
+            ui.ctx().request_repaint_after(PROGRESS_INTERVAL);
+            let is_cancelled =
+                note(ui, &format!("Exporting “{}”", file_name(path)), |ui| link(ui, "Cancel").clicked());
+            job.progress.fraction().into_iter().for_each(|share| progress_bar(ui, share));
+            ui.weak(job.progress.stage());
+            !is_cancelled
+        });
+        let Some(path) = self.exports.done.clone() else { return };
+        let is_closed = note(ui, &format!("Exported “{}”", file_name(&path)), |ui| {
+            icon_button(ui, Icon::Close, "Dismiss").clicked()
+        });
+        let is_revealed = link(ui, REVEAL).clicked();
+        self.errands.extend(is_revealed.then_some(Errand::Reveal(path)));
+        self.exports.done.take_if(|_| is_closed || is_revealed);
+    }
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn progress_bar(ui: &mut Ui, share: f32) {
+    ui.add(ProgressBar::new(share).desired_height(6.0).fill(palette(ui).accent));
+}
+
+/// A line of text, cut to leave room for a control at its right.
+fn note<R>(ui: &mut Ui, text: &str, control: impl FnOnce(&mut Ui) -> R) -> R {
+    let line = |ui: &mut Ui| {
+        let result = control(ui);
+        ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| ui.add(Label::new(text).truncate()));
+        result
+    };
+    ui.horizontal(|ui| from_right(ui, line)).inner
+}
