@@ -21,6 +21,8 @@ use crate::model::{Detail, Event, EventId, Kind, Nanos, PlaceId, Progress, Serie
 
 /// Rows that are no thread are numbered from here, above the system's thread ids.
 const FIRST_FREE_TID: u64 = (1 << 22) + 1;
+/// Perfetto numbers the other arrows from 0, and mixes them up with a `bind_id` of the same number.
+const FIRST_BIND_ID: usize = 1_000_000_000;
 const EVENTS_PER_STEP: usize = 1 << 14;
 
 /// Fails for a run that has nothing to put on a timeline.
@@ -250,9 +252,9 @@ impl<'a, W: Write> Writer<'a, W> {
         serde_json::to_writer(&mut self.out, &trace[event.name])?;
         let (cause, effects) = (trace.cause(event), if is_call(event) { trace.effects(id) } else { &[] });
         if let Some(call) = cause.filter(|&call| self.is_linked(call, id)) {
-            write!(self.out.0, r#","bind_id":{},"flow_in":true"#, call.index() + 1)?;
+            write!(self.out.0, r#","bind_id":{},"flow_in":true"#, FIRST_BIND_ID + call.index())?;
         } else if effects.iter().any(|&work| self.is_linked(id, work)) {
-            write!(self.out.0, r#","bind_id":{},"flow_out":true"#, id.index() + 1)?;
+            write!(self.out.0, r#","bind_id":{},"flow_out":true"#, FIRST_BIND_ID + id.index())?;
         }
         self.out.0.write_all(br#","args":{"#)?;
         let mut arguments = Arguments { out: &mut self.out, is_first: true };
@@ -283,7 +285,7 @@ impl<'a, W: Write> Writer<'a, W> {
                 continue;
             };
             for (phase, (pid, tid, time)) in [(r#""s""#, from), (r#""f","bp":"e""#, to)] {
-                let (id, time) = (self.trace.events.len() + index + 1, Micros(time));
+                let (id, time) = (index + 1, Micros(time));
                 let common = r#""cat":"flow","name":"flow""#;
                 write!(self.next()?, r#"{{"ph":{phase},{common},"id":{id},"pid":{pid},"tid":{tid},"ts":{time}}}"#)?;
             }

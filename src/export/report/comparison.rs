@@ -28,7 +28,7 @@ pub fn of_comparison(report: &Report<'_>, names: &[String; 2], timelines: Option
         page.section(listing.title);
         page.listing(listing);
     }
-    page.section("Setup");
+    page.section("Set-up");
     let mut table = Table::new(["", RUN_NAMES[0], RUN_NAMES[1]].map(|title| (title, Align::Left)));
     for fact in &comparison.setup {
         let label = if fact.differs() { format!("{} (differs)", fact.label) } else { fact.label.clone() };

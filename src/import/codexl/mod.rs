@@ -74,6 +74,7 @@ fn read_session(first: &Input, builder: &mut Builder) -> Result<()> {
     let mut parts: Vec<_> = first.with_siblings().filter_map(|input| Some((Part::of(input)?, input))).collect();
     parts.sort_by_key(|part| part.0);
     let beside = side_files(&parts);
+    builder.source.companions = beside.iter().map(|found| found.1.path.clone()).collect();
     let mut launches = occupancy::Launches::default();
     let mut has_markers = false;
     let mut read = |part, input: &Input, builder: &mut Builder| -> Result<()> {
