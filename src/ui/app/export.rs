@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use egui::{Align2, Area, Context, Frame, Id, Label, Order, ProgressBar, Rect, Ui, vec2};
 
-use super::{App, Content, Errand, Origin, Tab};
+use super::{App, Content, Errand, Tab};
 use crate::export::chrome;
 use crate::export::dataset::{Dataset, Encoding};
 use crate::export::file::{Error, Inputs};
@@ -122,15 +122,14 @@ impl App {
         self.exports.running.push((path, self.host.spawn(work)));
     }
 
-    /// Of every tab.
+    /// The traces and workspaces of every tab.
     fn inputs(&self) -> Inputs {
         fn runs(tab: &Tab) -> &[Tab] {
             if let Content::Comparison(compare) = &tab.content { &compare.runs } else { std::slice::from_ref(tab) }
         }
         let tabs = || self.tabs.iter().flat_map(runs);
-        let named =
-            tabs().flat_map(|tab| if let Origin::Files(paths) = &tab.origin { paths.clone() } else { Vec::new() });
-        let named = Inputs::named(&named.collect::<Vec<_>>());
+        let named = tabs().flat_map(|tab| tab.origin.paths()).chain(self.tabs.iter().flat_map(|tab| &tab.workspace));
+        let named = Inputs::named(&named.cloned().collect::<Vec<_>>());
         tabs().filter_map(Tab::document).fold(named, |inputs, document| inputs.and_those_of(&document.run.trace))
     }
 
