@@ -23,5 +23,6 @@ pub mod roofline;
 pub mod search;
 pub mod steps;
 pub mod summary;
+pub mod timeless;
 pub mod tracks;
 pub mod utilisation;

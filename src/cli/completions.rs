@@ -1,9 +1,8 @@
 //! `warpglass completions`
 
-use std::io::{self, Write};
-use std::process::ExitCode;
+use std::io::Write;
 
-use super::Outcome;
+use super::{Outcome, output};
 
 const EXAMPLES: &str = "Examples:
   warpglass completions zsh > ~/.zfunc/_warpglass
@@ -23,6 +22,5 @@ pub fn run(arguments: &Arguments) -> Outcome {
     // Into memory first, as the generator panics when a write fails.
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut super::grammar(), "warpglass", &mut script);
-    io::stdout().write_all(&script)?;
-    Ok(ExitCode::SUCCESS)
+    output::print(|out| out.write_all(&script))
 }

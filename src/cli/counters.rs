@@ -1,8 +1,5 @@
 //! `warpglass counters`
 
-use std::io::{self, BufWriter, Write};
-use std::process::ExitCode;
-
 use serde::Serialize;
 use serde_json::json;
 
@@ -97,17 +94,19 @@ impl<'a> Selection<'a> {
 
     fn write_csv(&self, warnings: &[String]) -> Outcome {
         output::warn(warnings);
-        let mut out = BufWriter::new(io::stdout().lock());
+
         let titles = ["subject", "launch", "unit_index", "counter", "value", "unit", "caveat", "text", "rank", "calls"];
-        write_csv_row(&mut out, titles)?;
-        for Row { subject, launch, unit_index, counter, value, unit, caveat, text, rank, calls, .. } in self.rows() {
-            let (launch, index, value) = (launch.to_string(), optional(unit_index), optional(value));
-            let (caveat, text) = (caveat.unwrap_or_default(), text.unwrap_or_default());
-            let (rank, calls) = (optional(rank), calls.unwrap_or(1).to_string());
-            write_csv_row(&mut out, [subject, &launch, &index, counter, &value, unit, caveat, text, &rank, &calls])?;
-        }
-        out.flush()?;
-        Ok(ExitCode::SUCCESS)
+        output::print(|out| {
+            write_csv_row(out, titles)?;
+            for Row { subject, launch, unit_index, counter, value, unit, caveat, text, rank, calls, .. } in self.rows()
+            {
+                let (launch, index, value) = (launch.to_string(), optional(unit_index), optional(value));
+                let (caveat, text) = (caveat.unwrap_or_default(), text.unwrap_or_default());
+                let (rank, calls) = (optional(rank), calls.unwrap_or(1).to_string());
+                write_csv_row(out, [subject, &launch, &index, counter, &value, unit, caveat, text, &rank, &calls])?;
+            }
+            Ok(())
+        })
     }
 
     fn kernels(&self) -> Vec<Vec<SubjectId>> {

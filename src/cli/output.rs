@@ -48,8 +48,7 @@ pub fn most_rows(top: usize) -> usize {
 /// Whatever built `result`, no control character but the line feed gets through.
 pub fn text(result: &str, warnings: &[String]) -> Outcome {
     warn(warnings);
-    io::stdout().lock().write_all(printable_lines(result).as_bytes())?;
-    Ok(ExitCode::SUCCESS)
+    print(|out| out.write_all(printable_lines(result).as_bytes()))
 }
 
 /// Prints the members of `body`, with those that every document has.
@@ -62,10 +61,17 @@ pub fn json(body: impl Serialize, warnings: &[String]) -> Outcome {
         warnings: &'a [String],
     }
     warn(warnings);
-    let mut out = PrintableJson(BufWriter::new(io::stdout().lock()));
-    serde_json::to_writer_pretty(&mut out, &Document { schema: SCHEMA, body, warnings }).map_err(io::Error::from)?;
-    writeln!(out)?;
-    out.flush()?;
+    print(|out| {
+        serde_json::to_writer_pretty(PrintableJson(&mut *out), &Document { schema: SCHEMA, body, warnings })?;
+        writeln!(out)
+    })
+}
+
+/// Hands `write` standard output. A failure says so, and keeps its kind, by which a closed pipe is told.
+pub fn print(write: impl FnOnce(&mut BufWriter<io::StdoutLock<'_>>) -> io::Result<()>) -> Outcome {
+    let mut out = BufWriter::new(io::stdout().lock());
+    let written = write(&mut out).and_then(|()| out.flush());
+    written.map_err(|error| io::Error::new(error.kind(), format!("standard output: cannot be written: {error}")))?;
     Ok(ExitCode::SUCCESS)
 }
 

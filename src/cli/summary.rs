@@ -9,7 +9,8 @@ use super::output::Form;
 use super::run::Query;
 use super::{Outcome, output};
 use crate::analysis::projection::Projection;
-use crate::analysis::summary::{Grouping, KindTotal, Row, Stats, Summary};
+use crate::analysis::summary::{Grouping, Row, Stats, Summary};
+use crate::analysis::timeless;
 use crate::analysis::utilisation::Utilisation;
 use crate::export::listings;
 use crate::export::table::{Align, Listing, Table, optional};
@@ -38,6 +39,15 @@ struct Report<'a> {
     summary: Summary,
     utilisation: Utilisation,
     on_gpu: foldhash::HashMap<NameId, Nanos>,
+    /// Kernels that have a count and no time. They come after the summary's rows.
+    timeless: Vec<(NameId, u64)>,
+}
+
+#[derive(Serialize)]
+struct JsonTotal {
+    count: u64,
+    total_ns: Option<Nanos>,
+    bytes: Option<u64>,
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
@@ -46,7 +56,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
         || Summary::of(trace, window, Grouping::Name, &Progress::default()),
         || (Utilisation::of(trace, window), Projection::of(trace).time_by_name(trace, window)),
     );
-    let report = Report { trace, summary: summary?, utilisation, on_gpu };
+    let report = Report { trace, summary: summary?, utilisation, on_gpu, timeless: timeless::launches(trace) };
     let warnings = trace.warning_texts();
     match arguments.query.style.form() {
         Form::Json => output::json(report.json(), &warnings),
@@ -77,7 +87,7 @@ impl Report<'_> {
             gpu_busy_ns: Option<Nanos>,
             compute_utilisation: Option<f64>,
             devices: Vec<serde_json::Value>,
-            totals: BTreeMap<Kind, KindTotal>,
+            totals: BTreeMap<Kind, JsonTotal>,
             rows: Vec<JsonRow<'a>>,
         }
         #[derive(Serialize)]
@@ -85,32 +95,33 @@ impl Report<'_> {
             kind: Kind,
             name: &'a str,
             #[serde(flatten)]
-            stats: Stats,
+            stats: JsonStats,
             #[serde(skip_serializing_if = "Option::is_none")]
             on_gpu_ns: Option<Nanos>,
         }
+        #[derive(Serialize)]
+        #[serde(untagged)]
+        enum JsonStats {
+            Timed(Stats),
+            Timeless(serde_json::Value),
+        }
 
         let (trace, all) = (self.trace, &self.utilisation.all);
-        let mut totals = self.summary.totals.clone();
-        for kind in ALWAYS_LISTED {
-            totals.entry(kind).or_default();
-        }
-        // Only a copy or a memset can have a size that is not known.
-        for (_, total) in
-            totals.iter_mut().filter(|(kind, total)| total.count == 0 || !matches!(kind, Kind::Memcpy | Kind::Memset))
-        {
-            total.bytes.get_or_insert(0);
-        }
         let timed = trace.has_timeline();
         let row = |row: &Row| JsonRow {
             kind: row.key.kind,
             name: &trace[row.key.name],
-            stats: row.stats,
+            stats: JsonStats::Timed(row.stats),
             on_gpu_ns: self.on_gpu(row),
         };
+        let timeless = self.timeless.iter().map(|&(name, count)| {
+            let mut stats = json!(Stats { count, ..Stats::default() });
+            stats["total_ns"].take();
+            JsonRow { kind: Kind::Kernel, name: &trace[name], stats: JsonStats::Timeless(stats), on_gpu_ns: None }
+        });
         Document {
             format: trace.sources.first().map(|source| source.format),
-            span_ns: (timed || self.summary.rows.is_empty()).then(|| self.utilisation.window.duration()),
+            span_ns: (timed || self.is_empty()).then(|| self.utilisation.window.duration()),
             active_ns: all.active.filter(|_| timed).map(|active| active.duration()),
             gpu_busy_ns: timed.then_some(all.busy),
             compute_utilisation: timed.then(|| self.utilisation.compute_share(all)),
@@ -119,9 +130,25 @@ impl Report<'_> {
                 .iter()
                 .map(|device| json!({ "name": device.name, "number": device.number }))
                 .collect(),
-            totals,
-            rows: self.summary.rows.iter().map(row).collect(),
+            totals: self.json_totals(),
+            rows: self.summary.rows.iter().map(row).chain(timeless).collect(),
         }
+    }
+
+    fn json_totals(&self) -> BTreeMap<Kind, JsonTotal> {
+        let total = |kind: Kind| {
+            let timed = self.summary.totals.get(&kind).copied().unwrap_or_default();
+            let timeless = self.timeless.iter().filter(|_| kind == Kind::Kernel);
+            let count = timeless.map(|kernel| kernel.1).fold(timed.count, u64::saturating_add);
+            // Only a copy or a memset can have a size that is not known.
+            let bytes = timed.bytes.or((count == 0 || !matches!(kind, Kind::Memcpy | Kind::Memset)).then_some(0));
+            (kind, JsonTotal { count, total_ns: (timed.count > 0 || count == 0).then_some(timed.total), bytes })
+        };
+        self.summary.totals.keys().copied().chain(ALWAYS_LISTED).map(total).collect()
+    }
+
+    fn is_empty(&self) -> bool {
+        self.summary.rows.is_empty() && self.timeless.is_empty()
     }
 
     fn csv(&self) -> String {
@@ -136,12 +163,17 @@ impl Report<'_> {
             cells.extend([optional(bytes), time(self.on_gpu(row))]);
             table.rows.push(cells);
         }
+        for &(name, count) in &self.timeless {
+            let mut cells = vec![Kind::Kernel.key().to_owned(), self.trace[name].to_owned(), count.to_string()];
+            cells.resize(titles.len(), String::new());
+            table.rows.push(cells);
+        }
         table.csv()
     }
 
     fn text(&self, most_rows: usize) -> String {
         let mut out = self.heading();
-        if self.summary.rows.is_empty() {
+        if self.is_empty() {
             let is_empty = self.trace.events.is_empty() && self.trace.totals.is_empty();
             out += if is_empty {
                 "\nThis profile holds no activity.\n"
@@ -158,7 +190,13 @@ impl Report<'_> {
         let mut first: Vec<String> = trace.sources.iter().map(|source| source.profiler.clone()).collect();
         first.dedup();
         first.extend(trace.has_timeline().then(|| units::time(self.utilisation.window.duration())));
-        let events = self.summary.totals.values().map(|total| total.count).fold(0, u64::saturating_add);
+        let events = self
+            .summary
+            .totals
+            .values()
+            .map(|total| total.count)
+            .chain(self.timeless.iter().map(|kernel| kernel.1))
+            .fold(0, u64::saturating_add);
         first.push(units::counted(events as usize, "event"));
         let mut lines = vec![first.join(" · ")];
         lines.extend(self.devices().iter().map(|device| device.label()));

@@ -9,6 +9,7 @@ use crate::analysis::overview::Overview;
 use crate::analysis::ranks::Rank;
 use crate::analysis::regions::{Region, Regions, Spread};
 use crate::analysis::summary::{Row, Stats, Summary};
+use crate::analysis::timeless;
 use crate::model::{Kind, NameId, Nanos, Trace, units};
 
 /// The critical path is shown with this many names.
@@ -45,7 +46,14 @@ pub fn summary(trace: &Trace, summary: &Summary, on_gpu: &OnGpu, most_rows: usiz
     };
     let others = Kind::ALL.into_iter().filter(|kind| !kind.is_gpu_work());
     let others = others.map(|kind| section(kind.plural(), &|other| other == kind));
-    [section("GPU work", &Kind::is_gpu_work)].into_iter().chain(others).filter(|listing| !listing.is_empty()).collect()
+    let cells = |(name, count)| vec![units::count(count), trace.short_name(name).to_owned()];
+    let (title, launches) = ("Kernels whose time was not recorded", timeless::launches(trace).into_iter());
+    let timeless = Listing::new(title, numbers_then("Name", ["Calls"]), launches, cells, most_rows);
+    [section("GPU work", &Kind::is_gpu_work), timeless]
+        .into_iter()
+        .chain(others)
+        .filter(|listing| !listing.is_empty())
+        .collect()
 }
 
 fn numbers_then<'a>(name: &'a str, numbers: impl IntoIterator<Item = &'a str>) -> Table {

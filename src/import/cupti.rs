@@ -100,6 +100,18 @@ pub fn memory(kind: u32) -> Memory {
     }
 }
 
+/// From CUPTI's word for a kind of memory.
+pub fn memory_in_words(words: &str) -> Memory {
+    match &words.to_ascii_lowercase()[..] {
+        "pageable" => Memory::Pageable,
+        "pinned" => Memory::Pinned,
+        "device" | "device static" | "device_static" => Memory::Device,
+        "array" => Memory::Array,
+        "managed" | "managed static" | "managed_static" => Memory::Managed,
+        _ => Memory::Unknown,
+    }
+}
+
 pub fn access(kind: Cell<'_>) -> Option<Value<'static>> {
     numbered(&["Read", "Write", "Atomic", "Prefetch"], kind.id()).map(Value::Text)
 }
@@ -170,6 +182,19 @@ pub fn with_launch_columns<const OWN: usize, const ALL: usize>(own: [&'static st
     std::array::from_fn(|index| if index < OWN { own[index] } else { LAUNCH_COLUMNS[index - OWN] })
 }
 
+/// From the cells of [`LAUNCH_COLUMNS`].
+#[inline(always)]
+pub fn shape(cells: &[Cell<'_>; 17]) -> Launch {
+    let [gx, gy, gz, bx, by, bz, registers, fixed, dynamic, ..] = cells;
+    Launch {
+        grid: [gx.id(), gy.id(), gz.id()],
+        block: [bx.id(), by.id(), bz.id()],
+        registers_per_thread: registers.size(),
+        static_shared_bytes: fixed.size(),
+        dynamic_shared_bytes: dynamic.size(),
+    }
+}
+
 /// A kernel's shape and further fields, from the cells of [`LAUNCH_COLUMNS`]. `cooperative` is the launch type that
 /// says so, which the two databases number differently.
 pub fn launch<const EXTRA: usize>(
@@ -178,14 +203,8 @@ pub fn launch<const EXTRA: usize>(
     cooperative: u32,
     extra: [(&str, Option<Value<'_>>); EXTRA],
 ) -> (DetailId, FieldsId) {
-    let [gx, gy, gz, bx, by, bz, registers, fixed, dynamic, local, shared, context, node, mode, cx, cy, cz] = cells;
-    let detail = builder.detail(Detail::Launch(Launch {
-        grid: [gx.id(), gy.id(), gz.id()],
-        block: [bx.id(), by.id(), bz.id()],
-        registers_per_thread: registers.size(),
-        static_shared_bytes: fixed.size(),
-        dynamic_shared_bytes: dynamic.size(),
-    }));
+    let [.., local, shared, context, node, mode, cx, cy, cz] = cells;
+    let detail = builder.detail(Detail::Launch(shape(&cells)));
     let cluster = (cx.id() > 0).then(|| crate::model::units::dimensions([cx.id(), cy.id(), cz.id()]));
     let fields = [
         ("Context", nonzero(context).map(Value::Int)),
@@ -241,7 +260,11 @@ impl Allocations {
             Memory::Managed => "Managed memory",
             Memory::Device | Memory::Array | Memory::Unknown => "Memory in use",
         };
-        self.0.entry((gpu, name)).or_default().push((time, bytes));
+        self.add_to(gpu, name, time, bytes);
+    }
+
+    pub fn add_to(&mut self, place: PlaceId, series: &'static str, time: Nanos, bytes: f64) {
+        self.0.entry((place, series)).or_default().push((time, bytes));
     }
 
     pub fn finish(self, builder: &mut Builder) {

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::temporary;
+use crate::model::limits::Exceeded;
 use crate::model::{Cancelled, TimeOverflow, units};
 
 /// What importers return. The loader adds the file's name.
@@ -20,8 +22,11 @@ pub struct Error {
 pub enum Cause {
     #[error("cannot be read: {0}")]
     Io(io::Error),
-    #[error("the database is damaged: {0}")]
-    Database(#[from] rusqlite::Error),
+    /// A temporary file could not be written.
+    #[error("{}", temporary::trouble(.0))]
+    Temporary(io::Error),
+    #[error("it changed while it was being read. Open it again once the profiler has finished")]
+    Changed,
     /// A profile of a known format that is broken.
     #[error("{0}")]
     Damaged(String),
@@ -36,6 +41,10 @@ pub enum Cause {
     Sibling(Box<Error>),
     #[error("its events would not fit in the {} of memory that can be had. Load a part of the run (on the command line, with --from and --to)", units::bytes(*.bytes as f64))]
     TooBig { bytes: u64 },
+    #[error("this format is read whole, and the file would not fit in the {} of memory that can be had", units::bytes(*.bytes as f64))]
+    TooLong { bytes: u64 },
+    #[error(transparent)]
+    Limit(#[from] Exceeded),
     #[error(transparent)]
     Overflow(#[from] TimeOverflow),
     #[error(transparent)]
@@ -58,6 +67,17 @@ impl Cause {
 
 impl From<io::Error> for Cause {
     fn from(error: io::Error) -> Self {
-        error.downcast::<Cancelled>().map_or_else(Self::Io, Self::Cancelled)
+        let cancelled = error.downcast().map(Self::Cancelled);
+        cancelled.or_else(|error| error.downcast().map(Self::Limit)).unwrap_or_else(Self::Io)
+    }
+}
+
+impl From<rusqlite::Error> for Cause {
+    fn from(error: rusqlite::Error) -> Self {
+        let why = match error.sqlite_error_code() {
+            Some(rusqlite::ErrorCode::OperationInterrupted) => "its pages repeat each other without end".to_owned(),
+            _ => error.to_string(),
+        };
+        Self::Damaged(format!("the database is damaged: {why}"))
     }
 }

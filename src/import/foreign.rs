@@ -2,6 +2,7 @@
 
 use super::error::Cause;
 use super::input::Input;
+use super::{codexl, computeprof, ncu, nvprof, rocprof, text};
 
 const SIGNATURES: &[(&[u8], &str)] = &[
     (b"\xff\xd8\xff", "a JPEG image"),
@@ -30,6 +31,19 @@ pub fn describe(input: &Input) -> Cause {
     } else if let Some((_, what)) = SIGNATURES.iter().find(|(magic, _)| input.head.starts_with(magic)) {
         format!("this is {what}, not a profile")
     } else {
-        "its content is not that of any profile format that Warpglass reads".to_owned()
+        incomplete_table(&text::head(input))
+            .unwrap_or_else(|| "its content is not that of any profile format that Warpglass reads".to_owned())
     })
+}
+
+/// Names the column that a profiler's table has lost, as happens in a spreadsheet.
+pub fn incomplete_table(text: &str) -> Option<String> {
+    let tables = [ncu::LIKENESS, computeprof::LIKENESS]
+        .into_iter()
+        .chain(codexl::LIKENESSES)
+        .chain(rocprof::likenesses())
+        .chain(nvprof::likenesses());
+    let (table, (column, _)) =
+        tables.filter_map(|table| Some((table, table.lacking(text)?))).max_by_key(|(_, (_, found))| *found)?;
+    Some(format!("it looks like {}, but lacks the column {column}", table.what))
 }

@@ -2,14 +2,19 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, Read};
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+use std::time::SystemTime;
 
-use tempfile::{NamedTempFile, TempPath};
+use tempfile::TempPath;
 
-use super::database::Database;
+use super::database::{Committed, Database};
 use super::error::{Cause, Result};
-use crate::model::Progress;
+use super::memory::Room;
+use super::temporary;
+use crate::model::{Progress, limits};
 
 const HEAD_BYTES: u64 = 64 * 1024;
 const BUFFER_BYTES: usize = 256 * 1024;
@@ -19,6 +24,19 @@ enum Packing {
     Plain,
     Gzip,
     Zstd,
+}
+
+/// Tells one state of a file from the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Stamp {
+    bytes: u64,
+    modified: Option<SystemTime>,
+}
+
+impl Stamp {
+    fn of(path: &Path) -> io::Result<Self> {
+        path.metadata().map(|facts| Self { bytes: facts.len(), modified: facts.modified().ok() })
+    }
 }
 
 pub struct Input {
@@ -33,32 +51,39 @@ pub struct Input {
     pub siblings: Vec<Input>,
     /// Where the bytes are: `path`, unless the file came out of another one.
     stored: PathBuf,
+    /// Of `stored`, when it was opened. What is added to it later is not read.
+    stamp: Stamp,
     packing: Packing,
     /// Keeps `stored` alive if it is a temporary file.
     _temporary: Option<TempPath>,
     unpacked: OnceLock<TempPath>,
+    committed: OnceLock<Committed>,
     database: OnceLock<Database>,
 }
 
 impl Input {
     pub fn open(path: &Path, progress: &Progress) -> Result<Self> {
-        // A pipe can be read only once, and importers read more than once.
-        if path.metadata()?.is_file() {
+        let kind = path.metadata()?.file_type();
+        if kind.is_file() {
             Self::new(path, None, progress)
+        } else if kind.is_char_device() || kind.is_block_device() {
+            Err(Cause::Unrecognised("this is a device, not a file".to_owned()))
         } else {
+            // A pipe can be read only once, and importers read more than once.
             Self::embedded(path, File::open(path)?, progress)
         }
     }
 
     /// A file that comes out of another, under the name `path`. It is kept in a temporary file.
     pub fn embedded(path: &Path, content: impl Read, progress: &Progress) -> Result<Self> {
-        Self::new(path, Some(spill(Metered { inner: content, progress: progress.clone() })?), progress)
+        let content = Metered::new(content, progress);
+        Self::new(path, Some(temporary::file(Unpacking::new(Arc::clone(&content.bytes), content))?), progress)
     }
 
     fn new(path: &Path, temporary: Option<TempPath>, progress: &Progress) -> Result<Self> {
         let stored = temporary.as_deref().unwrap_or(path).to_owned();
-        let mut magic = Vec::new();
-        File::open(&stored)?.take(4).read_to_end(&mut magic)?;
+        let (stamp, mut magic) = (Stamp::of(&stored)?, Vec::new());
+        File::open(&stored)?.take(stamp.bytes.min(4)).read_to_end(&mut magic)?;
         let packing = match magic[..] {
             [0x1f, 0x8b, ..] => Packing::Gzip,
             // The second is a skippable frame, with which parallel compressors start.
@@ -72,9 +97,11 @@ impl Input {
             part: None,
             siblings: Vec::new(),
             stored,
+            stamp,
             packing,
             _temporary: temporary,
             unpacked: OnceLock::new(),
+            committed: OnceLock::new(),
             database: OnceLock::new(),
         };
         let mut head = Vec::new();
@@ -98,19 +125,37 @@ impl Input {
 
     /// The unpacked content from its start. Reading reports progress, and fails once the load is cancelled.
     pub fn reader(&self) -> Result<Box<dyn Read + Send>> {
-        let file = File::open(&self.stored)?;
-        self.progress.begin(format!("Reading {}", self.file_name()), file.metadata()?.len());
-        let packed = BufReader::with_capacity(BUFFER_BYTES, Metered { inner: file, progress: self.progress.clone() });
+        let file = Metered::new(File::open(&self.stored)?.take(self.stamp.bytes), &self.progress);
+        self.progress.begin(format!("Reading {}", self.file_name()), self.stamp.bytes);
+        let (packed_bytes, packed) = (Arc::clone(&file.bytes), BufReader::with_capacity(BUFFER_BYTES, file));
         Ok(match self.packing {
             Packing::Plain => Box::new(packed),
-            Packing::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(packed)),
+            Packing::Gzip => Box::new(Unpacking::new(packed_bytes, flate2::bufread::MultiGzDecoder::new(packed))),
             Packing::Zstd => {
                 let mut decoder = zstd::Decoder::with_buffer(packed)?;
                 // What `zstd --long=31` writes.
                 decoder.window_log_max(31)?;
-                Box::new(decoder)
+                Box::new(Unpacking::new(packed_bytes, decoder))
             }
         })
+    }
+
+    /// All of the unpacked content, if memory has room for it.
+    pub fn bytes(&self) -> Result<Vec<u8>> {
+        let (room, mut bytes) = (Room::for_text(), Vec::new());
+        room.check(self.stamp.bytes as usize)?;
+        self.reader()?.take(room.items + 1).read_to_end(&mut bytes).map_err(|error| self.explain(error))?;
+        room.check(bytes.len()).map(|()| bytes)
+    }
+
+    /// Whether it or one of its siblings has been written to since it was opened.
+    pub fn has_changed(&self) -> bool {
+        self.with_siblings().any(|input| Stamp::of(&input.stored).ok() != Some(input.stamp))
+    }
+
+    /// Whether it is a database that was read together with a journal.
+    pub fn has_journal(&self) -> bool {
+        self.committed.get().is_some()
     }
 
     /// A plain file with the unpacked content, for formats that need to seek.
@@ -121,7 +166,7 @@ impl Input {
         if let Some(unpacked) = self.unpacked.get() {
             return Ok(unpacked);
         }
-        let unpacked = spill(self.reader()?).map_err(|error| self.explain(error))?;
+        let unpacked = temporary::file(self.reader()?).map_err(|error| self.explain(error))?;
         Ok(self.unpacked.get_or_init(|| unpacked))
     }
 
@@ -133,7 +178,11 @@ impl Input {
         if let Some(database) = self.database.get() {
             return Ok(database);
         }
-        let database = Database::open(self.seekable()?, &self.progress)?;
+        let path = match Committed::of(self.seekable()?, &self.progress)? {
+            Some(copy) => self.committed.get_or_init(|| copy).path(),
+            None => self.seekable()?.to_owned(),
+        };
+        let database = Database::open(&path, &self.progress)?;
         Ok(self.database.get_or_init(|| database))
     }
 
@@ -147,8 +196,8 @@ impl Input {
     }
 
     /// Turns an error from [`reader`](Self::reader) into a cause that tells a broken stream from a failing disk.
-    pub fn explain(&self, error: io::Error) -> Cause {
-        match Cause::from(error) {
+    pub fn explain(&self, error: impl Into<Cause>) -> Cause {
+        match error.into() {
             Cause::Io(error) if self.packing != Packing::Plain && error.raw_os_error().is_none() => {
                 Cause::Damaged(format!("the compressed data is damaged or cut short ({error})"))
             }
@@ -157,21 +206,46 @@ impl Input {
     }
 }
 
-fn spill(mut content: impl Read) -> io::Result<TempPath> {
-    let mut file = io::BufWriter::with_capacity(BUFFER_BYTES, NamedTempFile::with_prefix("warpglass-")?);
-    io::copy(&mut content, &mut file)?;
-    Ok(file.into_inner()?.into_temp_path())
-}
-
-struct Metered<R> {
+/// Reports what is read as progress, and fails once the load is cancelled.
+pub struct Metered<R> {
     inner: R,
     progress: Progress,
+    bytes: Arc<AtomicU64>,
+}
+
+impl<R> Metered<R> {
+    pub fn new(inner: R, progress: &Progress) -> Self {
+        Self { inner, progress: progress.clone(), bytes: Arc::default() }
+    }
 }
 
 impl<R: Read> Read for Metered<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.inner.read(buffer)?;
+        self.bytes.fetch_add(count as u64, Relaxed);
         self.progress.advance(count as u64).map_err(io::Error::other)?;
+        Ok(count)
+    }
+}
+
+/// Fails as soon as more has come out than what went in so far may hold.
+struct Unpacking<R> {
+    inner: R,
+    packed: Arc<AtomicU64>,
+    unpacked: u64,
+}
+
+impl<R> Unpacking<R> {
+    fn new(packed: Arc<AtomicU64>, inner: R) -> Self {
+        Self { inner, packed, unpacked: 0 }
+    }
+}
+
+impl<R: Read> Read for Unpacking<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.inner.read(buffer)?;
+        self.unpacked += count as u64;
+        limits::check_unpacking(self.packed.load(Relaxed), self.unpacked).map_err(io::Error::other)?;
         Ok(count)
     }
 }

@@ -10,10 +10,9 @@ use super::formats::{FORMATS, Format, Several};
 use super::input::Input;
 use super::memory;
 use super::parts::split_part;
+use crate::model::limits::{self, Exceeded};
 use crate::model::{Builder, Capacity, Intake, Keep, Nanos, Progress, SourceId, Span, Trace};
 
-/// Profilers put their files at most a few folders down, as in `run/host/pid/`.
-const FOLDER_DEPTH: usize = 4;
 /// A file with no more events than this is loaded whole, whatever part was asked for.
 const SMALL_FILE_EVENTS: usize = 250_000;
 /// What is loaded on each side of a part, so that its GPU work still has its launch calls and ranges.
@@ -145,7 +144,7 @@ impl Run<'_> {
     }
 
     fn add(&mut self, input: Input) -> Result<()> {
-        let (format, index) = (recognise(&input)?, self.files.len());
+        let (format, index) = (recognise(&input).map_err(|cause| unless_changed(&input, cause))?, self.files.len());
         let mut builder = Builder::new(SourceId(index as u32));
         let held = self.files.iter().map(Builder::event_count).sum();
         builder.intake = Intake::new((self.keep)(index), self.capacity.less(held));
@@ -169,10 +168,10 @@ impl Run<'_> {
     }
 
     fn add_folder(&mut self, folder: &Path) -> std::result::Result<(), Error> {
-        let mut paths = Vec::new();
-        list(folder, FOLDER_DEPTH, &mut paths).map_err(|cause| cause.in_file(folder))?;
+        let mut listing = Listing::default();
+        listing.add(folder, 0).map_err(|cause| cause.in_file(folder))?;
         let (mut read, mut skipped) = (0, 0);
-        for path in paths {
+        for path in listing.files {
             match self.add_file(&path) {
                 Ok(()) => read += 1,
                 Err(Cause::Unrecognised(_) | Cause::NeedsExport { .. }) => skipped += 1,
@@ -186,6 +185,9 @@ impl Run<'_> {
                     skipped,
                     None,
                 );
+                let too_deep =
+                    format!("A folder deeper than the limit of {} levels was passed over", limits::FOLDER_DEPTH);
+                file.warn_many(&too_deep, listing.too_deep, None);
                 Ok(())
             }
             _ => Err(Cause::Unrecognised("the folder holds no profile".to_owned()).in_file(folder)),
@@ -201,26 +203,49 @@ fn recognise(input: &Input) -> Result<&'static Format> {
 }
 
 fn read(format: &Format, input: &Input, builder: &mut Builder) -> Result<()> {
-    if input.is_database() && input.database()?.has_pending_changes() {
-        builder.warn("A journal beside the database holds changes that were not read: the profiler had not finished");
+    (format.read)(input, builder).map_err(|cause| unless_changed(input, cause))?;
+    if input.has_journal() {
+        builder.warn(
+            "A journal lies beside the database, so the profiler had not finished. What it had committed was read",
+        );
     }
-    (format.read)(input, builder)
+    if input.has_changed() {
+        builder.warn("The file changed while it was being read, so parts may be missing. Open it again once the profiler has finished");
+    }
+    Ok(builder.check_limits()?)
 }
 
-/// The files under a folder, hidden ones left out, with `rank2` before `rank10`.
-fn list(folder: &Path, depth: usize, paths: &mut Vec<PathBuf>) -> Result<()> {
-    let mut entries = folder.read_dir()?.collect::<std::io::Result<Vec<_>>>()?;
-    entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    entries.sort_by_cached_key(|entry| natural_order(entry.file_name().as_encoded_bytes()));
-    for entry in entries {
-        let path = entry.path();
-        if path.is_file() {
-            paths.push(path);
-        } else if depth > 0 && entry.file_type()?.is_dir() {
-            list(&path, depth - 1, paths)?;
-        }
+/// A file that is being written only seems damaged.
+fn unless_changed(input: &Input, cause: Cause) -> Cause {
+    match cause {
+        Cause::Io(_) | Cause::Damaged(_) | Cause::Sibling(_) if input.has_changed() => Cause::Changed,
+        other => other,
     }
-    Ok(())
+}
+
+/// The plain files under a folder, hidden ones left out, with `rank2` before `rank10`.
+#[derive(Default)]
+struct Listing {
+    files: Vec<PathBuf>,
+    too_deep: u64,
+}
+
+impl Listing {
+    /// Links to folders are not followed, as they can lead in a circle.
+    fn add(&mut self, folder: &Path, depth: usize) -> Result<()> {
+        let mut entries = folder.read_dir()?.collect::<std::io::Result<Vec<_>>>()?;
+        entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+        entries.sort_by_cached_key(|entry| natural_order(entry.file_name().as_encoded_bytes()));
+        for entry in entries {
+            let path = entry.path();
+            match entry.file_type()?.is_dir() {
+                true if depth < limits::FOLDER_DEPTH => self.add(&path, depth + 1)?,
+                true => self.too_deep += 1,
+                false => self.files.extend(path.is_file().then_some(path)),
+            }
+        }
+        Ok(Exceeded::Files.check(self.files.len(), limits::FILES)?)
+    }
 }
 
 /// A sort key in which a longer run of digits is the greater.

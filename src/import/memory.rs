@@ -1,5 +1,7 @@
 //! How much memory a load may take.
 
+use super::error::{Cause, Result};
+
 /// What an event takes at the peak of a load, with the window's indexes.
 pub const BYTES_PER_EVENT: u64 = 64;
 
@@ -7,6 +9,29 @@ pub const BYTES_PER_EVENT: u64 = 64;
 pub fn allowance() -> u64 {
     let chosen = std::env::var("WARPGLASS_MEMORY_MB").ok().and_then(|text| text.trim().parse::<u64>().ok());
     chosen.map(|megabytes| megabytes.saturating_mul(1_000_000)).or_else(|| Some(free()? / 5 * 4)).unwrap_or(u64::MAX)
+}
+
+/// Room for what is held whole, such as a file's text or the elements of its tree.
+#[derive(Clone, Copy)]
+pub struct Room {
+    allowance: u64,
+    pub items: u64,
+}
+
+impl Room {
+    /// Text is held as it was read and as it is decoded, beside what is made of it.
+    pub fn for_text() -> Self {
+        Self::for_items_of(4)
+    }
+
+    pub fn for_items_of(bytes: u64) -> Self {
+        let allowance = allowance();
+        Self { allowance, items: allowance / bytes }
+    }
+
+    pub fn check(self, items: usize) -> Result<()> {
+        if items as u64 > self.items { Err(Cause::TooLong { bytes: self.allowance }) } else { Ok(()) }
+    }
 }
 
 /// The least of what the machine has free and what the job's control groups and limits allow.

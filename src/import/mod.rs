@@ -8,6 +8,7 @@ mod computeprof;
 mod crash;
 mod cupti;
 mod database;
+mod dwarf;
 mod error;
 mod foreign;
 mod formats;
@@ -22,6 +23,7 @@ mod parts;
 mod perf;
 mod rocprof;
 pub mod source_file;
+mod temporary;
 pub mod text;
 mod xml;
 

@@ -7,6 +7,9 @@ use super::input::Input;
 use super::text::same_name;
 use crate::model::{Builder, Parts};
 
+/// Of the recordings, a message names so many.
+const MOST_LISTED: usize = 30;
+
 /// The file that `path` names, and the recording in it, if it names one. A `#` in a real file's name stays there.
 pub fn split_part(path: &Path) -> (PathBuf, Option<String>) {
     let text = path.to_str().filter(|_| !path.exists()).unwrap_or_default();
@@ -19,7 +22,8 @@ pub fn split_part(path: &Path) -> (PathBuf, Option<String>) {
 
 /// The position in `names`, which is not empty, of the recording that was asked for, or else of the last.
 pub fn choose(input: &Input, names: Vec<String>, builder: &mut Builder) -> Result<usize> {
-    let list = names.join(", ");
+    let mut list = names[..names.len().min(MOST_LISTED)].join(", ");
+    list.extend((names.len() > MOST_LISTED).then_some(", …"));
     let chosen = match &input.part {
         Some(wanted) => (names.iter().position(|name| name == wanted))
             .or_else(|| names.iter().position(|name| same_name(name, wanted)))

@@ -35,7 +35,8 @@ pub fn locate(folder: &Path, recorded: &str) -> Option<PathBuf> {
 
 /// `None` for what is no plain file of a sensible size.
 pub fn read(path: &Path) -> Option<String> {
-    path.metadata().ok().filter(|file| file.is_file() && file.len() <= MOST_BYTES)?;
+    // The files of /proc claim to be empty, and reading some of them never ends.
+    path.metadata().ok().filter(|file| file.is_file() && (1..=MOST_BYTES).contains(&file.len()))?;
     Some(decode(&std::fs::read(path).ok()?))
 }
 

@@ -4,10 +4,12 @@ use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
 use super::error::Result;
+use super::memory::Room;
 use super::text;
+use crate::model::limits::{self, Exceeded};
 
-/// No profiler nests deeper, and a tree is freed by recursion.
-const DEEPEST: usize = 64;
+/// What an element takes, with its name and the spare room in its list of children.
+const ELEMENT_BYTES: u64 = 512;
 
 #[derive(Debug, Default)]
 pub struct Element {
@@ -21,7 +23,9 @@ pub struct Element {
 
 impl Element {
     fn new(tag: &BytesStart<'_>) -> Self {
-        let attributes = tag.attributes().flatten().map(|it| (it.key.as_ref().to_owned(), unescaped(&it.value)));
+        let mut attributes = tag.attributes();
+        let attributes =
+            attributes.with_checks(false).flatten().map(|it| (it.key.as_ref().to_owned(), unescaped(&it.value)));
         Self { name: tag.name().as_ref().to_owned(), attributes: attributes.collect(), ..Self::default() }
     }
 
@@ -50,15 +54,16 @@ pub fn parse(source: &str) -> Result<Element> {
     reader.config_mut().expand_empty_elements = true;
     reader.config_mut().allow_dangling_amp = true;
     let mut open: Vec<Element> = Vec::new();
+    let (room, mut elements) = (Room::for_items_of(ELEMENT_BYTES), 0);
     loop {
         let event = reader.read_event();
         let at = reader.buffer_position() as usize;
         let piece = match event {
-            Ok(Event::Start(_)) if open.len() == DEEPEST => {
-                return Err(text::error_at(source, at, "it nests too deeply"));
-            }
             Ok(Event::Start(tag)) => {
                 open.push(Element::new(&tag));
+                elements += 1;
+                room.check(elements)?;
+                Exceeded::XmlDepth.check(open.len(), limits::XML_DEPTH)?;
                 continue;
             }
             Ok(Event::End(_)) => {

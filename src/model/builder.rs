@@ -196,6 +196,9 @@ impl Builder {
     }
 
     pub fn push_total(&mut self, total: Total) {
+        if [Some(total.total), total.min, total.max].into_iter().flatten().any(|time| time < Nanos::ZERO) {
+            return self.warn("A row of totals with a negative time was left out");
+        }
         self.totals.push(total);
     }
 
@@ -220,7 +223,7 @@ impl Builder {
     pub(super) fn add_warning(&mut self, new: Warning) {
         let number = self.warnings.intern((new.source, new.text.clone()), || Warning { count: 0, ..new.clone() });
         let warning = &mut self.warnings.values[number as usize];
-        warning.count += new.count;
+        warning.count = warning.count.saturating_add(new.count);
         warning.first_byte = warning.first_byte.into_iter().chain(new.first_byte).min();
     }
 

@@ -1,34 +1,11 @@
-//! C++ kernel names: demangled, and shortened to what tells them apart.
+//! C++ kernel names, shortened to what tells them apart.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::fmt;
 
 use foldhash::{HashMap, HashSet};
 
 /// A name up to this long keeps all its template arguments.
 const COMFORTABLE_LENGTH: usize = 44;
-/// Back-references let a short symbol expand without end; no real name comes near this.
-const LONGEST_DEMANGLED: usize = 1 << 18;
-
-/// The whole C++ name of a symbol. Anything that is no mangled name comes back as it is.
-pub fn demangle(symbol: &str) -> Cow<'_, str> {
-    struct Bounded(String);
-    impl fmt::Write for Bounded {
-        fn write_str(&mut self, text: &str) -> fmt::Result {
-            self.0.push_str(text);
-            if self.0.len() > LONGEST_DEMANGLED { Err(fmt::Error) } else { Ok(()) }
-        }
-    }
-
-    let demangled = || {
-        let parsed = cpp_demangle::Symbol::new(symbol.starts_with("_Z").then_some(symbol.as_bytes())?).ok()?;
-        let mut out = Bounded(String::new());
-        parsed.structured_demangle(&mut out, &cpp_demangle::DemangleOptions::new()).ok()?;
-        Some(out.0)
-    };
-    demangled().map_or(Cow::Borrowed(symbol), Cow::Owned)
-}
 
 /// A demangled name without return type, namespaces, casts and parameters: `stencil<float, 1>`.
 pub fn plain_name(whole: &str) -> String {

@@ -13,7 +13,7 @@ use super::{cpp_names, demangle, links, python_names, repeats};
 
 /// The run does not fit the model's integers.
 #[derive(Debug, thiserror::Error)]
-#[error("its times lie too far apart, or it holds too many events or threads, to be a real recording")]
+#[error("its times are too large or lie too far apart, or it holds too many events or threads, to be a real recording")]
 pub struct TimeOverflow;
 
 impl Trace {
@@ -126,7 +126,9 @@ fn start_at_zero(all: &mut Builder) -> Result<(Nanos, Span), TimeOverflow> {
     let span = extent(all).unwrap_or_default();
     let durations =
         all.events.par_iter().map(|event| event.duration).sum::<Nanos>() + all.totals.iter().map(|row| row.total).sum();
-    if span.start == Nanos(i64::MIN) || span.duration().0 > i64::MAX / 2 || durations == Nanos::MAX {
+    // Arithmetic saturates, so a time at either end may be one that did not fit.
+    let is_clipped = span.start == Nanos(i64::MIN) || span.end == Nanos::MAX;
+    if is_clipped || span.duration().0 > i64::MAX / 2 || durations == Nanos::MAX {
         return Err(TimeOverflow);
     }
     shift(all, -span.start);

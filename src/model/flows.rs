@@ -62,8 +62,8 @@ impl Flows {
         for (index, event) in events.iter().enumerate() {
             lists.entry(event.place).and_modify(|list| list.push((event.start, EventId::from_index(index))));
         }
-        let find = |end: &FlowEnd| bind(end, &lists[&end.place], events, places[end.place.index()].site);
-        let mut forward: Vec<_> = arrows.iter().filter_map(|[from, to]| find(from).zip(find(to))).collect();
+        let bound = bind_all(arrows.as_flattened(), &lists, events, places);
+        let mut forward: Vec<_> = bound.as_chunks().0.iter().filter_map(|&[from, to]| from.zip(to)).collect();
         forward.retain(|&(from, to)| {
             let (call, work) = (events[from.index()], &mut events[to.index()]);
             let is_launch = call.kind == Kind::Api && work.kind.is_gpu_work() && work.parent.is_none();
@@ -84,12 +84,32 @@ fn partners(pairs: &[(EventId, EventId)], id: EventId) -> impl Iterator<Item = E
     pairs[pairs.partition_point(|pair| pair.0 < id)..].iter().take_while(move |pair| pair.0 == id).map(|pair| pair.1)
 }
 
-fn bind(end: &FlowEnd, list: &Starts, events: &[Event], site: Site) -> Option<EventId> {
-    let event = |id: &EventId| &events[id.index()];
-    if end.binding == Binding::Next {
-        return list.get(list.partition_point(|item| item.0 < end.time)).map(|item| item.1);
+/// The event of each end. They are taken in the order of time, so that no search walks out through the same events
+/// again, of which there can be a hundred thousand.
+fn bind_all(
+    ends: &[FlowEnd],
+    lists: &HashMap<PlaceId, Starts>,
+    events: &[Event],
+    places: &[Place],
+) -> Vec<Option<EventId>> {
+    let mut order: Vec<usize> = (0..ends.len()).collect();
+    order.sort_unstable_by_key(|&index| (ends[index].place, ends[index].time));
+    let mut bound = vec![None; ends.len()];
+    // Where the last search began, and what it found.
+    let mut last = (None, None);
+    for index in order {
+        let FlowEnd { place, time, binding } = ends[index];
+        let list = &lists[&place];
+        if binding == Binding::Next {
+            bound[index] = list.get(list.partition_point(|item| item.0 < time)).map(|item| item.1);
+            continue;
+        }
+        let latest = list[..list.partition_point(|item| item.0 <= time)].last().map(|item| item.1);
+        let around =
+            |id: &EventId| events[id.index()].parent.filter(|_| matches!(places[place.index()].site, Site::Thread(_)));
+        let mut outwards = std::iter::successors(if latest == last.0 { last.1 } else { latest }, around);
+        bound[index] = outwards.find(|id| events[id.index()].end() >= time);
+        last = (latest, bound[index]);
     }
-    let latest = list[..list.partition_point(|item| item.0 <= end.time)].last().map(|item| item.1);
-    let around = |id: &EventId| event(id).parent.filter(|_| matches!(site, Site::Thread(_)));
-    std::iter::successors(latest, around).find(|id| event(id).end() >= end.time)
+    bound
 }

@@ -12,8 +12,11 @@ mod fields;
 mod finish;
 mod flows;
 mod intake;
+pub mod limits;
 mod links;
+mod mangled;
 mod names;
+mod owners;
 mod place;
 mod pool;
 mod progress;
@@ -35,7 +38,7 @@ pub use counters::{
     Advice, CodeLine, Column, Counter, CounterId, CounterRow, CounterUnit, Counters, Level, Notes, Pipe, Precision,
     Quantity, Rollup, Severity, Stall, Subject, SubjectId, SubjectKind,
 };
-pub use cpp_names::{demangle, plain_name};
+pub use cpp_names::plain_name;
 pub use detail::{Detail, DetailId, Direction, Launch, Memory, Transfer, Wait};
 pub use device::{Device, DeviceId};
 pub use event::{Event, EventId, Kind, Total};
@@ -43,6 +46,7 @@ pub use fields::{FieldsId, INPUT_SHAPES, PAYLOAD, Value};
 pub use finish::TimeOverflow;
 pub use flows::{Binding, FlowEnd, Flows};
 pub use intake::{Capacity, Intake, Keep};
+pub use mangled::demangle;
 pub use names::{NameId, Names};
 pub use place::{Place, PlaceId, Process, ProcessId, Site};
 pub use progress::{Cancelled, Progress};

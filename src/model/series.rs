@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::units::Unit;
-use super::{Combine, Nanos, PlaceId, RangeTree, Span};
+use super::{Combine, Nanos, PlaceId, RangeTree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SeriesStyle {
@@ -45,12 +45,6 @@ impl Series {
     pub fn value_at(&self, time: Nanos) -> Option<f64> {
         let after = self.points.partition_point(|point| point.0 <= time);
         Some(self.points.get(after.checked_sub(1)?)?.1)
-    }
-
-    /// The least and the greatest value of the points in `window`.
-    pub fn extremes_in(&self, window: Span) -> Option<(f64, f64)> {
-        let from = |time| self.points.partition_point(|point| point.0 < time);
-        self.extremes(from(window.start)..from(window.end))
     }
 
     /// The least and the greatest value of these points.

@@ -12,6 +12,8 @@ use crate::model::{Detail, EventId, Kind, Nanos, PlaceId, Site, Span, Wait};
 const LAUNCH_LATENCY: Nanos = Nanos(10_000);
 /// How many of the last finishers on other streams are considered.
 const MOST_CANDIDATES: usize = 64;
+/// How many threads are considered as the one that woke another. Some programs start a thread for each launch.
+const MOST_WAKERS: usize = 256;
 /// A thread that does nothing for this long, while another works and then falls silent, was handed its work.
 const DORMANT: Nanos = Nanos(1_000_000);
 /// The system calls in which one thread waits for another.
@@ -28,6 +30,8 @@ struct Walk<'a> {
     execution: &'a Execution<'a>,
     worker: &'a Worker,
     by_end: Vec<(Nanos, EventId)>,
+    /// The threads that made most calls.
+    wakers: Vec<&'a Thread>,
     /// By event: of the work that started earlier on its stream, that which ends last.
     ahead_in_stream: Vec<Option<EventId>>,
     /// How many of each thread's events the walk has not yet passed.
@@ -45,7 +49,10 @@ pub(super) fn segments(execution: &Execution<'_>, worker: &Worker) -> Vec<Segmen
     let Some(&(now, last)) = by_end.last() else { return Vec::new() };
     let ahead_in_stream = ahead_in_stream(execution, worker);
     let (unvisited, segments) = Default::default();
-    let mut walk = Walk { execution, worker, by_end, ahead_in_stream, unvisited, bound: last, segments, now };
+    let mut wakers: Vec<&Thread> = execution.callers(worker).collect();
+    wakers.sort_by_key(|thread| std::cmp::Reverse(thread.calls.len()));
+    wakers.truncate(MOST_WAKERS);
+    let mut walk = Walk { execution, worker, by_end, wakers, ahead_in_stream, unvisited, bound: last, segments, now };
     let mut position = Some(Position::Work(last));
     while let Some(here) = position.filter(|_| walk.now > worker.active.start) {
         position = match here {
@@ -162,7 +169,7 @@ impl Walk<'_> {
     /// The other thread that made the last call to end in `span`, and when it makes its next.
     fn last_other_caller(&self, thread: &Thread, span: Span) -> Option<(PlaceId, Nanos)> {
         let trace = self.execution.trace;
-        let others = self.execution.callers(self.worker).filter(|other| other.place != thread.place);
+        let others = self.wakers.iter().filter(|other| other.place != thread.place);
         let last_calls = others.filter_map(|other| {
             let done = other.calls.partition_point(|&call| trace[call].end() <= span.end);
             let end = trace[*other.calls[..done].last()?].end();

@@ -6,10 +6,10 @@ use super::{Dataset, Datum, Sink, Type};
 use crate::analysis::counter_join::CounterJoin;
 use crate::analysis::findings::{Diagnosis, Finding};
 use crate::analysis::projection::Projection;
-use crate::analysis::steps;
 use crate::analysis::summary::{Grouping, Stats, Summary};
+use crate::analysis::{steps, timeless};
 use crate::export::{chrome, counters};
-use crate::model::{Detail, Event, EventId, PlaceId, Process, Site, SourceId, Span, Timing, Trace};
+use crate::model::{Detail, Event, EventId, Kind, Nanos, PlaceId, Process, Site, SourceId, Span, Timing, Trace};
 
 const EVENTS_PER_STEP: usize = 1 << 14;
 
@@ -163,6 +163,10 @@ impl Dataset<'_> {
         Summary::of(self.trace, self.window, Grouping::Name, self.progress)?.rows.iter().try_for_each(|row| {
             let (key, Stats { count, total, min, median, mean, max, bytes }) = (row.key, row.stats);
             row!(sink, self, key.kind.key(), &self.trace[key.name], count, total, min, median, mean, max, bytes)
+        })?;
+        let none = None::<Nanos>;
+        timeless::launches(self.trace).into_iter().try_for_each(|(name, count)| {
+            row!(sink, self, Kind::Kernel.key(), &self.trace[name], count, none, none, none, none, none, None::<u64>)
         })
     }
 

@@ -11,11 +11,10 @@ use std::sync::{Mutex, PoisonError};
 use super::part::Part;
 use super::scan::{Scanner, Tail, is_event_at};
 use super::token::SUBSTITUTE;
+use crate::model::limits;
 
 /// How many braces are tried as the start of a chunk's last whole event.
 const CUT_ATTEMPTS: usize = 256;
-/// An item that has not ended after this many bytes is damaged. It bounds the memory that a bad file can take.
-const LONGEST_ITEM: usize = 512 << 20;
 
 struct Chunk {
     /// Up to `cut` the chunk's own text, then some of the next one's, to look ahead in.
@@ -148,7 +147,7 @@ impl Joiner {
             chunk.cut += self.unfinished.len();
             self.unfinished.push_str(&chunk.text);
             chunk.text = std::mem::take(&mut self.unfinished);
-            if chunk.cut > LONGEST_ITEM {
+            if chunk.cut > limits::JSON_ITEM_BYTES {
                 chunk.tail = Tail::End;
             } else if chunk.tail == Tail::More && chunk.cut < 2 * self.tried {
                 chunk.text.truncate(chunk.cut);

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use super::dialect::{Role, Roles, number_after};
 use super::entry::Entry;
-use super::kineto::memory;
 use super::part::Part;
+use crate::import::cupti::memory_in_words;
 use crate::model::{Detail, Direction, Kind, Launch, PAYLOAD, Record, Transfer, Value};
 
 pub fn roles(names: &BTreeMap<u64, String>) -> Option<Roles> {
@@ -90,7 +90,12 @@ fn transfer(name: &str, details: &str) -> Transfer {
         _ => Direction::Unknown,
     };
     let bytes = ["size", "num_bytes"].into_iter().find_map(|key| detail(details, key).parse().ok());
-    Transfer { bytes, direction, from: memory(detail(details, "kind_src")), to: memory(detail(details, "kind_dst")) }
+    Transfer {
+        bytes,
+        direction,
+        from: memory_in_words(detail(details, "kind_src")),
+        to: memory_in_words(detail(details, "kind_dst")),
+    }
 }
 
 fn on_thread(part: &mut Part<'_>, entry: &Entry<'_>) -> Record {

@@ -1,17 +1,16 @@
 //! PyTorch's profiler, Kineto. An event's category says what it is; the names of 2021 differ from today's.
 
-use std::collections::BTreeMap;
-
 use foldhash::HashMap;
 
 use super::dialect::number_after;
 use super::entry::{Entry, Row};
 use super::part::Part;
 use super::token::Token;
+use crate::import::cupti::{self, memory_in_words};
 use crate::model::units::Unit;
 use crate::model::{
-    Counter, CounterUnit, Detail, Direction, INPUT_SHAPES, Kind, Launch, Memory, Nanos, PlaceId, Precision, Quantity,
-    Record, Renumbering, SeriesStyle, Site, Span, Transfer, Wait,
+    Counter, CounterUnit, Detail, INPUT_SHAPES, Kind, Launch, Nanos, PlaceId, Precision, Quantity, Record, Renumbering,
+    SeriesStyle, Site, Span, Transfer, Wait,
 };
 
 /// PyTorch's numbers for the device types whose memory is the host's, and a GPU's (CUDA and HIP).
@@ -23,7 +22,7 @@ const GPU_MEMORY: [&str; 2] = ["1", "6"];
 pub struct Pending {
     /// On ROCm a copy's size is only on its call.
     unsized_copies: Vec<(Record, Transfer, Span, u64)>,
-    sizes: HashMap<u32, u64>,
+    sizes: Vec<(u32, u64)>,
     /// It has no process.
     overhead: Vec<(String, Span, u64)>,
     /// Allocations and frees of 2021, which carry no running total.
@@ -179,28 +178,14 @@ pub fn dimensions(list: Token<'_>) -> [u32; 3] {
 /// Reads a name such as `Memcpy HtoD (Pageable -> Device)` or `Memset (Device)`.
 fn described_transfer(entry: &Entry<'_>) -> Transfer {
     let name = entry.name.text();
-    let direction = match name.split(' ').nth(1).unwrap_or_default() {
-        "HtoD" | "HtoA" => Direction::HostToDevice,
-        "DtoH" | "AtoH" => Direction::DeviceToHost,
-        "DtoD" | "AtoA" | "AtoD" | "DtoA" => Direction::DeviceToDevice,
-        "PtoP" => Direction::PeerToPeer,
-        "HtoH" => Direction::HostToHost,
-        _ => Direction::Unknown,
-    };
+    let direction = name.split(' ').nth(1).and_then(cupti::direction_in_letters).unwrap_or_default();
     let memories = name.split_once('(').map_or("", |(_, rest)| rest.trim_end_matches(')'));
     let (from, to) = memories.split_once(" -> ").unwrap_or(("", memories));
-    Transfer { bytes: entry.argument("bytes").number(), direction, from: memory(from), to: memory(to) }
-}
-
-/// From CUPTI's word for a kind of memory.
-pub fn memory(word: &str) -> Memory {
-    match &word.to_ascii_lowercase()[..] {
-        "pageable" => Memory::Pageable,
-        "pinned" => Memory::Pinned,
-        "device" | "device static" | "device_static" => Memory::Device,
-        "array" => Memory::Array,
-        "managed" | "managed static" | "managed_static" => Memory::Managed,
-        _ => Memory::Unknown,
+    Transfer {
+        bytes: entry.argument("bytes").number(),
+        direction,
+        from: memory_in_words(from),
+        to: memory_in_words(to),
     }
 }
 
@@ -295,9 +280,14 @@ fn memory_event(part: &mut Part<'_>, entry: &Entry<'_>, time: Nanos) -> bool {
 }
 
 pub fn finish(part: &mut Part<'_>) {
-    let Pending { unsized_copies, sizes, overhead, mut memory_changes } = std::mem::take(&mut part.kineto);
+    let Pending { unsized_copies, sizes, overhead, memory_changes } = std::mem::take(&mut part.kineto);
+    // In a file that merges ranks, one number can stand for copies of different sizes.
+    let mut known = HashMap::<u32, Option<u64>>::default();
+    for (correlation, bytes) in sizes {
+        known.entry(correlation).or_insert(Some(bytes)).take_if(|first| *first != bytes);
+    }
     for (record, transfer, span, byte) in unsized_copies {
-        let bytes = sizes.get(&record.correlation).copied().filter(|_| record.correlation != 0);
+        let bytes = known.get(&record.correlation).copied().flatten().filter(|_| record.correlation != 0);
         let detail = part.builder.detail(Detail::Transfer(Transfer { bytes, ..transfer }));
         part.push(Record { detail, ..record }, span, byte);
     }
@@ -307,14 +297,9 @@ pub fn finish(part: &mut Part<'_>) {
         let record = Record::new(Kind::Overhead, part.name(&name), part.builder.place(process, Site::Process));
         part.push(record, span, byte);
     }
-    memory_changes.sort_by_key(|change| change.2);
-    let mut levels = BTreeMap::<PlaceId, f64>::new();
-    for (place, name, time, change) in memory_changes {
-        // What was allocated before the recording began can be freed during it.
-        let level = levels.entry(place).or_default();
-        *level = (*level + change).max(0.0);
-        part.builder.series(place, name, Unit::Bytes, SeriesStyle::Level).push((time, *level));
-    }
+    let mut allocations = cupti::Allocations::default();
+    memory_changes.into_iter().for_each(|(place, name, time, bytes)| allocations.add_to(place, name, time, bytes));
+    allocations.finish(&mut part.builder);
     for (precision, letter) in [(Precision::Half, 'h'), (Precision::Single, 'f'), (Precision::Double, 'd')] {
         let names =
             ["add", "mul", "fma"].map(|op| format!("smsp__sass_thread_inst_executed_op_{letter}{op}_pred_on.sum"));

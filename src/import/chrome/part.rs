@@ -159,10 +159,11 @@ impl<'c> Part<'c> {
         }
         self.starts.add(time, entry.byte);
         for (key, value) in entry.arguments.iter().filter_map(|(key, value)| Some((key.text(), value.finite()?))) {
+            // Each argument repeats the name, so only the start of a very long one.
             let name = if key == "value" || key.is_empty() || key == counter {
                 Cow::Borrowed(&*counter)
             } else {
-                Cow::Owned(format!("{counter}: {key}"))
+                Cow::Owned(format!("{counter:.1000}: {key}"))
             };
             let place = self.rows.process(entry, &mut self.builder);
             self.builder.series(place, &name, unit, SeriesStyle::Level).push((time, value));
@@ -249,8 +250,12 @@ impl<'c> Part<'c> {
 
     /// Settles what had to wait for the end of the file.
     pub fn finish(mut self, builder: &mut Builder) {
+        let in_order = self.builder.event_count();
         let unclosed = pairs::close(&mut self);
         kineto::finish(&mut self);
+        let is_merged = self.context.dialect == Dialect::Kineto
+            && self.rows.has_several_pids()
+            && self.builder.share_out_gpu_work(in_order);
         rocprof::finish(&mut self);
         flows::join(&mut self);
         self.order.report(&mut self.faults);
@@ -269,5 +274,6 @@ impl<'c> Part<'c> {
         self.builder.source = std::mem::take(&mut builder.source);
         *builder = self.builder;
         self.header.describe(recording, builder);
+        builder.source.rank.take_if(|_| is_merged);
     }
 }

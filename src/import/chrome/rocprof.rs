@@ -8,7 +8,8 @@ use foldhash::HashMap;
 use super::dialect::{Role, Roles};
 use super::entry::{Entry, Row};
 use super::part::Part;
-use crate::model::{Binding, Direction, FlowEnd, Kind, Nanos, PlaceId, Record, Renumbering, Span, Transfer};
+use crate::import::rocprof::{direction, kernel_name, operation_kind};
+use crate::model::{Binding, FlowEnd, Kind, Nanos, PlaceId, Record, Renumbering, Span, Transfer};
 
 /// What needs other parts of the file.
 #[derive(Debug, Default)]
@@ -83,27 +84,18 @@ pub fn record(part: &mut Part<'_>, entry: &Entry<'_>) -> Record {
 }
 
 fn operation(part: &mut Part<'_>, name: &str, place: PlaceId) -> Record {
-    match name {
-        "<barrier packet>" | "Marker" => Record::new(Kind::Sync, part.name("Barrier"), place),
-        _ if name == "FillBuffer" || direction(name) != Direction::Unknown => transfer(part, name, place),
-        _ => {
-            let bare = [" [clone .kd]", " (.kd)", ".kd"].into_iter().find_map(|suffix| name.strip_suffix(suffix));
-            Record::new(Kind::Kernel, part.name(bare.unwrap_or(name)), place)
-        }
+    match operation_kind(name) {
+        Kind::Sync => Record::new(Kind::Sync, part.name("Barrier"), place),
+        Kind::Memcpy | Kind::Memset => transfer(part, name, place),
+        _ => Record::new(Kind::Kernel, part.name(kernel_name(name)), place),
     }
 }
 
 fn transfer(part: &mut Part<'_>, name: &str, place: PlaceId) -> Record {
     let transfer = Transfer { direction: direction(name), ..Transfer::default() };
-    if name == "FillBuffer" { part.builder.memset(transfer, place) } else { part.builder.copy(transfer, place) }
-}
-
-fn direction(name: &str) -> Direction {
-    match name.trim_end_matches("2D") {
-        "CopyHostToDevice" => Direction::HostToDevice,
-        "CopyDeviceToHost" => Direction::DeviceToHost,
-        "CopyDeviceToDevice" => Direction::DeviceToDevice,
-        _ => Direction::Unknown,
+    match operation_kind(name) {
+        Kind::Memset => part.builder.memset(transfer, place),
+        _ => part.builder.copy(transfer, place),
     }
 }
 

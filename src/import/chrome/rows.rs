@@ -60,6 +60,11 @@ impl Rows {
         self.threads.iter().min_by_key(|(_, place)| **place).map(|(row, _)| row.0)
     }
 
+    pub fn has_several_pids(&self) -> bool {
+        let first = self.first_pid();
+        self.threads.keys().any(|row| Some(row.0) != first)
+    }
+
     /// Takes an `M` event.
     pub fn take_metadata(&mut self, entry: &Entry<'_>) {
         let name = || entry.argument("name").text().trim().to_owned();

@@ -5,9 +5,7 @@
 use super::entry::is_event_key;
 use super::faults::{Fault, FaultSet};
 use super::token::{Form, Member, SUBSTITUTE, Token};
-
-/// Bounds the recursion.
-const DEEPEST: u32 = 200;
+use crate::model::limits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
@@ -129,7 +127,7 @@ impl<'a> Cursor<'a> {
 
     fn nested(&mut self, open: u8) -> Parsed<Token<'a>> {
         let start = self.at;
-        if self.depth == DEEPEST {
+        if self.depth == limits::JSON_DEPTH {
             return Err(Stop::Broken);
         }
         self.depth += 1;

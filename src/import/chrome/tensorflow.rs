@@ -2,12 +2,13 @@
 //!
 //! GPU work is there twice, in `/gpu:0/stream:12` and again in `/gpu:0/stream:all` or `/gpu:0/memcpy`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::dialect::{Role, Roles, number_after};
 use super::entry::Entry;
 use super::part::Part;
-use crate::model::{Direction, Kind, Record, Transfer};
+use crate::import::cupti;
+use crate::model::{Kind, Record, Transfer};
 
 pub fn roles(names: &BTreeMap<u64, String>) -> Option<Roles> {
     let computing = names.iter().filter(|(_, name)| name.starts_with('/') && name.ends_with(" Compute"));
@@ -16,8 +17,9 @@ pub fn roles(names: &BTreeMap<u64, String>) -> Option<Roles> {
     let streams: Vec<(u64, u64, Option<u64>)> = on_gpu
         .filter_map(|(pid, name)| Some((*pid, number_after(name, "gpu:")?, number_after(name, "/stream:"))))
         .collect();
+    let with_streams: BTreeSet<u64> = streams.iter().filter(|row| row.2.is_some()).map(|row| row.1).collect();
     let role = |&(pid, device, stream): &(u64, u64, Option<u64>)| {
-        let repeats = stream.is_none() && streams.iter().any(|other| other.1 == device && other.2.is_some());
+        let repeats = stream.is_none() && with_streams.contains(&device);
         (pid, if repeats { Role::Repeats } else { Role::Gpu { device, stream } })
     };
     (!computing.is_empty()).then(|| streams.iter().map(role).collect())
@@ -29,7 +31,10 @@ pub fn record(part: &mut Part<'_>, entry: &Entry<'_>) -> Option<Record> {
         Some(Role::Gpu { device, stream }) => {
             let place = part.gpu(entry, device, stream);
             match name.strip_prefix("MEMCPY") {
-                Some(way) => part.builder.copy(Transfer { direction: direction(way), ..Transfer::default() }, place),
+                Some(way) => {
+                    let direction = cupti::direction_in_letters(way).unwrap_or_default();
+                    part.builder.copy(Transfer { direction, ..Transfer::default() }, place)
+                }
                 None if name.starts_with("MEMSET") => part.builder.memset(Transfer::default(), place),
                 None => Record::new(Kind::Kernel, part.name(&name), place),
             }
@@ -38,16 +43,6 @@ pub fn record(part: &mut Part<'_>, entry: &Entry<'_>) -> Option<Record> {
         None => Record::new(Kind::Operator, part.name(&name), part.thread(entry)),
     };
     Some(Record { fields: part.fields(entry, label, []), ..record })
-}
-
-fn direction(way: &str) -> Direction {
-    match way {
-        "HtoD" => Direction::HostToDevice,
-        "DtoH" => Direction::DeviceToHost,
-        "DtoD" => Direction::DeviceToDevice,
-        "PtoP" => Direction::PeerToPeer,
-        _ => Direction::Unknown,
-    }
 }
 
 fn label(key: &str) -> Option<&str> {

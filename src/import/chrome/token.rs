@@ -56,9 +56,9 @@ impl<'a> Token<'a> {
         }
     }
 
-    /// The number, also if it is written as a string.
+    /// The number, also if it is written as a string, or as `7.0` by a script that saved the file again.
     pub fn number<T: std::str::FromStr>(self) -> Option<T> {
-        self.raw.parse().ok()
+        self.raw.parse().ok().or_else(|| self.raw.strip_suffix(".0")?.parse().ok())
     }
 
     pub fn finite(self) -> Option<f64> {

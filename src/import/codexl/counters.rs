@@ -76,11 +76,11 @@ fn add_row(row: &Row<'_>, columns: &Columns, counters: &[(Column, amd::Column)],
     let launch = amd::launch(work_items, workgroup, row.integer(registers)?, row.integer(lds)?);
     let detail = builder.detail(Detail::Launch(launch));
     let record = Record { detail, ..Record::new(Kind::Kernel, builder.name(name), place) };
+    let subject = builder.add_launch_subject(&record, duration);
     match duration {
         Some(duration) => builder.push_untimed(record, duration),
-        None => builder.warn("A kernel launch has no time, so it appears only in the counters"),
+        None => builder.mark_timeless(subject),
     }
-    let subject = builder.add_launch_subject(&record, duration);
     for &(column, counter) in counters {
         counter.add(subject, row.measurement(column, builder)?, builder);
     }

@@ -14,6 +14,7 @@ pub fn read(section: &Section<'_>, builder: &mut Builder) {
     if section.content != Content::Markers {
         return;
     }
+    let mut unclosed = Vec::new();
     for (thread, rows) in section.threads(builder) {
         let mut stack = Vec::new();
         for row in rows {
@@ -21,11 +22,12 @@ pub fn read(section: &Section<'_>, builder: &mut Builder) {
                 builder.warn("A marker that cannot be read, or that ends no range, was left out");
             }
         }
-        let end = if stack.is_empty() { Nanos::ZERO } else { builder.latest_end() };
-        for open in stack {
-            builder.warn("A range was never ended, and is shown up to the end of the trace");
-            push(&open, thread, end.max(open.start), builder);
-        }
+        unclosed.extend(stack.into_iter().map(|open| (thread, open)));
+    }
+    let end = if unclosed.is_empty() { Nanos::ZERO } else { builder.latest_end() };
+    for (thread, open) in unclosed {
+        builder.warn("A range was never ended, and is shown up to the end of the trace");
+        push(&open, thread, end.max(open.start), builder);
     }
 }
 

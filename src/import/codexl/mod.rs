@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use super::error::{Cause, Result};
 use super::formats::{Format, Several};
 use super::input::Input;
-use super::text::{self, Table};
+use super::text::{self, Likeness, Table};
 use crate::model::Builder;
 
 pub const TRACE: Format = Format {
@@ -36,6 +36,15 @@ pub const COUNTERS: Format = Format {
     recognises: |input| Table::find(&text::head(input), counters::HEADER).is_some(),
     read: counters::read,
 };
+
+pub const LIKENESSES: [Likeness; 2] = [
+    Likeness {
+        what: "a table of CodeXL's counters",
+        needed: counters::HEADER,
+        usual: &["ThreadID", "CallIndex", "GlobalWorkSize", "WorkGroupSize|GroupWorkSize"],
+    },
+    Likeness { what: "a table of CodeXL's occupancies", needed: occupancy::HEADER, usual: &[] },
+];
 
 /// The files that one traced run leaves, in the order of reading.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -42,8 +42,8 @@ pub fn read(text: &str, progress: &Progress, builder: &mut Builder) -> Result<La
     let counters: Vec<_> = counters.map(|(column, name)| (column, amd::Column::new(name, builder))).collect();
     let mut launches = Launches::default();
     table.read(progress, builder, |row, builder| {
-        let Some(occupancy) = row.number(occupancy)? else {
-            builder.warn("A row with no occupancy was left out");
+        let Some(occupancy) = row.number(occupancy)?.filter(|_| !row.is_short()) else {
+            builder.warn("A row that has no occupancy, or is cut short, was left out");
             return Ok(());
         };
         let used =

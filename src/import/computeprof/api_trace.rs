@@ -4,8 +4,6 @@
 //! start and end in nanoseconds as u64 at 0 and 8, the thread as a u32 at 36, the result as a u32 at 40,
 //! and the function's name, ended by a zero byte, at 44.
 
-use std::io::Read;
-
 use crate::import::error::Result;
 use crate::import::input::Input;
 use crate::model::{Builder, Detail, DetailId, Kind, Nanos, Record};
@@ -40,8 +38,7 @@ pub fn is_trace(head: &[u8]) -> bool {
 
 pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
     builder.source.profiler = "Compute Visual Profiler".to_owned();
-    let mut bytes = Vec::new();
-    input.reader()?.read_to_end(&mut bytes).map_err(|error| input.explain(error))?;
+    let bytes = input.bytes()?;
     for (index, record) in bytes.get(HEADER_BYTES..).unwrap_or_default().chunks(RECORD_BYTES).enumerate() {
         let Some(call) = Call::parse(record) else {
             let at = (HEADER_BYTES + index * RECORD_BYTES) as u64;

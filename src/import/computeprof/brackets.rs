@@ -2,31 +2,37 @@
 
 use std::borrow::Cow;
 
+use crate::import::error::Result;
+use crate::import::memory::Room;
 use crate::import::text::same_name;
+use crate::model::limits::{self, Exceeded};
 
 /// `text` with each line of pairs as a row, and their keys as the header. Line numbers stay as they are.
-pub fn to_csv(text: &str) -> Cow<'_, str> {
+pub fn to_csv(text: &str) -> Result<Cow<'_, str>> {
     if !text.contains("=[") {
-        return Cow::Borrowed(text);
+        return Ok(Cow::Borrowed(text));
     }
     let mut keys = vec!["method".to_owned(), "gputime".to_owned()];
-    let rows: Vec<Vec<&str>> = text.lines().map(|line| cells(line, &mut keys)).collect();
-    let mut csv = String::new();
-    for (line, row) in text.lines().zip(rows) {
+    // The header comes before the rows that bring its keys.
+    text.lines().try_for_each(|line| cells(line, &mut keys).map(drop))?;
+    let (header, room, mut csv) = (keys.join(","), Room::for_text(), String::new());
+    for line in text.lines() {
+        let row = cells(line, &mut keys)?;
         if !row.is_empty() {
             csv += &format!("\"{}\"", row.join("\",\""));
         } else if line.split([',', ';', '\t']).any(|name| same_name(name.trim_matches('"'), "gputime")) {
-            csv += &keys.join(",");
+            csv += &header;
         } else {
             csv += line;
         }
         csv.push('\n');
+        room.check(csv.len())?;
     }
-    Cow::Owned(csv)
+    Ok(Cow::Owned(csv))
 }
 
 /// The line's values in the order of `keys`, to which new keys are added. A size has a value for each axis.
-fn cells<'a>(line: &'a str, keys: &mut Vec<String>) -> Vec<&'a str> {
+fn cells<'a>(line: &'a str, keys: &mut Vec<String>) -> Result<Vec<&'a str>> {
     let mut row = Vec::new();
     let mut put = |key: String, value: &'a str| {
         let index = keys.iter().position(|known| same_name(known, &key)).unwrap_or_else(|| {
@@ -35,6 +41,7 @@ fn cells<'a>(line: &'a str, keys: &mut Vec<String>) -> Vec<&'a str> {
         });
         row.resize(row.len().max(index + 1).max(2), "");
         row[index] = value.trim();
+        Exceeded::Keys.check(keys.len(), limits::KEYS)
     };
     let mut rest = line;
     while let Some((key, after)) = rest.split_once("=[")
@@ -43,11 +50,11 @@ fn cells<'a>(line: &'a str, keys: &mut Vec<String>) -> Vec<&'a str> {
         let key = key.split_whitespace().next_back().unwrap_or_default();
         if value.contains(", ") && key.to_ascii_lowercase().contains("size") {
             let key = key.trim_end_matches("3d");
-            value.split(", ").zip(["X", "Y", "Z"]).for_each(|(size, axis)| put(format!("{key}{axis}"), size));
+            value.split(", ").zip(["X", "Y", "Z"]).try_for_each(|(size, axis)| put(format!("{key}{axis}"), size))?;
         } else {
-            put(key.to_owned(), value);
+            put(key.to_owned(), value)?;
         }
         rest = after;
     }
-    row
+    Ok(row)
 }

@@ -7,7 +7,7 @@ use super::counters::{self, Generation};
 use crate::import::cupti;
 use crate::import::error::Result;
 use crate::import::input::Input;
-use crate::import::text::{self, Column, NumberError, Row, Table};
+use crate::import::text::{self, Column, Likeness, NumberError, Row, Table};
 use crate::model::{
     Builder, Counter, Detail, Direction, Kind, Launch, Memory, Nanos, PlaceId, Record, Timing, Transfer, Value,
 };
@@ -17,6 +17,12 @@ const METHOD: &str = "method";
 const GPU_TIME: &str = "gputime";
 /// Columns that are neither read nor counters.
 const IGNORED: [&str; 4] = ["gpuendtimestamp", "localblocksize", "cacheconfigrequested", "cacheconfigexecuted"];
+
+pub const LIKENESS: Likeness = Likeness {
+    what: "a log of the command-line profiler",
+    needed: &[METHOD, GPU_TIME],
+    usual: &["cputime", "occupancy", "timestamp", "gpustarttimestamp", "gridsizeX", "streamid"],
+};
 
 pub fn is_log(head: &str) -> bool {
     // The profiler's summary table has these columns too, but its rows are sums.
@@ -34,7 +40,7 @@ pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
 /// Adds one context's log to what the builder holds.
 pub fn read_rows(input: &Input, builder: &mut Builder) -> Result<()> {
     let text = text::read(input)?;
-    let text = super::brackets::to_csv(&text);
+    let text = super::brackets::to_csv(&text)?;
     let table = Table::require(&text, &[METHOD, GPU_TIME])?;
     for warning in table.above().lines().filter_map(|line| line.trim_start_matches('"').strip_prefix("NV_Warning:")) {
         builder.warn(&format!("The profiler warned: {}", warning.trim_matches([' ', ',', ';', '\t', '"'])));

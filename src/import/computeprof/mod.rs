@@ -6,6 +6,7 @@ mod counters;
 mod log;
 mod project;
 
+pub use self::log::LIKENESS;
 use super::formats::{Format, Several};
 use super::text;
 

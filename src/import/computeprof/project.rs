@@ -75,6 +75,8 @@ fn stem(project: &Path) -> String {
 fn data_files(project: &Path, sessions: &[Session]) -> Result<Vec<Vec<PathBuf>>> {
     let folder = project.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let mut beside = folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    // A pipe of the right name would be waited on for ever.
+    beside.retain(|path| path.is_file());
     beside.sort();
     let of_session = |session: &Session| {
         let prefix = format!("{}_{}_", stem(project), session.name).to_lowercase();

@@ -2,14 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use gimli::{
-    AttributeValue, DebugLineOffset, DebuggingInformationEntry, Dwarf, EndianSlice, LineProgramHeader, LittleEndian,
-    UnitRef,
-};
+use gimli::{AttributeValue, DebugLineOffset, DebuggingInformationEntry, Dwarf, EndianSlice, LittleEndian, UnitRef};
 
+use crate::import::dwarf::{Bytes, path};
 use crate::model::crash::Frame;
 
-type Bytes<'a> = EndianSlice<'a, LittleEndian>;
 type Frames = BTreeMap<u64, Vec<Frame>>;
 
 #[derive(Default)]
@@ -47,16 +44,6 @@ fn add_lines(dwarf: &Dwarf<Bytes<'_>>, length: usize, frames: &mut Frames) -> gi
         }
     }
     Ok(())
-}
-
-fn path(dwarf: &Dwarf<Bytes<'_>>, header: &LineProgramHeader<Bytes<'_>>, index: u64) -> Option<String> {
-    let file = header.file(index)?;
-    let name = dwarf.attr_line_string(file.path_name()).ok()?.to_string_lossy().into_owned();
-    let folder = file.directory(header).and_then(|folder| dwarf.attr_line_string(folder).ok());
-    Some(match folder.filter(|folder| !folder.is_empty() && !name.starts_with('/')) {
-        Some(folder) => format!("{}/{name}", folder.to_string_lossy().trim_end_matches('/')),
-        None => name,
-    })
 }
 
 fn add_calls(dwarf: &Dwarf<Bytes<'_>>, frames: &mut Frames, info: &mut DebugInfo) -> gimli::Result<()> {

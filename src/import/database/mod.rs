@@ -3,6 +3,8 @@
 //! SQLite reads the schema. The rows of ordinary tables come straight from the file's pages.
 
 mod cell;
+mod guard;
+mod journal;
 mod pages;
 mod record;
 
@@ -11,11 +13,11 @@ use std::fmt::Write as _;
 use std::path::Path;
 
 use rayon::prelude::*;
-use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags};
 
 pub use self::cell::Cell;
+pub use self::journal::Committed;
 use self::pages::Pages;
 use self::record::{Decoder, Origin};
 use super::error::Result;
@@ -43,35 +45,32 @@ impl Table {
 
 pub struct Database {
     uri: String,
-    /// Plain tables only: views and virtual tables are programs, which a hostile file could make run for ever.
+    /// Plain tables and stored columns only: the rest are programs, which a hostile file could make run for ever.
     tables: BTreeMap<String, Table>,
     pages: Pages,
-    has_pending_changes: bool,
+    bytes: u64,
     progress: Progress,
 }
 
 impl Database {
     pub fn open(path: &Path, progress: &Progress) -> Result<Self> {
         let pages = Pages::open(path)?;
-        let has_pending_changes = ["-wal", "-journal"].iter().any(|suffix| {
-            let mut beside = path.as_os_str().to_owned();
-            beside.push(suffix);
-            Path::new(&beside).metadata().is_ok_and(|file| file.len() > 0)
-        });
+        let bytes = path.metadata()?.len();
         // `immutable` takes no lock and makes no side file, so read-only folders work.
         let mut uri = "file:".to_owned();
         for byte in path.as_os_str().as_encoded_bytes() {
             let _ = write!(uri, "%{byte:02x}");
         }
         uri.push_str("?immutable=1");
-        let mut database =
-            Self { uri, tables: BTreeMap::new(), pages, has_pending_changes, progress: progress.clone() };
+        let mut database = Self { uri, tables: BTreeMap::new(), pages, bytes, progress: progress.clone() };
 
         let connection = database.connect()?;
         let mut columns = connection.prepare(
-            "SELECT t.name, t.rootpage, c.name, c.pk > 0, upper(c.type) IS 'INTEGER', c.hidden OR c.dflt_value NOT NULL
+            "SELECT t.name, t.rootpage, c.name, c.pk > 0, upper(c.type) IS 'INTEGER', c.hidden OR c.dflt_value NOT NULL,
+                    c.hidden = 2
              FROM sqlite_schema t, pragma_table_xinfo(t.name) c
-             WHERE t.type = 'table' AND t.rootpage > 0",
+             WHERE t.type = 'table' AND t.rootpage > 0
+             AND t.sql LIKE 'CREATE TABLE%'",
         )?;
         let mut rows = columns.query([])?;
         while let Some(row) = rows.next()? {
@@ -79,14 +78,10 @@ impl Database {
             table.root_page = row.get(1)?;
             table.key.extend(row.get::<_, bool>(3)?.then_some((table.columns.len(), row.get(4)?)));
             table.needs_sqlite |= row.get::<_, bool>(5)?;
-            table.columns.push(row.get(2)?);
+            let is_computed: bool = row.get(6)?;
+            table.columns.extend((!is_computed).then_some(row.get(2)?));
         }
         Ok(database)
-    }
-
-    /// Whether a journal beside the file holds changes that are not in it.
-    pub fn has_pending_changes(&self) -> bool {
-        self.has_pending_changes
     }
 
     pub fn table_names(&self) -> impl Iterator<Item = &str> {
@@ -192,12 +187,7 @@ impl Database {
     }
 
     fn connect(&self) -> Result<Connection> {
-        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let connection = Connection::open_with_flags(&self.uri, flags)?;
-        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DEFENSIVE, true)?;
-        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
-        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
-        Ok(connection)
+        guard::connect(&self.uri, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI, self.bytes)
     }
 
     /// The leaves of a table and where in a row each wanted column is, unless SQLite has to read the table.

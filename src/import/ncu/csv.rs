@@ -171,6 +171,8 @@ fn read_long(table: &Table<'_>, mut launches: Launches, input: &Input, builder: 
         });
         if let Some((min, max)) = target.number(row, min)?.zip(target.number(row, max)?) {
             builder.counters.set_range(subject, target.counter, min, max);
+        } else if min.exists() && target.number(row, value)?.is_some() {
+            builder.warn("A counter's minimum or maximum is no number, and is shown as missing");
         }
         target.store(row, value, subject, builder)
     })

@@ -1,10 +1,10 @@
 //! Which source line each instruction of a cubin came from, by the cubin's DWARF line programs.
 
 use foldhash::HashMap;
-use gimli::{DebugLine, DebugLineOffset, EndianSlice, LineProgramHeader, LittleEndian};
+use gimli::{DebugLine, DebugLineOffset, Dwarf, LittleEndian};
 use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget};
 
-type Slice<'a> = EndianSlice<'a, LittleEndian>;
+use crate::import::dwarf::{Bytes, path};
 
 /// Every function of a cubin starts at 0 in a section of its own. Here an address has the section in its high half.
 pub struct LineTable {
@@ -39,13 +39,13 @@ impl LineTable {
     }
 
     /// The bytes that the program at `offset` takes; `None` if there is none.
-    fn add_program(&mut self, programs: DebugLine<Slice<'_>>, offset: usize) -> Option<usize> {
+    fn add_program(&mut self, programs: DebugLine<Bytes<'_>>, offset: usize) -> Option<usize> {
         let program = programs.program(DebugLineOffset(offset), 8, None, None).ok()?;
         let length = program.header().unit_length() + usize::from(program.header().format().initial_length_size());
         let (mut rows, mut files) = (program.rows(), HashMap::default());
         while let Ok(Some((header, row))) = rows.next_row() {
             let file = *files.entry(row.file_index()).or_insert_with(|| {
-                self.files.push(path(header, row.file_index()).unwrap_or_default());
+                self.files.push(path(&Dwarf::default(), header, row.file_index()).unwrap_or_default());
                 self.files.len() - 1
             });
             let line = row.line().filter(|_| !row.end_sequence()).map(|line| (file, line.get() as u32));
@@ -64,17 +64,4 @@ impl LineTable {
 
 fn address(symbol: &object::Symbol<'_, '_>) -> Option<u64> {
     Some(((symbol.section_index()?.0 as u64) << 32).wrapping_add(symbol.address()))
-}
-
-fn path(header: &LineProgramHeader<Slice<'_>>, index: u64) -> Option<String> {
-    let text = |value| match value {
-        gimli::AttributeValue::String(bytes) => Some(Slice::to_string_lossy(&bytes).into_owned()),
-        _ => None,
-    };
-    let file = header.file(index)?;
-    let name = text(file.path_name())?;
-    Some(match file.directory(header).and_then(text).filter(|_| !name.starts_with('/')) {
-        Some(folder) => format!("{}/{name}", folder.trim_end_matches('/')),
-        None => name,
-    })
 }

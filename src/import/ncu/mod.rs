@@ -9,7 +9,7 @@ mod quantities;
 mod report;
 
 use super::formats::{Format, Several};
-use super::text::{self, Table};
+use super::text::{self, Likeness, Table};
 use crate::model::{Builder, CounterRow, Detail, Device, Kind, Launch, Nanos, Record, Site, SubjectId, Timing, Total};
 use quantities::{derive_quantities, metric};
 
@@ -31,6 +31,12 @@ pub const CSV: Format = Format {
     several: Several::Separate,
     recognises: |input| Table::find(&text::head(input), csv::HEADER).is_some(),
     read: csv::read,
+};
+
+pub const LIKENESS: Likeness = Likeness {
+    what: "a table of Nsight Compute's",
+    needed: csv::HEADER,
+    usual: &["ID", "Process ID", "Metric Name", "Metric Unit", "Grid Size", "Block Size", "CC"],
 };
 
 const DURATION: &str = "gpu__time_duration.sum";
@@ -107,7 +113,7 @@ fn describe_device(row: CounterRow<'_>, known: Device) -> Device {
 fn count_launch(builder: &mut Builder, id: SubjectId) {
     let subject = builder.counters[id];
     let (Some(duration), Some(process), Some(device)) = (subject.duration, subject.process, subject.device) else {
-        return builder.warn_many("A launch has no duration, so it enters no total", subject.calls, None);
+        return builder.mark_timeless(id);
     };
     if subject.calls == 1 {
         let place = builder.place(process, Site::Device(device));

@@ -28,7 +28,7 @@ pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
     if let Err(error) = report.read(builder) {
         let position = report.stream.position;
         match input.explain(error) {
-            Cause::Cancelled(cancelled) => return Err(cancelled.into()),
+            cause @ (Cause::Cancelled(_) | Cause::Limit(_)) => return Err(cause),
             Cause::Io(error) if error.raw_os_error().is_some() => return Err(Cause::Io(error)),
             _ if builder.counters.is_empty() => {
                 return Err(Cause::Damaged(format!("the report is damaged or cut short at byte {position}")));

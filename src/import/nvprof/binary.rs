@@ -3,8 +3,6 @@
 //! A file is one or more chunks: [`MAGIC`]; strings as id, length and bytes, up to an id of 0; then records, up to
 //! [`END`]. A record is its kind and packed little-endian fields. It has no length, so an unknown kind ends reading.
 
-use std::io::Read;
-
 use foldhash::HashMap;
 
 use super::host::{Api, overhead_name};
@@ -22,8 +20,7 @@ pub fn is_binary(input: &Input) -> bool {
 }
 
 pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
-    let mut bytes = Vec::new();
-    input.reader()?.read_to_end(&mut bytes).map_err(|error| input.explain(error))?;
+    let bytes = input.bytes()?;
     if !bytes.starts_with(&MAGIC) {
         let version = Fields(&bytes).word(1);
         return Err(Cause::Damaged(format!("it is version {version} of nvprof's binary format; only 4 is known")));

@@ -14,6 +14,7 @@ mod samples;
 mod session;
 mod unified_memory;
 
+pub use self::log::likenesses;
 use super::cupti::{Strings, activity};
 use super::database::{Cell, Database};
 use super::error::Result;

@@ -1,12 +1,13 @@
 //! Sessions saved by Visual Profiler: XML in which each `<pdm>` is base64 of gzip of a whole profile.
 
-use std::io::BufReader;
+use std::io::{BufReader, Read};
 
 use quick_xml::events::Event;
 
 use super::{Profile, counters};
 use crate::import::error::{Cause, Result};
 use crate::import::input::Input;
+use crate::import::memory::Room;
 use crate::model::Builder;
 
 /// The base64 text of a session's profiles.
@@ -64,7 +65,8 @@ fn unpack(session: &Input, text: &[u8]) -> Result<Input> {
 }
 
 fn profiles(input: &Input) -> Result<Profiles> {
-    let mut xml = quick_xml::Reader::from_reader(BufReader::new(input.reader()?));
+    let room = Room::for_text();
+    let mut xml = quick_xml::Reader::from_reader(BufReader::new(input.reader()?.take(room.items + 1)));
     let (mut profiles, mut buffer) = (Profiles::default(), Vec::new());
     let (mut in_analysis, mut text) = (false, None::<Vec<u8>>);
     loop {
@@ -73,6 +75,7 @@ fn profiles(input: &Input) -> Result<Profiles> {
         input.progress.check()?;
         let damaged =
             |why: String| Cause::Damaged(format!("the session is damaged at byte {}: {why}", xml.buffer_position()));
+        room.check(xml.buffer_position() as usize)?;
         match event.map_err(|error| damaged(error.to_string()))? {
             Event::Start(tag) if tag.name().as_ref() == "analysispdm" => in_analysis = true,
             Event::Start(tag) if tag.name().as_ref() == "pdm" => text = Some(Vec::new()),

@@ -40,8 +40,13 @@ fn read(input: &Input, builder: &mut Builder) -> Result<()> {
     }
     builder.source.timing = Timing::Untimed;
     builder.source.rank = rank(&input.file_name());
+    let mut read_to = 0;
     for (number, &start) in (1..).zip(&starts) {
-        let report = Report::parse(&text, start)?;
+        if start < read_to {
+            continue;
+        }
+        let (report, end) = Report::parse(&text, start)?;
+        read_to = end;
         describe(&report, builder);
         let process = builder.process(if starts.len() == 1 { 0 } else { number });
         for (index, thread) in (0..).zip(&report.threads) {

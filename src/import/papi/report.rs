@@ -55,10 +55,11 @@ pub fn starts(text: &str) -> impl Iterator<Item = usize> {
 }
 
 impl Report {
-    pub fn parse(text: &str, start: usize) -> Result<Self> {
-        let mut stream = serde_json::Deserializer::from_str(&text[start..]);
-        Members::deserialize(&mut stream)
-            .and_then(|top| Self::of(&top))
+    /// Also gives the offset of its end.
+    pub fn parse(text: &str, start: usize) -> Result<(Self, usize)> {
+        let mut stream = serde_json::Deserializer::from_str(&text[start..]).into_iter::<Members<'_>>();
+        let top = stream.next().unwrap_or_else(|| Ok(Members::default()));
+        top.and_then(|top| Self::of(&top))
             .map_err(|error| {
                 let problem = if error.is_eof() { "is cut short" } else { "is not valid" };
                 crate::import::text::error_at(
@@ -67,6 +68,7 @@ impl Report {
                     format_args!("the PAPI report that starts here {problem}: {error}"),
                 )
             })?
+            .map(|report| (report, start + stream.byte_offset()))
             .ok_or_else(|| Cause::Damaged("the PAPI report has no list of threads".to_owned()))
     }
 

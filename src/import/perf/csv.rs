@@ -69,10 +69,12 @@ fn is_scaled(before: &[&str], unit: &str) -> bool {
 
 /// The event, and the cells from its time running on. Commas part the terms of `cpu/event=0x3c,umask=0/`.
 fn event<'a, 'b>(cells: &'a [&'b str]) -> Option<(String, &'a [&'b str])> {
-    let (mut name, mut rest) = cells.split_first().map(|(name, rest)| ((*name).to_owned(), rest))?;
-    while name.matches('/').count() % 2 == 1 {
-        name = format!("{name},{}", rest.split_off_first()?);
-    }
+    let mut slashes = 0;
+    let last = cells.iter().position(|cell| {
+        slashes += cell.matches('/').count();
+        slashes % 2 == 0
+    })?;
+    let (mut name, mut rest) = (cells[..=last].join(","), &cells[last + 1..]);
     if name.contains(['(', '<']) {
         return None;
     }

@@ -5,6 +5,8 @@ mod events;
 mod json;
 mod plain;
 
+use std::collections::BTreeSet;
+
 use foldhash::{HashMap, HashSet};
 
 use super::error::{Cause, Result};
@@ -12,7 +14,7 @@ use super::formats::{Format, Several};
 use super::input::Input;
 use super::text::{self, Notation, NumberError, Votes};
 use crate::model::units::Unit;
-use crate::model::{Builder, Kind, Nanos, Record, SeriesStyle, Site, Subject, SubjectId, SubjectKind};
+use crate::model::{Builder, CounterId, Kind, Nanos, Record, SeriesStyle, Site, Subject, SubjectId, SubjectKind};
 
 pub const STAT: Format = Format {
     id: "perf-stat",
@@ -121,16 +123,16 @@ impl<'a> Reader<'a> {
     fn add(&mut self, group: &'a [Reading], builder: &mut Builder) -> Result<()> {
         let subject = self.subject(group, builder)?;
         let id = builder.add_subject(subject);
-        let mut seen = HashSet::default();
+        let (mut seen, mut counters) = (HashSet::default(), BTreeSet::new());
         for reading in group {
             if seen.insert((&reading.event, &reading.part)) {
-                self.add_value(reading, id, builder)?;
+                counters.insert(self.add_value(reading, id, builder)?);
             } else if reading.event != events::DURATION {
                 builder.warn("A counter is listed twice, and only its first value was kept");
             }
         }
         match (subject.start, subject.duration) {
-            (Some(start), Some(duration)) => add_rates(id, start, duration, builder),
+            (Some(start), Some(duration)) => add_rates(id, &counters, start, duration, builder),
             (None, Some(duration)) => {
                 let record = whole_run(builder);
                 builder.push_untimed(record, duration);
@@ -160,7 +162,7 @@ impl<'a> Reader<'a> {
         Ok(Subject { process, start, duration, ..Subject::new(SubjectKind::Interval, builder.name(name)) })
     }
 
-    fn add_value(&mut self, reading: &'a Reading, subject: SubjectId, builder: &mut Builder) -> Result<()> {
+    fn add_value(&mut self, reading: &'a Reading, subject: SubjectId, builder: &mut Builder) -> Result<CounterId> {
         let (counter, scale) = events::counter(&reading.event, &reading.unit);
         let counters = &mut builder.counters;
         // An unsupported counter can lack the unit that it has on other lines.
@@ -187,7 +189,7 @@ impl<'a> Reader<'a> {
                 &format!("An estimate: counted {percent}% of the time and scaled up"),
             );
         }
-        Ok(())
+        Ok(counter)
     }
 
     /// `CPU3` is 3; names such as `S0-D0-C1` are numbered as they come.
@@ -203,9 +205,9 @@ impl<'a> Reader<'a> {
 }
 
 /// Puts an interval's counts on the timeline, as rates, since intervals differ in length.
-fn add_rates(subject: SubjectId, start: Nanos, duration: Nanos, builder: &mut Builder) {
+fn add_rates(subject: SubjectId, counters: &BTreeSet<CounterId>, start: Nanos, duration: Nanos, builder: &mut Builder) {
     let place = whole_run(builder).place;
-    let columns = builder.counters.columns.iter();
+    let columns = counters.iter().map(|&counter| &builder.counters[counter]);
     let rates: Vec<_> =
         columns.filter_map(|column| events::rate(&column.counter, column.value(subject)?, duration)).collect();
     for (name, rate) in rates {

@@ -6,7 +6,7 @@ use super::dispatch_table;
 use super::recording::{Call, OnGpu, Recording, copying_gpu, direction, domain_kind, kernel_name, operation_kind};
 use crate::import::error::{Cause, Result};
 use crate::import::input::Input;
-use crate::import::text::{self, Column, Row, Table};
+use crate::import::text::{self, Column, Likeness, Row, Table};
 use crate::model::{Builder, Kind, Total, Transfer};
 
 /// In the order of reading: what others refer to comes first, and what repeats others comes last.
@@ -54,6 +54,11 @@ const TABLE_NAMES: [(&str, Option<Kind>); 15] = [
     ("rocdecode_", Some(Kind::Library)),
 ];
 
+pub fn likenesses() -> impl Iterator<Item = Likeness> {
+    let usual = &["Correlation_Id", "Queue_Id", "Dispatch_Id", "grd", "wgr", "AverageNs", "Percentage", "Cu_Count"];
+    HEADERS.into_iter().map(|(_, needed)| Likeness { what: "a table of rocprof's", needed, usual })
+}
+
 impl Shape {
     pub fn of(input: &Input) -> Option<Self> {
         Some(find_table(&text::head(input))?.0)
@@ -61,7 +66,11 @@ impl Shape {
 }
 
 fn find_table(text: &str) -> Option<(Shape, &'static [&'static str])> {
-    HEADERS.into_iter().find(|(_, header)| Table::find(text, header).is_some())
+    // A table of counters that has lost a column has all those of the kernels', but each launch several times.
+    let is_of_counters = |table: Table<'_>| table.column("Counter_Name|Counter_Value").exists();
+    HEADERS.into_iter().find(|&(shape, header)| {
+        Table::find(text, header).is_some_and(|table| shape != Shape::Kernels || !is_of_counters(table))
+    })
 }
 
 /// The recording's prefix, and the entry of [`TABLE_NAMES`] that follows it.
@@ -201,7 +210,7 @@ fn totals(table: &Table<'_>, input: &Input, files: usize, recording: &mut Record
     let is_hsa = kind == Kind::Api && names.iter().any(|name| name.starts_with("hsa_"));
     let Some(kind) = recording.kind_of_totals(if is_hsa { Kind::InnerApi } else { kind }) else { return Ok(()) };
     recording.each_row(table, &input.progress, |row, recording| {
-        let Some((count, total)) = row.integer(calls)?.zip(row.time(total, 0)?).filter(|row| row.1.0 >= 0) else {
+        let Some((count, total)) = row.integer(calls)?.zip(row.time(total, 0)?) else {
             recording.builder.warn("A row with no count or no total was left out");
             return Ok(());
         };

@@ -12,6 +12,8 @@ mod v1_database;
 
 use foldhash::HashMap;
 
+pub use self::csv::likenesses;
+pub use self::recording::{direction, kernel_name, operation_kind};
 use super::database::{Cell, Database};
 use super::error::Result;
 use super::formats::{Format, Several};

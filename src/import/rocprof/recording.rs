@@ -163,12 +163,13 @@ impl<'a> Recording<'a> {
         let record = self.kernel(dispatch);
         let (start, end) = dispatch.at.times;
         let duration = start.zip(end).map(|(start, end)| end - start).filter(|&time| time > Nanos::ZERO);
+        let subject = self.builder.add_launch_subject(&record, duration);
         match duration {
             _ if self.has_traced_kernels() => {}
             Some(_) => self.push(record, dispatch.at),
-            None => self.builder.warn("A kernel launch has no time, so it appears only in the counters"),
+            None => self.builder.mark_timeless(subject),
         }
-        self.builder.add_launch_subject(&record, duration)
+        subject
     }
 
     pub fn count(&mut self, subject: SubjectId, counter: &str, value: Option<f64>) {
@@ -240,7 +241,10 @@ impl<'a> Recording<'a> {
         // A range that may end on another thread is written with thread 0.
         let site = if call.tid == 0 && kind == Kind::Range { Site::Process } else { Site::Thread(call.tid) };
         let process = self.builder.process(call.pid);
-        let (name, place) = (self.builder.name(call.name), self.builder.place(process, site));
+        let (name, place) = (
+            self.builder.name(if call.name.is_empty() { "(unnamed)" } else { call.name }),
+            self.builder.place(process, site),
+        );
         let record = Record { fields: call.fields, correlation: call.correlation, ..Record::new(kind, name, place) };
         if let (Kind::Api, (Some(start), Some(end))) = (kind, call.times) {
             if starts_with(call.domain, "HSA") {

@@ -5,6 +5,8 @@
 
 use std::borrow::Cow;
 
+use crate::model::limits;
+
 /// What may stand between cells, the likeliest first.
 pub const SEPARATORS: [u8; 4] = *b",;\t|";
 
@@ -31,7 +33,12 @@ pub(super) fn first_row(text: &str, separator: u8) -> Cut<'_> {
             cut.is_open |= cell.strip_prefix('"').is_some_and(|after| !after.contains('"'));
             (Cow::Borrowed(cell), length)
         });
-        cut.cells.push(cell);
+        // One cell past the limit stands for all further ones.
+        match cut.cells.get_mut(limits::COLUMNS) {
+            None => cut.cells.push(cell),
+            Some(surplus) if surplus.is_empty() => *surplus = cell,
+            Some(_) => {}
+        }
         let ending = rest.as_bytes().get(length);
         cut.length += length + usize::from(ending.is_some());
         if ending != Some(&separator) {

@@ -17,21 +17,17 @@ mod number;
 mod row;
 mod table;
 
-use std::io::Read;
-
 pub use cells::{SEPARATORS, split};
 pub use number::{Notation, NumberError, Votes};
 pub use row::Row;
-pub use table::{Column, Table, same_name};
+pub use table::{Column, Likeness, Table, same_name};
 
 use super::error::{Cause, Result};
 use super::input::Input;
 
 /// The whole file as [`decode`] gives it.
 pub fn read(input: &Input) -> Result<String> {
-    let mut bytes = Vec::new();
-    input.reader()?.read_to_end(&mut bytes).map_err(|error| input.explain(error))?;
-    Ok(decode(&bytes))
+    Ok(decode(&input.bytes()?))
 }
 
 /// The start of the file as [`decode`] gives it, for recognising. Its last line may be cut.

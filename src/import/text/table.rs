@@ -8,6 +8,7 @@ use super::cells::{self, SEPARATORS};
 use super::number::{Notation, Votes};
 use super::row::Row;
 use crate::import::error::{Cause, Result};
+use crate::model::limits::{self, Exceeded};
 use crate::model::{Builder, Progress};
 
 /// A column of one table. One that the table lacks can still be used: all its cells are empty.
@@ -39,10 +40,16 @@ impl<'a> Table<'a> {
 
     /// As [`find`](Self::find), failing with a message that lists the columns.
     pub fn require(text: &'a str, header: &[&str]) -> Result<Self> {
-        Self::find(text, header).ok_or_else(|| {
+        let table = Self::find(text, header).ok_or_else(|| {
             let names: Vec<&str> = header.iter().filter_map(|aliases| aliases.split('|').next()).collect();
             Cause::Damaged(format!("no line names the columns {}", names.join(", ")))
-        })
+        })?;
+        table.check_width().map(|()| table)
+    }
+
+    /// Columns past the limit are not seen, so such a table must not be read.
+    pub fn check_width(&self) -> Result<()> {
+        Ok(Exceeded::Columns.check(self.names.len(), limits::COLUMNS)?)
     }
 
     /// As [`find`](Self::find), for a file of several tables: header and rows lie in the bytes `part` of `text`.
@@ -141,6 +148,28 @@ impl<'a> Table<'a> {
             own => own,
         };
         columns.into_iter().map(decide).collect()
+    }
+}
+
+/// What tells a profiler's table even when it has lost a column that it needs.
+#[derive(Clone, Copy)]
+pub struct Likeness {
+    /// Such as `a table of Nsight Compute's`.
+    pub what: &'static str,
+    pub needed: &'static [&'static str],
+    pub usual: &'static [&'static str],
+}
+
+impl Likeness {
+    /// The one needed column that a header in `text` lacks, and how many of the others it has.
+    pub fn lacking(self, text: &str) -> Option<(&'static str, usize)> {
+        const FEWEST_TELLING: usize = 3;
+        self.needed.iter().find_map(|&lacking| {
+            let rest: Vec<&str> = self.needed.iter().copied().filter(|&name| name != lacking).collect();
+            let table = Table::find(text, &rest).filter(|table| !table.column(lacking).exists())?;
+            let found = rest.len() + self.usual.iter().filter(|name| table.column(name).exists()).count();
+            Some((lacking.split('|').next()?, found)).filter(|_| found >= FEWEST_TELLING)
+        })
     }
 }
 

@@ -31,6 +31,8 @@ pub struct Subject {
     pub device: Option<DeviceId>,
     pub launch: Option<Launch>,
     pub duration: Option<Nanos>,
+    /// A launch that belongs in the summary but has no duration, so that no event stands for it.
+    pub is_timeless: bool,
     /// When an interval starts, counted from the start of the measurement.
     pub start: Option<Nanos>,
     /// The region around this one. It must have been added first.
@@ -47,9 +49,23 @@ pub struct Subject {
 
 impl Subject {
     pub fn new(kind: SubjectKind, name: NameId) -> Self {
-        let (process, device, launch, duration, start, parent, thread) = Default::default();
+        let (process, device, launch, duration, is_timeless, start, parent, thread) = Default::default();
         let (calls, source, number) = (1, SourceId::default(), 0);
-        Self { kind, name, process, device, launch, duration, start, parent, thread, calls, source, number }
+        Self {
+            kind,
+            name,
+            process,
+            device,
+            launch,
+            duration,
+            is_timeless,
+            start,
+            parent,
+            thread,
+            calls,
+            source,
+            number,
+        }
     }
 }
 
@@ -60,6 +76,14 @@ impl Builder {
         let parent = subject.parent.filter(|&parent| parent < id);
         self.counters.subjects.push(Subject { source: self.source_id, parent, ..subject });
         id
+    }
+
+    /// Says that a launch has no duration: it is counted, but enters no time.
+    pub fn mark_timeless(&mut self, launch: SubjectId) {
+        let subject = &mut self.counters.subjects[launch.index()];
+        subject.is_timeless = true;
+        let calls = subject.calls;
+        self.warn_many("A kernel launch has no duration, so it enters no total of time", calls, None);
     }
 
     /// Adds a row with the name, shape, process and device of a kernel's record. It pushes no event.

@@ -53,7 +53,7 @@ fn the_databases_give_shapes_and_bytes() {
 fn times_that_cannot_be_right_or_are_absent_get_a_warning() {
     assert!(warns(&load(&corpus!("public/rocprof/v1-counters-bad-times.csv")), "implausible"));
     let untimed = load(&corpus!("public/rocprof/v3-docs-counter_collection.csv"));
-    assert!(untimed.events.is_empty() && warns(&untimed, "only in the counters (7 times)"));
+    assert!(untimed.events.is_empty() && warns(&untimed, "no total of time (7 times)"));
 }
 
 #[test]

@@ -10,7 +10,7 @@ pub use catalogue::{Table, counter_named};
 pub use quantities::derive_quantities;
 
 use super::{Profile, long_word, recorded, words};
-use crate::import::cupti::activity;
+use crate::import::cupti::{self, activity};
 use crate::import::database::{Cell, Database};
 use crate::import::error::Result;
 use crate::model::{
@@ -64,38 +64,15 @@ pub fn are_in(database: &Database) -> Result<bool> {
 }
 
 fn launches(profile: &Profile<'_>, builder: &mut Builder) -> Result<HashMap<u32, (Subject, Option<SubjectId>)>> {
-    let columns = [
-        "correlationId",
-        "name",
-        "deviceId",
-        "start",
-        "end",
-        "gridX",
-        "gridY",
-        "gridZ",
-        "blockX",
-        "blockY",
-        "blockZ",
-        "registersPerThread",
-        "staticSharedMemory",
-        "dynamicSharedMemory",
-    ];
+    let columns: [_; 22] = cupti::with_launch_columns(["correlationId", "name", "deviceId", "start", "end"]);
     let mut launches = HashMap::default();
     for table in [activity!("CONCURRENT_KERNEL"), activity!("KERNEL")] {
         profile.database.each(table, columns, |[correlation, name, device, start, end, shape @ ..]| {
-            let [gx, gy, gz, bx, by, bz, registers, fixed, dynamic] = shape;
-            let launch = Launch {
-                grid: [gx.id(), gy.id(), gz.id()],
-                block: [bx.id(), by.id(), bz.id()],
-                registers_per_thread: registers.size(),
-                static_shared_bytes: fixed.size(),
-                dynamic_shared_bytes: dynamic.size(),
-            };
             let name = builder.name(profile.strings.get(name).unwrap_or("(unnamed kernel)"));
             let subject = Subject {
                 process: Some(builder.process(profile.pid)),
                 device: Some(builder.device(device.id().into())),
-                launch: Some(launch),
+                launch: Some(cupti::shape(&shape)),
                 duration: recorded(start).zip(recorded(end)).map(|(start, end)| end - start).filter(|it| it.0 > 0),
                 ..Subject::new(SubjectKind::Launch, name)
             };

@@ -4,10 +4,13 @@
 
 use super::outline::{self, Shape};
 use super::values;
+use crate::import::error::Result;
+use crate::import::memory::Room;
 
-pub fn to_csv(text: &str) -> String {
+/// It can be far longer than `text`, as each row gets its kernel's name.
+pub fn to_csv(text: &str) -> Result<String> {
     let (mut csv, mut table) = (String::with_capacity(text.len()), None::<Aligned<'_>>);
-    let mut device = "";
+    let (room, mut device) = (Room::for_text(), "");
     for line in text.lines() {
         let mut row = None;
         if let Some((_, words)) = outline::remark(line) {
@@ -22,8 +25,9 @@ pub fn to_csv(text: &str) -> String {
         }
         csv += row.as_deref().unwrap_or(line);
         csv.push('\n');
+        room.check(csv.len())?;
     }
-    csv
+    Ok(csv)
 }
 
 /// The kind of table of which `line` is the header.

@@ -102,7 +102,9 @@ fn set(
 /// A row an instruction, a column a reason to stall, and a last row of totals.
 pub fn read_gpu_samples(rows: &Rows<'_>, kernel: &str, builder: &mut Builder) -> Result<()> {
     builder.source.timing = Timing::CounterRun;
-    let name = builder.name(kernel.trim());
+    // A spreadsheet pads and quotes the line.
+    let kernel = kernel.trim_matches([' ', ',', ';', '\t', '"']);
+    let name = builder.name(kernel);
     let subject = builder.add_subject(Subject::new(SubjectKind::Launch, name));
     let (offset, total) = (rows.table.column("PC"), rows.table.column("TOTAL"));
     let columns = STALLS.map(|(name, stall)| (rows.table.column(name), name, stall));
@@ -122,7 +124,7 @@ pub fn read_gpu_samples(rows: &Rows<'_>, kernel: &str, builder: &mut Builder) ->
             }
         }
         if !is_total {
-            let (file, offset) = (kernel.trim().to_owned(), row.integer(offset)?.unwrap_or(0));
+            let (file, offset) = (kernel.to_owned(), row.integer(offset)?.unwrap_or(0));
             let line = CodeLine { file, offset, samples, stalls, ..CodeLine::default() };
             builder.counters.notes_mut(subject).lines.push(line);
         }

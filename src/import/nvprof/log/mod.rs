@@ -13,9 +13,10 @@ use foldhash::HashMap;
 
 use crate::import::error::{Cause, Result};
 use crate::import::input::Input;
-use crate::import::parts;
 use crate::import::text::{self, Table};
+use crate::import::{foreign, parts};
 use crate::model::{Builder, DeviceId, Kind, SubjectId, Total};
+pub use outline::likenesses;
 use outline::{Run, Section, Shape};
 use values::Rows;
 
@@ -29,13 +30,14 @@ pub fn is_log(input: &Input) -> bool {
 
 pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
     let printed = text::read(input)?;
-    let csv = aligned::to_csv(&printed);
+    let csv = aligned::to_csv(&printed)?;
     let mut runs = outline::runs(&csv);
     let chosen = parts::choose(input, (1..=runs.len()).map(|number| format!("Run {number}")).collect(), builder)?;
     let run = runs.swap_remove(chosen);
     if run.sections.is_empty() && !run.is_empty_result {
         let why = run.problems.iter().find(|problem| problem.starts_with("Error"));
-        let why = why.map_or_else(String::new, |error| format!(". nvprof says \"{error}\""));
+        let why = why.map(|error| format!(". nvprof says \"{error}\""));
+        let why = why.or_else(|| Some(format!(": {}", foreign::incomplete_table(&csv)?))).unwrap_or_default();
         return Err(Cause::Damaged(format!("this log of nvprof's holds no table of results{why}")));
     }
     describe(&run, builder);
@@ -79,7 +81,7 @@ struct Log {
     /// The kinds of which there are events.
     traced: Vec<Kind>,
     /// The numbers given to GPUs whose own was cut off with the end of their name.
-    unnumbered: Vec<String>,
+    unnumbered: HashMap<String, u64>,
     /// The row of counters of each process, GPU and kernel.
     kernels: HashMap<(u64, String, String), SubjectId>,
 }
@@ -87,6 +89,7 @@ struct Log {
 impl Log {
     fn read_section(&mut self, csv: &str, section: &Section<'_>, builder: &mut Builder) -> Result<()> {
         let Some(table) = Table::find_in(csv, section.bytes.clone(), section.shape.columns()) else { return Ok(()) };
+        table.check_width()?;
         let rows = Rows::new(&table, section.pid);
         if let Some(device) = section.device {
             self.device(device, builder);
@@ -107,9 +110,11 @@ impl Log {
         let numbered = printed.strip_suffix(')').and_then(|rest| rest.rsplit_once(" ("));
         let (name, number) =
             numbered.and_then(|(name, number)| Some((name, number.parse().ok()?))).unwrap_or_else(|| {
-                let known = self.unnumbered.iter().position(|name| name == printed);
-                self.unnumbered.extend(known.is_none().then(|| printed.to_owned()));
-                (printed.split(" (").next().unwrap_or(printed), known.unwrap_or(self.unnumbered.len() - 1) as u64)
+                let next = self.unnumbered.len() as u64;
+                (
+                    printed.split(" (").next().unwrap_or(printed),
+                    *self.unnumbered.entry(printed.to_owned()).or_insert(next),
+                )
             });
         let id = builder.device(number);
         let device = builder.device_mut(id);

@@ -4,7 +4,9 @@
 
 use std::ops::Range;
 
-use crate::import::text::{self, SEPARATORS, same_name};
+use foldhash::HashSet;
+
+use crate::import::text::{self, Likeness, SEPARATORS, same_name};
 
 /// A kind of table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +52,13 @@ impl Shape {
 
     pub fn of_names(names: &[impl AsRef<str>]) -> Option<Self> {
         let has = |aliases: &&str| aliases.split('|').any(|it| names.iter().any(|name| same_name(name.as_ref(), it)));
-        Self::ALL.into_iter().find(|shape| shape.columns().iter().all(has))
+        let shape = Self::ALL.into_iter().find(|shape| shape.columns().iter().all(has));
+        // A summary or a trace that has lost a column has all those of a simpler table.
+        shape.filter(|shape| match shape {
+            Self::CpuSamples => !has(&"Calls|Avg"),
+            Self::LaunchCounters => !has(&"Invocations"),
+            _ => true,
+        })
     }
 
     /// The kind of table of which `line` is the header, as CSV.
@@ -58,6 +66,11 @@ impl Shape {
         let mut separators = SEPARATORS.into_iter().filter(|separator| line.as_bytes().contains(separator));
         may_be_header(line).then(|| separators.find_map(|separator| Self::of_names(&text::split(line, separator))))?
     }
+}
+
+pub fn likenesses() -> impl Iterator<Item = Likeness> {
+    let usual = &["Max", "Registers Per Thread", "Throughput", "Correlation_ID"];
+    Shape::ALL.into_iter().map(|shape| Likeness { what: "a table of nvprof's", needed: shape.columns(), usual })
 }
 
 /// A quick test that spares most rows the comparison with every header.
@@ -101,7 +114,7 @@ pub struct Run<'a> {
     /// Headers among the results that are of no known table.
     pub unknown_tables: u64,
     /// The processes whose results have begun.
-    finished: Vec<u64>,
+    finished: HashSet<u64>,
 }
 
 /// The process, 0 if none is named, and the words of a line of nvprof's own.
@@ -132,7 +145,10 @@ pub fn runs(csv: &str) -> Vec<Run<'_>> {
             outline.run.cpu_page_faults = Some(outline.run.cpu_page_faults.unwrap_or(0).saturating_add(count));
         } else if let Some(section) = outline.run.sections.last_mut().filter(|_| outline.is_in_table) {
             section.bytes.end = end;
-        } else if !outline.run.finished.is_empty() && may_be_header(line) && line.contains("Name") {
+        } else if !outline.run.finished.is_empty()
+            && may_be_header(line)
+            && ["Name", "Duration", "Calls"].iter().any(|word| line.contains(word))
+        {
             outline.run.unknown_tables += 1;
         }
         outline.line_above = line;
@@ -177,7 +193,7 @@ impl<'a> Outline<'a> {
             if self.run.finished.contains(&pid) {
                 self.earlier.push(std::mem::take(&mut self.run));
             }
-            self.run.finished.push(pid);
+            self.run.finished.insert(pid);
             self.topic = Topic::Gpu;
         } else if words.starts_with("API calls") && !matches!(self.topic, Topic::Range(_)) {
             self.topic = Topic::Api;

@@ -202,12 +202,7 @@ impl Timeline<'_> {
     }
 
     fn transfer(&self, row: &Row<'_>, direction: Direction) -> Result<Transfer> {
-        const KINDS: [&str; 7] =
-            ["pageable", "pinned", "device", "array", "managed", "device static", "managed static"];
-        let [from, to] = self.columns.memory.map(|column| {
-            let position = KINDS.iter().position(|kind| kind.eq_ignore_ascii_case(row.text(column)));
-            position.map_or(Memory::Unknown, |position| cupti::memory(position as u32 + 1))
-        });
+        let [from, to] = self.columns.memory.map(|column| cupti::memory_in_words(row.text(column)));
         Ok(Transfer { bytes: self.rows.bytes(row, self.columns.size)?, direction, from, to })
     }
 
