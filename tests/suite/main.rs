@@ -22,6 +22,7 @@ mod remote;
 #[cfg(feature = "window")]
 mod shell;
 mod support;
+mod survive;
 mod text_layer;
 mod timeline;
 mod workspace;

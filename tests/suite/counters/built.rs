@@ -15,19 +15,19 @@ fn values(trace: &Trace, name: &str) -> Vec<Option<f64>> {
     trace.counters.subject_ids().map(|id| trace.counters.row(id).get(name)).collect()
 }
 
-fn field(tag: u32, content: impl AsRef<[u8]>) -> Vec<u8> {
+pub fn field(tag: u32, content: impl AsRef<[u8]>) -> Vec<u8> {
     let mut bytes = Vec::new();
     prost::encoding::bytes::encode(tag, &content.as_ref().to_vec(), &mut bytes);
     bytes
 }
 
-fn number(tag: u32, value: u64) -> Vec<u8> {
+pub fn number(tag: u32, value: u64) -> Vec<u8> {
     let mut bytes = Vec::new();
     prost::encoding::uint64::encode(tag, &value, &mut bytes);
     bytes
 }
 
-fn framed(message: &[u8]) -> Vec<u8> {
+pub fn framed(message: &[u8]) -> Vec<u8> {
     [&(message.len() as u32).to_le_bytes(), message].concat()
 }
 
@@ -39,7 +39,7 @@ fn block(names: &[&str], metrics: &[(u64, u64)]) -> Vec<u8> {
     [framed(&[number(2, 1), table, number(5, payload.len() as u64)].concat()), payload].concat()
 }
 
-fn report(blocks: &[Vec<u8>]) -> Vec<u8> {
+pub fn report(blocks: &[Vec<u8>]) -> Vec<u8> {
     [b"NVR\0".to_vec(), framed(&number(1, 7)), blocks.concat()].concat()
 }
 

@@ -1,7 +1,7 @@
 //! Counter files against their profilers' own output, and what is concluded from them.
 
 mod analysis;
-mod built;
+pub mod built;
 mod ncu;
 mod nvprof;
 mod window;

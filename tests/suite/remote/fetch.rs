@@ -195,3 +195,21 @@ fn what_a_killed_transfer_leaves_is_never_read_and_is_swept_away() {
     assert!(fetch(&server, &server.remote(), "gpu:big").0 == noise(4_000_000));
     assert!(!work.exists() && server.files_in("cache").len() == 1);
 }
+
+#[test]
+fn a_full_cache_is_named_and_keeps_no_part_of_the_file() {
+    let server = Server::start();
+    server.put("big", noise(300_000));
+    let fetching = server.command(&["summary", "gpu:big"]);
+    // A write past the limit on a file's size fails as on a full disk.
+    let mut limited = std::process::Command::new("sh");
+    limited.args(["-c", "trap '' XFSZ; ulimit -f 64; exec \"$@\"", "sh"]).arg(fetching.get_program());
+    limited.args(fetching.get_args()).envs(fetching.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    let output = limited.output().unwrap();
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        output.status.code() == Some(2) && message.contains("gpu:big: cannot be stored on this machine"),
+        "{message}"
+    );
+    assert_eq!(server.files_in("cache"), Vec::<PathBuf>::new());
+}

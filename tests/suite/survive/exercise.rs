@@ -1,0 +1,137 @@
+//! Does with a trace what a user would, and checks what must hold for any trace.
+
+use std::sync::Arc;
+
+use egui::{Context, Pos2, RawInput, Rect, vec2};
+use warpglass::analysis::call_tree::{Basis, CallTree};
+use warpglass::analysis::compare::{Comparison, Settings};
+use warpglass::analysis::counter_table::{CounterTable, Measure, Rows, Statistic};
+use warpglass::analysis::findings::Diagnosis;
+use warpglass::analysis::occupancy::{Knob, Occupancy};
+use warpglass::analysis::operators::{OperatorGrouping, operators};
+use warpglass::analysis::regions::Regions;
+use warpglass::analysis::summary::{Grouping, Summary};
+use warpglass::analysis::{ranks, steps, timeless};
+use warpglass::model::{EventId, Nanos, Progress, Span, Trace};
+use warpglass::ui::app::{App, Chrome, Origin};
+use warpglass::ui::document::Action;
+use warpglass::ui::host::Host;
+use warpglass::ui::panes::Pane;
+use warpglass::ui::run::Run;
+
+use super::mutate::Dice;
+
+pub const PANES: [Pane; 11] = [
+    Pane::Regions,
+    Pane::Summary,
+    Pane::Operators,
+    Pane::Ranks,
+    Pane::Events,
+    Pane::Findings,
+    Pane::Cpu,
+    Pane::Steps,
+    Pane::Counters,
+    Pane::Kernel,
+    Pane::Devices,
+];
+
+/// `other` is what it is compared with.
+pub fn analyse(run: &Run, other: &Trace) {
+    let (trace, progress) = (&run.trace, &Progress::default());
+    check_totals(trace);
+    for window in [Span::ALL, Span::new(Nanos(trace.span.end.0 / 3), Nanos(trace.span.end.0 / 2 + 1))] {
+        let diagnosis = Diagnosis::of(trace, window, progress).unwrap();
+        assert!(diagnosis.findings.iter().all(|it| (Nanos::ZERO..=diagnosis.reference).contains(&it.saving)));
+        operators(trace, window, OperatorGrouping::NameAndShapes, progress).unwrap();
+        assert!(ranks::ranks(trace, window).iter().all(|rank| rank.idle() >= Nanos::ZERO));
+        for basis in Basis::available(trace) {
+            CallTree::top_down(trace, basis, None, window).bottom_up();
+        }
+    }
+    for repeating in steps::candidates(trace, &run.projection).iter().take(3) {
+        steps::steps(trace, &run.projection, repeating);
+    }
+    run.tracks.groups.iter().for_each(|group| group.build(trace));
+    analyse_counters(trace);
+    for pair in [[trace, other], [other, trace]] {
+        Comparison::of(pair, &Settings::default(), progress).unwrap().trips(0.05);
+    }
+}
+
+/// A total is the true sum, in numbers that cannot overflow.
+fn check_totals(trace: &Trace) {
+    assert!(trace.events.iter().all(|it| it.start.0 >= 0 && it.duration.0 >= 0 && it.end() <= trace.span.end));
+    let times = trace.events.iter().map(|event| event.duration).chain(trace.totals.iter().map(|row| row.total));
+    let summary = Summary::of(trace, Span::ALL, Grouping::NameAndShape, &Progress::default()).unwrap();
+    assert!(summary.rows.iter().all(|row| row.stats.total >= Nanos::ZERO));
+    assert_eq!(
+        summary.totals.values().map(|kind| i128::from(kind.total.0)).sum::<i128>(),
+        times.map(|time| i128::from(time.0)).sum()
+    );
+}
+
+fn analyse_counters(trace: &Trace) {
+    Regions::of(trace);
+    timeless::launches(trace);
+    let table = CounterTable::new(trace, Rows::Merged, Statistic::Total);
+    for measure in Measure::all(trace).into_iter().take(50) {
+        table.largest(trace, measure);
+    }
+    let of_events = trace.events.iter().filter_map(|event| Occupancy::of_event(trace, event));
+    let of_subjects = trace.counters.subject_ids().filter_map(|id| Occupancy::of_subject(trace, id));
+    for occupancy in of_events.take(4).chain(of_subjects.take(4)) {
+        assert!(occupancy.what_if(Knob::ThreadsPerBlock).iter().all(|point| (0.0..=100.0).contains(&point.1)));
+    }
+}
+
+/// The real window's contents, laid out but not painted.
+pub struct Screen {
+    context: Context,
+    pub app: App,
+}
+
+impl Screen {
+    /// Screens that share a context share its fonts, which are slow to set up.
+    pub fn new(context: &Context) -> Self {
+        Self { context: context.clone(), app: App::new(Host::headless(context), Default::default(), Chrome::default()) }
+    }
+
+    pub fn open(&mut self, run: Run) {
+        self.app.add_run(Origin::Files(Vec::new()), run);
+        self.draw();
+    }
+
+    /// Twice, as a job's result shows in the frame after the one that asked for it.
+    pub fn draw(&mut self) {
+        for _ in 0..2 {
+            let screen_rect = Some(Rect::from_min_size(Pos2::ZERO, vec2(1440.0, 900.0)));
+            let input = RawInput { screen_rect, ..RawInput::default() };
+            self.context.run_ui(input, |ui| self.app.show(ui)).drop_without_applying_deltas();
+        }
+    }
+
+    pub fn apply(&mut self, actions: impl IntoIterator<Item = Action>) {
+        if let Some(document) = self.app.document_mut() {
+            actions.into_iter().for_each(|action| document.apply(action));
+        }
+        self.draw();
+    }
+
+    /// Opens the run, zooms to an event, shows some of its panes, and compares it with `other`.
+    pub fn browse(&mut self, run: Run, other: &Arc<Run>, dice: &mut Dice) {
+        let panes: Vec<Pane> = PANES.into_iter().filter(|pane| pane.applies_to(&run)).collect();
+        let chosen = dice.below(run.trace.events.len());
+        let event = run.trace.events.get(chosen).map(|event| (EventId::from_index(chosen), event.span()));
+        self.open(run);
+        let zoom = event.into_iter().flat_map(|(id, span)| [Action::Reveal(id), Action::ZoomTo(span)]);
+        let mut actions: Vec<Action> = zoom.collect();
+        for _ in 0..panes.len().min(3) {
+            actions.push(Action::ShowPane(dice.pick(&panes)));
+            self.apply(std::mem::take(&mut actions));
+        }
+        if let Some(run) = self.app.document().map(|document| Arc::clone(&document.run)) {
+            self.app.add_comparison([Arc::clone(other), run].map(|run| (Origin::Files(Vec::new()), Some(run))));
+            self.draw();
+        }
+    }
+}
