@@ -73,7 +73,7 @@ pub fn run() -> Vec<Line> {
         if index == 0 && process::is_on_path("nvprof") {
             commands.push(process::words("nvprof", &["--log-file", "/dev/null", "-i"], &file));
         }
-        let costs = measure(&commands, 3);
+        let costs = measure(&commands, 5);
         let (ours, ratio) = (format!("{:.2} s", costs[0].seconds), costs[0].seconds / costs[1].seconds);
         let verdict = outcome(&format!("{ratio:.2}× its time, target {allowed}×"), ratio <= allowed);
         lines.push([format!("{what}: summary"), ours.clone(), format!("bare scan {:.2} s", costs[1].seconds), verdict]);

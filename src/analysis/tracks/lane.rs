@@ -95,6 +95,11 @@ impl Lane {
         self.index.touching(&Shown(&self.items, trace), window)
     }
 
+    /// See [`ZoomIndex::rough_count`].
+    pub fn rough_count(&self, trace: &Trace, window: Span) -> usize {
+        self.index.rough_count(&Shown(&self.items, trace), window)
+    }
+
     /// See [`ZoomIndex::for_each_cell`].
     pub fn for_each_cell(&self, trace: &Trace, edges: &[Nanos], exactness: Exactness, visit: impl FnMut(Cell)) {
         self.index.for_each_cell(&Shown(&self.items, trace), edges, exactness, visit);

@@ -88,11 +88,26 @@ impl ZoomIndex {
         self.total
     }
 
+    /// The first block that ends at or after `time`. It reads the nodes that a sweep from there would.
+    fn block_at(&self, time: Nanos) -> usize {
+        self.levels.iter().rev().fold(0, |parent, nodes| {
+            let first = nodes.len().min(parent * FAN_OUT);
+            first + nodes[first..].iter().take(FAN_OUT).take_while(|node| node.extent.end < time).count()
+        })
+    }
+
+    /// How many spans touch `window`. Where they are many, only to within a block, which spares reading any.
+    pub fn rough_count(&self, spans: &(impl Spans + ?Sized), window: Span) -> usize {
+        match self.block_at(window.end).saturating_sub(self.block_at(window.start)) {
+            0..4 => self.touching(spans, window).len(),
+            blocks => blocks * BLOCK,
+        }
+    }
+
     /// The spans that touch `window`.
     pub fn touching(&self, spans: &(impl Spans + ?Sized), window: Span) -> Range<usize> {
-        let blocks = &self.levels[0];
-        let first_block = blocks.partition_point(|block| block.extent.end < window.start);
-        let last_block = gallop(blocks, first_block, |block| block.extent.end < window.end);
+        let first_block = self.block_at(window.start);
+        let last_block = gallop(&self.levels[0], first_block, |block| block.extent.end < window.end);
         let first_from = |block: usize, time: Nanos| {
             (block * BLOCK..spans.count()).find(|&index| spans.span(index).start >= time).unwrap_or(spans.count())
         };

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use egui::{Galley, Painter, Shape, vec2};
 
-use super::lanes::Bar;
+use super::lanes::{Bar, Drawing};
 use crate::model::{Event, Kind, Trace, units};
 use crate::ui::{inspector, theme, widgets};
 
@@ -42,8 +42,13 @@ impl Captions {
         self.used.clear();
     }
 
-    /// `None` if the text is new and `deadline` has passed.
-    pub fn shape(&mut self, painter: &Painter, trace: &Trace, bar: &Bar, deadline: Option<Instant>) -> Option<Shape> {
+    /// Captions a drawing's bars. After `deadline`, those whose text is new are left for a later frame.
+    pub fn add(&mut self, painter: &Painter, trace: &Trace, drawing: &mut Drawing, deadline: Option<Instant>) {
+        let Drawing { shapes, uncaptioned, .. } = drawing;
+        uncaptioned.retain(|bar| self.shape(painter, trace, bar, deadline).map(|text| shapes.push(text)).is_none());
+    }
+
+    fn shape(&mut self, painter: &Painter, trace: &Trace, bar: &Bar, deadline: Option<Instant>) -> Option<Shape> {
         let text = caption(trace, &trace[bar.event]);
         let whole = match self.used.get(&text) {
             Some(whole) => Arc::clone(whole),

@@ -19,8 +19,10 @@ use crate::ui::document::Scene;
 use crate::ui::host::Threading;
 
 /// What a frame may spend on lanes, and then on new captions.
-const LANES_TIME: Duration = Duration::from_micros(1100);
-const CAPTIONS_TIME: Duration = Duration::from_micros(500);
+const LANES_TIME: Duration = Duration::from_micros(1000);
+const CAPTIONS_TIME: Duration = Duration::from_micros(400);
+/// Once sketching is well over its time, the lanes that are left get columns this much wider.
+const HURRY: f32 = 4.0;
 /// Exact drawing looks at the clock after so many columns.
 const COLUMNS_AT_ONCE: usize = 256;
 /// On the whole screen.
@@ -84,19 +86,22 @@ impl Drawings {
         let (exactness, most_rounded) = (Exactness::Exact, MOST_ROUNDED_BARS / lanes.len().max(1));
         let exact = Pen { scene, scale, columns: scale, stride: 1.0, exactness, background, most_rounded };
         // A picture is made in one go.
-        let deadline = |time| (scene.host.threading == Threading::Background).then(|| Instant::now() + time);
+        let is_live = scene.host.threading == Threading::Background;
+        let deadline = |time| is_live.then(|| Instant::now() + time);
 
-        let lanes_deadline = deadline(LANES_TIME);
         let is_unmoved =
             self.kept.len() == layers.len() && self.kept.iter().zip(&layers).all(|(old, new)| old.shows(new));
         if !is_unmoved {
             self.sketch(&layers, &exact);
         }
-        let is_refined = (is_unmoved || lanes_deadline.is_none()) && self.refine(&layers, &exact, lanes_deadline);
+        let captions_deadline = deadline(CAPTIONS_TIME);
+        for kept in &mut self.kept {
+            self.captions.add(painter, &scene.run.trace, &mut kept.drawing, captions_deadline);
+        }
+        let is_refined = (is_unmoved || !is_live) && self.refine(painter, &layers, &exact, deadline(LANES_TIME));
         if is_refined || !is_unmoved {
             self.strips.store(painter.ctx(), scale, self.kept.iter().map(|kept| &kept.drawing.strip[..]));
         }
-        self.caption(painter, scene, deadline(CAPTIONS_TIME));
 
         for group in [0..lanes.len(), lanes.len()..layers.len()].into_iter().filter(|group| !group.is_empty()) {
             painter.add(self.strips.mesh(scale, group.clone().map(|index| (index, layers[index].y))));
@@ -112,14 +117,17 @@ impl Drawings {
         let (began, scale, mut before) = (Instant::now(), exact.scale, std::mem::take(&mut self.kept));
         let old = |layer| before.iter().position(|kept| kept.shows(layer)).map(|at| before.swap_remove(at));
         let old: Vec<Option<Kept>> = layers.iter().map(old).collect();
-        let in_view = |lane: &Lane| lane.touching(&exact.scene.run.trace, scale.viewport.span()).len() as f32;
+        let in_view = |lane: &Lane| lane.rough_count(&exact.scene.run.trace, scale.viewport.span()) as f32;
         let new = layers.iter().zip(&old).filter(|(_, old)| old.is_none());
         let events: Vec<f32> = new.map(|(layer, _)| in_view(layer.lane)).collect();
 
         let stride = self.pace.stride(&events, scale, LANES_TIME);
-        let columns = &Scale::new(scale.viewport, scale.x, 1.0 / (scale.pixel * stride));
-        let pen = Pen { columns, stride, exactness: Exactness::Blurred, ..*exact };
+        let strides = [stride, stride * HURRY];
+        let scales = strides.map(|stride| Scale::new(scale.viewport, scale.x, 1.0 / (scale.pixel * stride)));
         let sketch = |&layer: &Layer<'_>| {
+            let choice = usize::from(began.elapsed() > LANES_TIME * 3 / 2);
+            let pen =
+                Pen { columns: &scales[choice], stride: strides[choice], exactness: Exactness::Blurred, ..*exact };
             let drawing = pen.draw(layer, &mut Draft::default(), usize::MAX)?;
             Some(Kept { lane: layer.lane.id, y: layer.y, light: layer.light, drawing, exact: Some(Draft::default()) })
         };
@@ -128,11 +136,12 @@ impl Drawings {
     }
 
     /// Returns whether a sketch was replaced.
-    fn refine(&mut self, layers: &[Layer<'_>], exact: &Pen<'_>, deadline: Option<Instant>) -> bool {
+    fn refine(&mut self, painter: &Painter, layers: &[Layer<'_>], exact: &Pen<'_>, deadline: Option<Instant>) -> bool {
         let mut is_changed = false;
         for (kept, &layer) in self.kept.iter_mut().zip(layers) {
             while let Some(draft) = &mut kept.exact {
-                if let Some(drawing) = exact.draw(layer, draft, COLUMNS_AT_ONCE) {
+                if let Some(mut drawing) = exact.draw(layer, draft, COLUMNS_AT_ONCE) {
+                    self.captions.add(painter, &exact.scene.run.trace, &mut drawing, deadline);
                     (kept.drawing, kept.exact, is_changed) = (drawing, None, true);
                 }
                 if deadline.is_some_and(|deadline| Instant::now() > deadline) {
@@ -141,13 +150,5 @@ impl Drawings {
             }
         }
         is_changed
-    }
-
-    fn caption(&mut self, painter: &Painter, scene: &Scene<'_>, deadline: Option<Instant>) {
-        for Kept { drawing: Drawing { shapes, uncaptioned, .. }, .. } in &mut self.kept {
-            uncaptioned.retain(|bar| {
-                self.captions.shape(painter, &scene.run.trace, bar, deadline).map(|text| shapes.push(text)).is_none()
-            });
-        }
     }
 }
