@@ -9,7 +9,7 @@ use egui::{Color32, Painter, Rangef};
 
 use super::captions::Captions;
 use super::lanes::{Draft, Drawing, Layer, Light, Pen};
-use super::pace::{self, Pace};
+use super::pace::{Pace, Plan};
 use super::strips::Strips;
 use super::viewport::{Scale, Viewport};
 use crate::analysis::tracks::{Lane, LaneId};
@@ -18,8 +18,8 @@ use crate::ui::colors::ColorBy;
 use crate::ui::document::Scene;
 use crate::ui::host::Threading;
 
-/// What a frame may spend on lanes, and then on new captions.
-const LANES_TIME: Duration = Duration::from_micros(1000);
+/// What a frame may spend on lanes with their captions, and of that on laying out new texts.
+const LANES_TIME: Duration = Duration::from_micros(1300);
 const CAPTIONS_TIME: Duration = Duration::from_micros(400);
 /// Once sketching is well over its time, the lanes that are left get columns this much wider.
 const HURRY: f32 = 4.0;
@@ -91,13 +91,13 @@ impl Drawings {
 
         let is_unmoved =
             self.kept.len() == layers.len() && self.kept.iter().zip(&layers).all(|(old, new)| old.shows(new));
-        if !is_unmoved {
-            self.sketch(&layers, &exact);
-        }
+        let began = Instant::now();
+        let plan = (!is_unmoved).then(|| self.sketch(&layers, &exact));
         let captions_deadline = deadline(CAPTIONS_TIME);
         for kept in &mut self.kept {
             self.captions.add(painter, &scene.run.trace, &mut kept.drawing, captions_deadline);
         }
+        plan.iter().for_each(|plan| self.pace.learn(plan, began.elapsed()));
         let is_refined = (is_unmoved || !is_live) && self.refine(painter, &layers, &exact, deadline(LANES_TIME));
         if is_refined || !is_unmoved {
             self.strips.store(painter.ctx(), scale, self.kept.iter().map(|kept| &kept.drawing.strip[..]));
@@ -113,7 +113,7 @@ impl Drawings {
     }
 
     /// Gives every layer a drawing: its old one, or else a sketch.
-    fn sketch(&mut self, layers: &[Layer<'_>], exact: &Pen<'_>) {
+    fn sketch(&mut self, layers: &[Layer<'_>], exact: &Pen<'_>) -> Plan {
         let (began, scale, mut before) = (Instant::now(), exact.scale, std::mem::take(&mut self.kept));
         let old = |layer| before.iter().position(|kept| kept.shows(layer)).map(|at| before.swap_remove(at));
         let old: Vec<Option<Kept>> = layers.iter().map(old).collect();
@@ -121,18 +121,18 @@ impl Drawings {
         let new = layers.iter().zip(&old).filter(|(_, old)| old.is_none());
         let events: Vec<f32> = new.map(|(layer, _)| in_view(layer.lane)).collect();
 
-        let stride = self.pace.stride(&events, scale, LANES_TIME);
-        let strides = [stride, stride * HURRY];
+        let plan = self.pace.plan(&events, scale, LANES_TIME);
+        let strides = [plan.stride, plan.stride * HURRY];
         let scales = strides.map(|stride| Scale::new(scale.viewport, scale.x, 1.0 / (scale.pixel * stride)));
         let sketch = |&layer: &Layer<'_>| {
-            let choice = usize::from(began.elapsed() > LANES_TIME * 3 / 2);
+            let choice = usize::from(began.elapsed() > LANES_TIME * 5 / 4);
             let pen =
                 Pen { columns: &scales[choice], stride: strides[choice], exactness: Exactness::Blurred, ..*exact };
             let drawing = pen.draw(layer, &mut Draft::default(), usize::MAX)?;
             Some(Kept { lane: layer.lane.id, y: layer.y, light: layer.light, drawing, exact: Some(Draft::default()) })
         };
         self.kept = layers.iter().zip(old).filter_map(|(layer, old)| old.or_else(|| sketch(layer))).collect();
-        self.pace.learn(pace::work(&events, scale, stride), began.elapsed());
+        plan
     }
 
     /// Returns whether a sketch was replaced.
