@@ -78,7 +78,7 @@ impl Overview {
         let before = Span::new(whole.start, worker.active.start);
         Self {
             process: worker.process,
-            label: execution.process_label(worker.process),
+            label: execution.trace.rank_label(worker.process),
             active: worker.active,
             parts: parts.filter(|part| part.1 > Nanos::ZERO).collect(),
             before: before.duration(),

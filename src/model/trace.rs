@@ -76,6 +76,11 @@ impl Trace {
         self.short_names.get(&name).map_or_else(|| &self[name], String::as_str)
     }
 
+    /// What a process is called in a sentence: by its rank if it has one.
+    pub fn rank_label(&self, process: ProcessId) -> String {
+        self[self[process].source].rank.map_or_else(|| self[process].label(), |rank| format!("Rank {rank}"))
+    }
+
     pub fn launch(&self, event: &Event) -> Option<&Launch> {
         if let Detail::Launch(launch) = &self[event.detail] { Some(launch) } else { None }
     }

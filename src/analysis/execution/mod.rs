@@ -1,14 +1,18 @@
 //! How host and GPU worked together: the groundwork that findings, the overview and the critical path share.
 
 mod calls;
+mod gaps;
 mod idle;
+mod meetings;
 mod start_up;
 mod threads;
 
 use foldhash::HashSet;
 
 pub use calls::{Dialect, Role};
+pub use gaps::Gap;
 pub use idle::{Activity, Piece};
+pub use meetings::Meeting;
 pub use threads::{Doing, Sweep, Thread, Threads};
 
 use super::coverage::Coverage;
@@ -109,12 +113,6 @@ impl<'a> Execution<'a> {
         let span = self.trace[call].span().clamped(worker.active);
         let overhead = self.threads.overhead_within(self.trace[call].place, span);
         (span.duration() - worker.busy.within(span) - overhead).max(Nanos::ZERO)
-    }
-
-    /// What a process is called in a sentence: by its rank if it has one.
-    pub fn process_label(&self, process: ProcessId) -> String {
-        let process = &self.trace[process];
-        self.trace[process.source].rank.map_or_else(|| process.label(), |rank| format!("Rank {rank}"))
     }
 }
 

@@ -148,7 +148,7 @@ fn merge_repeats(execution: &Execution<'_>, by_worker: Vec<(&Worker, Vec<Finding
         repeats.sort_by_key(|(worker, finding)| (finding.saving, Reverse(worker.process)));
         let (worker, mut worst) = repeats.pop()?;
         if execution.workers.len() > 1 {
-            worst.message = format!("{}: {}", execution.process_label(worker.process), worst.message);
+            worst.message = format!("{}: {}", execution.trace.rank_label(worker.process), worst.message);
         }
         match repeats.len() {
             0 => {}

@@ -18,6 +18,7 @@ const PANES: Words<Pane> = Words(&[
     (Pane::Ranks, "ranks"),
     (Pane::Events, "events"),
     (Pane::Findings, "findings"),
+    (Pane::Gaps, "gaps"),
     (Pane::Cpu, "cpu"),
     (Pane::Steps, "steps"),
     (Pane::Counters, "counters"),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::Action;
 use crate::analysis::search::Query;
 use crate::analysis::summary::RowKey;
 use crate::analysis::tracks::{Lane, LaneId};
@@ -25,6 +26,16 @@ pub enum Highlight {
 pub struct Evidence {
     pub events: Vec<EventId>,
     pub spans: Vec<Span>,
+}
+
+impl Evidence {
+    /// Lights it, and zooms to `focus` with some of what is around that.
+    pub fn show_around(self, focus: Span) -> [Action; 2] {
+        const LEAST_MARGIN: Nanos = Nanos(5_000);
+        let margin = Nanos(focus.duration().0 / 2).max(LEAST_MARGIN);
+        let around = Span::new(focus.start - margin, focus.end + margin);
+        [Action::Light(Highlight::Evidence(Arc::new(self))), Action::ZoomTo(around)]
+    }
 }
 
 impl PartialEq for Highlight {

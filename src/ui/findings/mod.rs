@@ -10,11 +10,11 @@ use std::sync::Arc;
 pub use self::card::Cards;
 pub use self::compared::ComparedPane;
 pub use self::pane::FindingsPane;
-use super::document::{Action, Evidence, Highlight};
+use super::document::{Action, Evidence};
 use super::host::{Cached, Host};
 use super::run::Run;
 use crate::analysis::findings::{Diagnosis, Finding};
-use crate::model::{Nanos, Progress, Span, Trace};
+use crate::model::{Progress, Span, Trace};
 
 /// Runs the rules as a job. The whole run is diagnosed only once, however many views ask.
 #[derive(Default)]
@@ -38,14 +38,9 @@ impl Diagnoser {
 
 /// Lights a finding's evidence and zooms to its worst instance, with some of what is around it.
 pub fn show_evidence(trace: &Trace, finding: &Finding) -> Vec<Action> {
-    const LEAST_MARGIN: Nanos = Nanos(5_000);
     let (events, focus) = (&finding.evidence.events, finding.evidence.focus);
-    let margin = Nanos(focus.duration().0 / 2).max(LEAST_MARGIN);
     let evidence = Evidence { events: events.clone(), spans: finding.evidence.spans.clone() };
-    let mut actions = vec![
-        Action::Light(Highlight::Evidence(Arc::new(evidence))),
-        Action::ZoomTo(Span::new(focus.start - margin, focus.end + margin)),
-    ];
+    let mut actions = Vec::from(evidence.show_around(focus));
     let in_focus = events.iter().copied().filter(|&id| trace[id].span().touches(focus) || trace[id].span() == focus);
     let chief = in_focus.max_by_key(|&id| (trace[id].kind.is_gpu_work(), trace[id].span().overlap(focus)));
     actions.extend(chief.map(Action::Uncover));

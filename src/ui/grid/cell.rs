@@ -110,6 +110,14 @@ impl Cell {
         time.into().map_or_else(Self::missing, cell)
     }
 
+    /// A time in the run, in one unit and with all its digits, so that its column reads in order.
+    pub fn moment(Nanos(time): Nanos) -> Self {
+        Self::number(
+            format!("{}.{:06} ms", units::count(time as u64 / 1_000_000), time % 1_000_000),
+            Exact::Whole(time),
+        )
+    }
+
     pub fn count(count: u64) -> Self {
         Self::number(units::count(count), Exact::Whole(count as i64))
     }

@@ -3,9 +3,9 @@
 use egui::{Ui, vec2};
 
 use crate::analysis::search::{Query, Syntax};
-use crate::model::{Kind, Span};
+use crate::model::{Event, Kind, Span};
 use crate::ui::document::Scene;
-use crate::ui::grid::{self, Contents};
+use crate::ui::grid::{self, Cell, Contents};
 use crate::ui::run::Run;
 use crate::ui::theme::palette;
 use crate::ui::widgets::{bar, search_field, segmented};
@@ -105,6 +105,11 @@ pub fn filter_field(ui: &mut Ui, text: &mut String) {
 pub fn copy_and_filter(ui: &mut Ui, contents: &Contents<'_>, filter: &mut String) {
     grid::copy_button(ui, contents);
     filter_field(ui, filter);
+}
+
+/// An event's short name in its colour, with the whole one on hover.
+pub fn name_cell(run: &Run, event: &Event) -> Cell {
+    Cell::name(run.trace.short_name(event.name), &run.trace[event.name], run.colors.of_name(event.kind, event.name))
 }
 
 /// What a filter's text looks for; `None` lets everything pass.

@@ -9,7 +9,7 @@ use super::controls::{self, Kinds};
 use crate::analysis::summary::Shape;
 use crate::model::{Cancelled, Event, EventId, NameId, Progress, Span, Trace, units};
 use crate::ui::document::{Action, Scene};
-use crate::ui::grid::{Cell, Column, Contents, Exact, Grid, Sort};
+use crate::ui::grid::{Cell, Column, Contents, Grid, Sort};
 use crate::ui::host::Cached;
 use crate::ui::inspector;
 use crate::ui::widgets::{from_right, placeholder};
@@ -183,17 +183,9 @@ fn ranks<K: Ord + Sync>(keys: Vec<K>) -> Vec<u64> {
 fn cell(scene: &Scene<'_>, event: &Event, field: Field) -> Cell {
     let trace = &scene.run.trace;
     match field {
-        Field::Name => Cell::name(
-            trace.short_name(event.name),
-            &trace[event.name],
-            scene.run.colors.of_event(trace, event, scene.view.color_by),
-        ),
+        Field::Name => controls::name_cell(scene.run, event),
         Field::Kind => Cell::text(event.kind.label()),
-        // One unit and all its digits, so that the column reads in order.
-        Field::Start => Cell::number(
-            format!("{}.{:06} ms", units::count(event.start.0 as u64 / 1_000_000), event.start.0 % 1_000_000),
-            Exact::Whole(event.start.0),
-        ),
+        Field::Start => Cell::moment(event.start),
         Field::Duration => Cell::time(event.duration),
         Field::Place => Cell::text(inspector::place(trace, event)),
         Field::Shape => Cell::text(Shape::of(trace, event).label()),

@@ -1,8 +1,10 @@
 //! The tables below the timeline, a page each.
 
+mod collectives;
 pub(super) mod controls;
 mod devices;
 mod events;
+mod gaps;
 mod notes;
 mod operators;
 mod ranks;
@@ -32,6 +34,7 @@ pub enum Pane {
     Ranks,
     Events,
     Findings,
+    Gaps,
     Cpu,
     Steps,
     Counters,
@@ -50,6 +53,7 @@ const PANES: &[(Pane, &str, Applies)] = &[
     (Pane::Ranks, "Ranks", |run| run.has_ranks),
     (Pane::Events, "Events", |run| !run.trace.events.is_empty()),
     (Pane::Findings, "Findings", |run| !run.trace.events.is_empty()),
+    (Pane::Gaps, "Gaps", |run| run.trace.timing == Timing::Real && run.utilisation.all.active.is_some()),
     (Pane::Cpu, "CPU", CpuPane::applies_to),
     (Pane::Steps, "Steps", |run| run.trace.has_timeline() && run.kinds.contains(&Kind::Range)),
     (Pane::Counters, "Counters", |run| !run.trace.counters.is_empty()),
@@ -80,9 +84,19 @@ impl Pane {
         PANES.iter().any(|pane| pane.0 == self && pane.2(run))
     }
 
+    /// So many panes to the right among those that the run has, round the ends.
+    pub fn neighbour(self, run: &Run, steps: isize) -> Self {
+        let panes: Vec<Self> = PANES.iter().filter(|pane| pane.2(run)).map(|pane| pane.0).collect();
+        let position = panes.iter().position(|&pane| pane == self).unwrap_or(0) as isize;
+        (position + steps).checked_rem_euclid(panes.len() as isize).map_or(self, |position| panes[position as usize])
+    }
+
     /// Whether it follows the choice of whole trace, visible range or selection.
     fn has_scope(self) -> bool {
-        matches!(self, Self::Summary | Self::Findings | Self::Cpu | Self::Operators | Self::Ranks | Self::Events)
+        matches!(
+            self,
+            Self::Summary | Self::Findings | Self::Gaps | Self::Cpu | Self::Operators | Self::Ranks | Self::Events
+        )
     }
 }
 
@@ -95,6 +109,7 @@ pub struct Panes {
     events: events::EventsPane,
     regions: regions::RegionsPane,
     findings: FindingsPane,
+    gaps: gaps::GapsPane,
     cpu: CpuPane,
     steps: steps::StepsPane,
     counters: CountersPane,
@@ -138,6 +153,7 @@ impl Panes {
             Pane::Events => self.events.show(ui, scene, window, actions),
             Pane::Regions => self.regions.show(ui, scene),
             Pane::Findings => self.findings.show(ui, scene, window, actions),
+            Pane::Gaps => self.gaps.show(ui, scene, window, actions),
             Pane::Cpu => self.cpu.show(ui, scene, window, actions),
             Pane::Steps => self.steps.show(ui, scene, actions),
             Pane::Counters => self.counters.show(ui, scene, &mut self.kernel, actions),

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use egui::{Color32, Key, Rect, Sense, TextEdit, Ui, vec2};
+use egui::{Align, Color32, Key, Layout, Rect, Sense, TextEdit, Ui, vec2};
 
+use super::collectives::Collectives;
 use super::controls;
 use crate::analysis::ranks::{self, Rank};
 use crate::model::{Nanos, ProcessId, Span, Trace, units};
@@ -12,13 +13,28 @@ use crate::ui::document::{Action, Scene};
 use crate::ui::grid::{Cell, Column, Contents, Grid};
 use crate::ui::host::Cached;
 use crate::ui::theme::palette;
-use crate::ui::widgets::{from_right, placeholder, swatch};
+use crate::ui::widgets::{from_right, placeholder, segmented, swatch};
 
 /// The parts that a rank's active time adds up from, each with its colour.
 type Parts = [(&'static str, Color32, fn(&Rank) -> Nanos); 4];
 
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Page {
+    #[default]
+    Time,
+    Collectives,
+}
+
+impl Page {
+    fn choose(&mut self, ui: &mut Ui) {
+        segmented(ui, self, &[(Self::Time, "Time"), (Self::Collectives, "Collectives")]);
+    }
+}
+
 #[derive(Default)]
 pub struct RanksPane {
+    page: Page,
+    collectives: Collectives,
     grid: Grid,
     filter: String,
     ranks: Cached<Span, Vec<Rank>>,
@@ -28,6 +44,9 @@ pub struct RanksPane {
 
 impl RanksPane {
     pub fn show(&mut self, ui: &mut Ui, scene: &Scene<'_>, window: Span, actions: &mut Vec<Action>) {
+        if self.page == Page::Collectives {
+            return self.collectives.show(ui, scene, window, |ui| self.page.choose(ui), actions);
+        }
         let (run, trace) = (Arc::clone(scene.run), &scene.run.trace);
         let Some(ranks) = self.ranks.get(scene.host, &window, move |_| Ok(ranks::ranks(&run.trace, window))) else {
             return placeholder(ui, &self.ranks.status());
@@ -44,12 +63,13 @@ impl RanksPane {
         let contents =
             Contents { columns: &columns, rows: order.len(), selected, cell: &|row, column| cell(order[row], column) };
         controls::toolbar(ui, |ui| {
-            legend(ui, parts);
+            self.page.choose(ui);
             from_right(ui, |ui| {
                 controls::copy_and_filter(ui, &contents, &mut self.filter);
                 if trace.sources.len() > 1 {
                     actions.extend(self.clock_field(ui, trace, selected.map(|row| &ranks[order[row]])));
                 }
+                ui.with_layout(Layout::left_to_right(Align::Center), |ui| legend(ui, parts));
             });
         });
         let outcome = self.grid.show(ui, "ranks", &contents);
@@ -98,6 +118,10 @@ fn parts(ui: &Ui) -> Parts {
 }
 
 fn legend(ui: &mut Ui, parts: Parts) {
+    const WIDTH: f32 = 380.0;
+    if ui.available_width() < WIDTH {
+        return;
+    }
     for (label, color, _) in parts {
         let (mark, _) = ui.allocate_exact_size(vec2(10.0, 10.0), Sense::hover());
         swatch(ui.painter(), mark.center(), color);

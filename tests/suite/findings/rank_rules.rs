@@ -1,9 +1,12 @@
 //! The rules about several ranks.
 
+use egui::Role;
 use warpglass::analysis::findings::Rule;
 use warpglass::model::Kind;
+use warpglass::ui::document::Highlight;
 
 use super::script::{Script, us};
+use crate::support::window::Window;
 
 /// Four steps of 10 ms on three ranks whose clocks disagree. Each loads for as long as `load` says, computes for
 /// 2 ms, and is in `meet` until the step ends.
@@ -71,4 +74,21 @@ fn a_problem_of_all_ranks_is_one_finding_and_its_savings_do_not_add_up() {
     let finding = job(|pid, _| pid as i64 * 1000, in_a_kernel, 0).only(Rule::GpuIdle);
     assert_eq!((finding.subject.as_str(), finding.saving), ("load", us(4 * 3000)));
     assert!(finding.message.starts_with("Process 3: ") && finding.message.contains("2 other processes"));
+}
+
+#[test]
+fn the_collectives_table_says_who_came_last_and_lights_the_collective_on_every_rank() {
+    // In step 2 the third rank is late, and in the others the second, by less.
+    let load = |pid, step| if (pid, step) == (3, 2) { 7000 } else { [1000, 3000, 2000][pid as usize - 1] };
+    let mut window = Window::showing(move || job(load, in_a_kernel, 50).trace());
+    window.click("Ranks");
+    window.click("Collectives");
+    let rows = window.names(Role::Row);
+    assert_eq!(rows.len(), 4);
+    assert!(rows[0].contains("Process 3, 4.00 ms, 29.200000 ms, 1.00 ms, 7.00 ms, 100 µs"), "{rows:?}");
+    assert!(rows[1..].iter().all(|row| row.contains("Process 2, 1.00 ms")), "{rows:?}");
+    window.click(&rows[0]);
+    let Highlight::Evidence(lit) = &window.view().highlight else { panic!("nothing is lit") };
+    assert_eq!(lit.events, window.events("ncclKernel_AllReduce")[6..9]);
+    assert_eq!(window.trace()[window.view().selected.unwrap()].duration, us(1000));
 }

@@ -1,10 +1,11 @@
 //! The Findings and CPU panes and the inspector's cards, in the real window.
 
 use egui::{Key, Modifiers, Role};
-use warpglass::model::Nanos;
+use warpglass::model::{Kind, Nanos, Span};
 use warpglass::ui::app::Origin;
 use warpglass::ui::document::{Action, Highlight};
 
+use super::script::{Script, us};
 use crate::corpus;
 use crate::support::window::{Window, sample};
 
@@ -106,4 +107,30 @@ fn ranges_and_calls_make_a_tree_whose_rows_light_their_events() {
     window.click(&row);
     assert!(window.selected_row().is_some_and(|row| row.contains("80.7 ms") && row.ends_with(", 4")));
     assert!(matches!(window.view().highlight, Highlight::Row(key) if &window.trace()[key.name] == "reload_config"));
+}
+
+#[test]
+fn gaps_are_ranked_with_their_causes_and_lead_to_the_work_after_them() {
+    let mut window = Window::showing(|| {
+        let mut script = Script::new();
+        script.launch("first", 0, [10, 100]).call("cudaMalloc", [6, 8]).launch("queued", 20, [150, 200]);
+        script.host(Kind::Range, "read", [200, 1100]).launch("after_reading", 1195, [1200, 1300]);
+        script.call("cudaMalloc", [1300, 1600]).launch("after_allocating", 1695, [1700, 1800]);
+        // More short gaps than the table holds.
+        for start in (1801..5000).step_by(2) {
+            script.launch("tiny", 1700, [start, start + 1]);
+        }
+        script.trace()
+    });
+    window.click("Gaps");
+    let rows = window.names(Role::Row);
+    assert_eq!(rows[0], "after_reading, 1.00 ms, 0.200000 ms, Host code, 99.5%, read");
+    assert_eq!(rows[1], "after_allocating, 400 µs, 1.300000 ms, Allocating and freeing, 75.0%, cudaMalloc");
+    assert!(rows[2].starts_with("queued, 50.0 µs, 0.100000 ms, Launched, not started, 100.0%"), "{rows:?}");
+    assert!(window.shows("The 500 longest gaps, 1.95 ms in all"));
+    window.click(&rows[1]);
+    assert_eq!(window.view().selected, Some(window.events("after_allocating")[0]));
+    assert_eq!(window.view().highlight.spans(), [Span::new(us(1300), us(1700))]);
+    window.press(Modifiers::NONE, Key::L);
+    assert_eq!(window.trace()[window.view().selected.unwrap()].start, us(1695));
 }

@@ -9,7 +9,7 @@ use egui::{Event, Key, Modifiers, OutputCommand, Pos2, Rect, Role, pos2};
 use egui_kittest::kittest::{NodeT, Queryable};
 use egui_kittest::{Harness, SnapshotOptions, TestRenderer};
 use warpglass::model::{EventId, Nanos, Trace};
-use warpglass::ui::app::{App, Chrome};
+use warpglass::ui::app::{App, Chrome, Origin};
 use warpglass::ui::document::{Document, View};
 use warpglass::ui::host::{Host, Pick};
 use warpglass::ui::raster::Rasteriser;
@@ -100,6 +100,14 @@ impl Window {
         let harness =
             builder.with_context_setup(theme::install).renderer(Cpu(Rasteriser::default())).build_ui_state(show, None);
         Self { harness, clipboard, dialogs: Arc::default() }
+    }
+
+    pub fn showing(trace: impl Fn() -> Trace + 'static) -> Self {
+        Self::with(move |context| {
+            let mut app = App::new(Host::headless(context), Default::default(), Default::default());
+            app.add_run(Origin::Files(vec!["built".into()]), warpglass::ui::run::Run::new(trace()));
+            app
+        })
     }
 
     pub fn opened(path: &Path) -> Self {

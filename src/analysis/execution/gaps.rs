@@ -1,0 +1,57 @@
+//! The longest stretches in which a process's GPUs had no work.
+
+use std::cmp::Reverse;
+
+use super::{Activity, Execution, Piece};
+use crate::model::{EventId, Nanos, ProcessId, Span};
+
+#[derive(Clone, Debug)]
+pub struct Gap {
+    pub span: Span,
+    pub process: ProcessId,
+    /// What takes the most of it, and how much.
+    pub cause: (Activity, Nanos),
+    /// The range, operator, frame or call in which the launching thread spends its longest stretch of that.
+    pub subject: Option<EventId>,
+    /// The program's next work.
+    pub next: EventId,
+}
+
+impl Execution<'_> {
+    /// The longest first.
+    pub fn longest_gaps(&self, count: usize) -> Vec<Gap> {
+        let mut gaps = Vec::new();
+        let keep_longest = |gaps: &mut Vec<Gap>| {
+            gaps.sort_unstable_by_key(|gap| (Reverse(gap.span.duration()), gap.span.start, gap.process));
+            gaps.truncate(count);
+            gaps.get(count.saturating_sub(1)).map_or(Nanos::ZERO, |gap| gap.span.duration())
+        };
+        let (mut pieces, mut shortest) = (Vec::<Piece>::new(), Nanos::ZERO);
+        for worker in &self.workers {
+            self.for_each_idle_piece(worker, |piece| {
+                if piece.gap.duration() < shortest {
+                    return;
+                }
+                if pieces.first().is_some_and(|first| first.gap != piece.gap) {
+                    gaps.extend(self.gap(worker.process, &mut pieces));
+                    shortest = if gaps.len() > 2 * count { keep_longest(&mut gaps) } else { shortest };
+                }
+                pieces.push(piece);
+            });
+            gaps.extend(self.gap(worker.process, &mut pieces));
+        }
+        keep_longest(&mut gaps);
+        gaps
+    }
+
+    /// Sums up the pieces of one gap, and takes them away.
+    fn gap(&self, process: ProcessId, pieces: &mut Vec<Piece>) -> Option<Gap> {
+        let time = |pieces: &[Piece]| pieces.iter().map(|piece| piece.span.duration()).sum::<Nanos>();
+        pieces.sort_by_key(|piece| (piece.activity, Reverse(piece.span.duration())));
+        let main = pieces.chunk_by(|a, b| a.activity == b.activity).max_by_key(|pieces| time(pieces))?;
+        let Piece { gap, activity, inner, next, .. } = main[0];
+        let (cause, subject) = ((activity, time(main)), inner.and_then(|inner| self.threads.subject(inner)));
+        pieces.clear();
+        Some(Gap { span: gap, process, cause, subject, next })
+    }
+}

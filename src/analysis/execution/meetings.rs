@@ -1,0 +1,91 @@
+//! The points where ranks meet, and who came last to each.
+//!
+//! All ranks leave a collective together, so the one that spends least time in it came last. That needs no common
+//! clock. Where no collective was recorded, a range that ranks enter apart and leave together stands in for one.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+
+use super::Execution;
+use crate::analysis::ranks::is_communication;
+use crate::model::{Event, EventId, Kind, NameId, Nanos, Span};
+
+/// Ranks left a range together if their exits lie this many times closer than their entries.
+const CONVERGENCE: i64 = 4;
+const HOST_COLLECTIVES: [&str; 6] =
+    ["gloo:", "MPI_Allreduce", "MPI_Barrier", "MPI_Allgather", "MPI_Alltoall", "MPI_Reduce_scatter"];
+
+pub struct Meeting {
+    /// The collective on each worker.
+    pub events: Vec<EventId>,
+    /// The position among the workers of the one that arrived last.
+    pub late: usize,
+    /// From the arrival of the last but one to its own.
+    pub delay: Span,
+}
+
+impl Execution<'_> {
+    pub fn meetings(&self) -> Vec<Meeting> {
+        if self.workers.len() < 2 || !self.has_real_times() { Vec::new() } else { find(self) }
+    }
+}
+
+fn find(execution: &Execution<'_>) -> Vec<Meeting> {
+    let trace = execution.trace;
+    // Sends and receives are between pairs, so their order does not match across ranks.
+    let on_gpu = |name: &str| is_communication(name) && !name.contains("SendRecv");
+    let on_host = |name: &str| HOST_COLLECTIVES.iter().any(|collective| name.starts_with(collective));
+    let is_collective: Vec<[bool; 2]> = trace.names.ids().map(|id| [on_gpu(&trace[id]), on_host(&trace[id])]).collect();
+    let kernels = |event: &Event| event.kind == Kind::Kernel && is_collective[event.name.index()][0];
+    let calls = |event: &Event| trace.device_of(event).is_none() && is_collective[event.name.index()][1];
+    for is_meeting in [&kernels as &dyn Fn(&Event) -> bool, &calls] {
+        let instances = instances(execution, is_meeting).into_iter().flatten();
+        let meetings: Vec<Meeting> = instances.filter_map(|events| meeting(execution, events)).collect();
+        if !meetings.is_empty() {
+            return meetings;
+        }
+    }
+    let converges = |events: &Vec<EventId>| {
+        let spread = |time: fn(&Event) -> Nanos| {
+            let times = || events.iter().map(|&id| time(&trace[id]));
+            times().max().unwrap_or_default() - times().min().unwrap_or_default()
+        };
+        spread(Event::end).0 < spread(|event| event.start).0 / CONVERGENCE
+    };
+    let of_range = |instances: Vec<Vec<EventId>>| -> Vec<Meeting> {
+        instances.into_iter().filter(converges).filter_map(|events| meeting(execution, events)).collect()
+    };
+    let candidates = instances(execution, &|event| event.kind == Kind::Range).into_iter().map(of_range);
+    let repeated = candidates.filter(|meetings| meetings.len() > 1);
+    repeated
+        .max_by_key(|meetings| meetings.iter().map(|meeting| meeting.delay.duration()).sum::<Nanos>())
+        .unwrap_or_default()
+}
+
+/// For each name that all ranks have equally often: its first instance on every rank, its second, and so on.
+fn instances(execution: &Execution<'_>, is_meeting: &dyn Fn(&Event) -> bool) -> Vec<Vec<Vec<EventId>>> {
+    let (trace, ranks) = (execution.trace, execution.workers.len());
+    let positions: HashMap<_, usize> = execution.workers.iter().map(|worker| worker.process).zip(0..).collect();
+    let mut names = BTreeMap::<NameId, BTreeMap<usize, Vec<EventId>>>::new();
+    for (id, event) in trace.touching(execution.window).filter(|(_, event)| is_meeting(event)) {
+        if let Some(&position) = positions.get(&trace[event.place].process) {
+            names.entry(execution.threads.group(event)).or_default().entry(position).or_default().push(id);
+        }
+    }
+    let transpose = |lists: BTreeMap<usize, Vec<EventId>>| {
+        let count = lists.get(&0)?.len();
+        let is_shared = lists.len() == ranks && lists.values().all(|list| list.len() == count);
+        is_shared.then(|| (0..count).map(|index| lists.values().map(|list| list[index]).collect()).collect())
+    };
+    names.into_values().filter_map(transpose).collect()
+}
+
+fn meeting(execution: &Execution<'_>, events: Vec<EventId>) -> Option<Meeting> {
+    let mut stays: Vec<(Nanos, usize)> = events.iter().map(|&id| execution.trace[id].duration).zip(0..).collect();
+    stays.sort_unstable();
+    let [(shortest, worker), (next, _), ..] = stays[..] else { return None };
+    let arrival = execution.trace[events[worker]].start;
+    let delay = Span::new(arrival - (next - shortest), arrival).clamped(execution.workers[worker].active);
+    Some(Meeting { events, late: worker, delay })
+}
