@@ -53,6 +53,8 @@ pub enum Command {
     SystemAppearance,
     LightAppearance,
     DarkAppearance,
+    NextTable,
+    PreviousTable,
     NextTab,
     PreviousTab,
     Shortcuts,
@@ -197,16 +199,19 @@ pub static COMMANDS: &[Entry] = &[
     entry(Menu::Go, 2, Command::ShowNotes, "List Bookmarks and Notes", cmd(Key::B)),
     entry(Menu::Window, 0, Command::NextTab, "Next Tab", alt_cmd(Key::ArrowRight)),
     entry(Menu::Window, 0, Command::PreviousTab, "Previous Tab", alt_cmd(Key::ArrowLeft)),
+    entry(Menu::Window, 1, Command::NextTable, "Next Table", alt_cmd(Key::ArrowDown)),
+    entry(Menu::Window, 1, Command::PreviousTable, "Previous Table", alt_cmd(Key::ArrowUp)),
     entry(Menu::Help, 0, Command::Shortcuts, "Keyboard Shortcuts", key(Key::Questionmark)),
     entry(Menu::Help, 1, Command::RevealLog, "Show Log File", None),
 ];
 
 /// What the pointer and held keys do in the timeline, for the list of shortcuts.
-pub const GESTURES: [(&str, &str); 7] = [
+pub const GESTURES: [(&str, &str); 8] = [
     ("Zoom about the pointer", "Pinch, ⌘-scroll, W and S"),
     ("Pan", "Two fingers, drag, A and D"),
     ("Scroll the tracks", "Scroll, ↑ and ↓"),
     ("Measure", "Drag on the ruler, or ⇧-drag"),
+    ("Zoom to a span", "⌘-drag"),
     ("Fit an event", "Double-click"),
     ("Pin or hide a track", "Right-click its name"),
     ("Reorder a track", "Drag its name"),
@@ -246,6 +251,8 @@ pub fn shortcut_text(context: &egui::Context, shortcut: KeyboardShortcut) -> Str
     let key = match shortcut.logical_key {
         Key::ArrowLeft => "←",
         Key::ArrowRight => "→",
+        Key::ArrowUp => "↑",
+        Key::ArrowDown => "↓",
         Key::Escape => "Esc",
         Key::Backspace if context.os().is_mac() => "Delete",
         Key::Equals => "+",

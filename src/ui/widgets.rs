@@ -214,6 +214,8 @@ pub fn search_field(ui: &mut Ui, text: &mut String, hint: &str, size: Vec2) -> R
     let inside = Rect::from_min_max(rect.min + vec2(23.0, 0.0), rect.max - vec2(20.0, 0.0));
     let mut child = ui
         .new_child(egui::UiBuilder::new().id_salt(hint).max_rect(inside).layout(Layout::left_to_right(Align::Center)));
+    // A row is otherwise at least as high as a button, which would push the text of a low field down.
+    child.spacing_mut().interact_size.y = 0.0;
     let edit =
         TextEdit::singleline(text).id(ui.scope_id().with(hint)).hint_text(hint.to_owned()).frame(Frame::NONE).margin(0);
     let mut response = child.add(edit.desired_width(inside.width()).align(Align2::LEFT_CENTER));

@@ -60,6 +60,8 @@ pub fn actions(command: Command, view: &View, run: &Run) -> Vec<Action> {
         Command::RestoreMark => view.marks.can_restore().then_some(Action::Mark(MarkEdit::Restore)),
         Command::NextMark => step_marks(1),
         Command::PreviousMark => step_marks(-1),
+        Command::NextTable => Some(Action::ShowPane(view.pane.neighbour(run, 1))),
+        Command::PreviousTable => Some(Action::ShowPane(view.pane.neighbour(run, -1))),
         Command::FoldAll => Some(Action::Arrange(Edit::FoldAll)),
         Command::UnfoldAll => Some(Action::Arrange(Edit::UnfoldAll)),
         Command::ResetTracks => Some(Action::Arrange(Edit::Reset)),

@@ -2,7 +2,7 @@
 
 use egui::{RichText, Ui};
 
-use crate::model::{Span, units};
+use crate::model::{Span, Timing, units};
 use crate::ui::document::{Action, MarkKind, Scene, Target};
 use crate::ui::theme;
 use crate::ui::widgets::{fact, link, section};
@@ -13,19 +13,20 @@ const MOST_FILES: usize = 8;
 pub fn run(ui: &mut Ui, scene: &Scene<'_>) {
     let (trace, utilisation) = (&scene.run.trace, &scene.run.utilisation);
     ui.label(RichText::new("This run").font(theme::strong(15.0)));
-    ui.weak(if trace.has_timeline() {
-        "Click an event to see all that is known of it."
-    } else {
-        "It has no timeline to draw."
+    let has_real_times = trace.has_timeline() && trace.timing == Timing::Real;
+    ui.weak(match trace.timing {
+        _ if has_real_times => "Click an event to see all that is known of it.",
+        Timing::CounterRun => {
+            "Its kernels were replayed one by one to collect counters, so its timeline is not the program's own."
+        }
+        _ => "It has no timeline to draw.",
     });
-    if trace.has_timeline() {
+    if has_real_times {
         section(ui, "Time");
         fact(ui, "Whole run", &units::time(trace.span.duration()))
             .on_hover_text("From the earliest event of any kind to the end of the last");
     }
-    if let (Some(active), Some(busy), true) =
-        (utilisation.all.active, utilisation.all.busy_share(), trace.has_timeline())
-    {
+    if let (Some(active), Some(busy), true) = (utilisation.all.active, utilisation.all.busy_share(), has_real_times) {
         fact(ui, "GPU active", &units::time(active.duration()))
             .on_hover_text("From the first GPU activity to the end of the last");
         fact(ui, "GPU busy", &units::percent(busy))

@@ -51,6 +51,8 @@ pub fn snapped(trace: &Trace, lanes: &[PlacedLane<'_>], scale: &Scale, pointer: 
 pub struct Gestures {
     /// Where the measuring drag in progress began.
     anchor: Option<Nanos>,
+    /// Whether its span is zoomed to when it ends.
+    zooms: bool,
 }
 
 /// The parts of the timeline that take gestures.
@@ -67,14 +69,17 @@ impl Gestures {
     pub fn pointer(&mut self, ui: &Ui, surface: &Surface<'_>, scene: &Scene<'_>, actions: &mut Vec<Action>) -> f32 {
         let (trace, Surface { canvas, ruler, scale, lanes }) = (&scene.run.trace, *surface);
         let snap = |pointer| snapped(trace, lanes, scale, pointer).clamp(trace.span.start, trace.span.end);
-        let (origin, pointer, shift) =
-            ui.input(|input| (input.pointer.press_origin(), input.pointer.latest_pos(), input.modifiers.shift));
-        if ruler.is_some_and(Response::drag_started) || (canvas.drag_started() && shift) {
-            self.anchor = origin.map(snap);
+        let (origin, pointer, keys) =
+            ui.input(|input| (input.pointer.press_origin(), input.pointer.latest_pos(), input.modifiers));
+        if ruler.is_some_and(Response::drag_started) || (canvas.drag_started() && (keys.shift || keys.command)) {
+            (self.anchor, self.zooms) = (origin.map(snap), keys.command);
         }
         if let Some((anchor, end)) = self.anchor.zip(pointer.map(snap)) {
-            actions.push(Action::Measure(Some(Span::new(anchor.min(end), anchor.max(end))).filter(|_| anchor != end)));
+            let span = Some(Span::new(anchor.min(end), anchor.max(end))).filter(|_| anchor != end);
             self.anchor = self.anchor.filter(|_| canvas.dragged() || ruler.is_some_and(Response::dragged));
+            let zoom = span.filter(|_| self.zooms && self.anchor.is_none());
+            actions.push(Action::Measure(span.filter(|_| zoom.is_none())));
+            actions.extend(zoom.map(Action::ZoomTo));
             return 0.0;
         }
         if ruler.is_some_and(Response::clicked) {

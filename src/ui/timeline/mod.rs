@@ -299,7 +299,11 @@ fn show_tooltip(ui: &Ui, surface: &Surface<'_>, painted: &Painted<'_>, scene: &S
             .gap(14.0);
     if let Some((id, span, y)) = input::pick(trace, surface.lanes, scale, pointer) {
         let bar = Rect::from_x_y_ranges(scale.x_range(span), y);
-        ui.painter_at(surface.canvas.rect).rect_filled(bar, 2.0, egui::Color32::from_white_alpha(56));
+        let painter = ui.painter_at(surface.canvas.rect);
+        painter.rect_filled(bar, 2.0, egui::Color32::from_white_alpha(56));
+        if let Some(call) = trace.cause(&trace[id]) {
+            overlay::outline(&painter, scale, surface.lanes, scene, call, Stroke::new(1.0, palette(ui).text));
+        }
         tooltip.show(|ui| overlay::event_tooltip(ui, scene, id, span));
     } else if let Some(&(index, _)) = painted.series.iter().find(|(_, y)| y.contains(pointer.y))
         && let Some(text) = overlay::series_tooltip(&trace.series[index], scale, pointer.x)

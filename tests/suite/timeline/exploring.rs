@@ -2,6 +2,8 @@
 
 use egui::{Key, Modifiers, Role, vec2};
 use warpglass::model::{Span, units};
+use warpglass::ui::panes::Pane;
+use warpglass::ui::timeline::Viewport;
 
 use super::navigating::{STREAM, at_a_stencil, middle};
 use crate::support::window::{Window, sample};
@@ -54,6 +56,24 @@ fn a_measurement_snaps_to_event_edges_and_scopes_the_summary() {
     window.press(Modifiers::NONE, Key::Escape);
     assert_eq!(window.view().measured, None);
     assert!(window.names(Role::Row)[0].starts_with("residual_norm<float>, 43.1%"));
+}
+
+#[test]
+fn a_drag_with_the_command_key_zooms_to_its_span() {
+    let (mut window, stencil) = at_a_stencil();
+    let span = window.trace()[stencil].span();
+    let [from, to] = [span.start, span.end].map(|time| window.point(STREAM, time));
+    window.drag(from + vec2(3.0, 0.0), to - vec2(3.0, 0.0), Modifiers::COMMAND);
+    assert_eq!((window.view().viewport, window.view().measured), (Viewport::around(span), None));
+}
+
+#[test]
+fn keys_go_through_the_tables_that_the_run_has() {
+    let (mut window, _) = at_a_stencil();
+    window.press(Modifiers::COMMAND | Modifiers::ALT, Key::ArrowDown);
+    assert_eq!(window.view().pane, Pane::Events);
+    window.press(Modifiers::COMMAND | Modifiers::ALT, Key::ArrowUp);
+    assert_eq!(window.view().pane, Pane::Summary);
 }
 
 #[test]
