@@ -16,6 +16,7 @@ mod regions;
 mod render;
 mod run;
 mod summary;
+mod workspace;
 
 use std::io::{self, Write};
 use std::path::PathBuf;

@@ -7,7 +7,7 @@ use std::slice;
 use std::sync::{Arc, LazyLock};
 
 use super::run::{Files, Window};
-use super::{Outcome, one_of, output};
+use super::{Outcome, one_of, output, workspace};
 use crate::analysis::search::{Query, Syntax};
 use crate::export::file::Inputs;
 use crate::model::{Span, Trace};
@@ -20,6 +20,7 @@ use crate::ui::report::viewport;
 use crate::ui::run::Run;
 use crate::ui::settings::Appearance;
 use crate::ui::timeline::Viewport;
+use crate::workspace::Opened;
 
 const SIDES: std::ops::RangeInclusive<u32> = 200..=8192;
 
@@ -94,7 +95,12 @@ fn size(text: &str) -> Result<egui::Vec2, String> {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    if matches!(arguments.view, View::Compare) {
+    // Two files for a comparison may each be the workspace of a run.
+    if let [_] = arguments.files.files[..]
+        && let Some(opened) = workspace::open(&arguments.files.files)?
+    {
+        return saved_view(arguments, &opened);
+    } else if matches!(arguments.view, View::Compare) {
         return compare(arguments);
     }
     let (run, window) = arguments.open(&arguments.files.files)?;
@@ -133,6 +139,42 @@ fn compare(arguments: &Arguments) -> Outcome {
         if let Some(compare) = app.comparison_mut() {
             compare.view.settings.windows = [window; 2];
             compare.open_on(viewport, selection);
+        }
+    })
+}
+
+/// A workspace as it was saved, but for what the flags ask.
+fn saved_view(arguments: &Arguments, opened: &Opened) -> Outcome {
+    let path = opened.path.display();
+    match (arguments.view, &opened.workspace.comparison) {
+        (View::Compare, None) => return Err(format!("{path}: this workspace has one run, not a comparison").into()),
+        (View::Crash | View::Pane(_), Some(_)) => {
+            return Err(format!("{path}: this workspace is a comparison, which has no such view").into());
+        }
+        _ => {}
+    }
+    let ((remote, options), mut runs) = (arguments.files.loading(&arguments.window)?, Vec::new());
+    for index in 0..opened.found.len() {
+        let (trace, fingerprints) = workspace::load(opened, index, &remote, &options)?;
+        let named: Vec<PathBuf> = opened.files().map(|file| file.path.clone()).chain([opened.path.clone()]).collect();
+        Inputs::named(&named).and_those_of(&trace).check(&arguments.output)?;
+        output::warn(&trace.warning_texts());
+        let mut run = Run::new(trace);
+        run.fingerprints = fingerprints;
+        runs.push(Arc::new(run));
+    }
+    let (window, saved) = (options.part.unwrap_or(Span::ALL), opened.workspace.runs[0].view.visible);
+    let (viewport, shown) = (viewport(&runs[0], window), options.part.or(saved.map(Span::from)).unwrap_or(Span::ALL));
+    let selection = arguments.select.as_ref().map(|name| select(&runs[0].trace, shown, name)).transpose()?;
+    arguments.draw(|app| {
+        app.add_workspace(opened, runs);
+        if let Some(compare) = app.comparison_mut() {
+            compare.open_on(viewport, selection);
+        } else if let Some(document) = app.document_mut() {
+            document.view.viewport = viewport.unwrap_or(document.view.viewport);
+            arguments.source.iter().for_each(|folder| document.set_source_folder(folder.clone()));
+            let actions = selection.into_iter().chain(arguments.view.pane().map(Action::ShowPane));
+            actions.for_each(|action| document.apply(action));
         }
     })
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::output::Style;
 use super::progress_bar::with_progress;
+use super::workspace;
 use crate::model::{Nanos, Span, Trace, units};
 use crate::remote::{Config, Remote};
 use crate::{import, open};
@@ -28,7 +29,7 @@ impl Query {
 
 #[derive(clap::Args)]
 pub struct Files {
-    /// Profiles, compressed or not, or folders or zips of them, here or at HOST:PATH. Several form one run
+    /// Profiles, compressed or not, folders or zips of them, here or at HOST:PATH, which form one run; or a workspace
     #[arg(value_name = "FILE", required = true)]
     pub files: Vec<PathBuf>,
     #[command(flatten)]
@@ -54,6 +55,11 @@ impl Files {
         self.reading.load_with(files, window, &self.clock_offset)
     }
 
+    /// How the flags say that files are to be fetched and read.
+    pub fn loading(&self, window: &Window) -> Result<(Remote, import::Options), String> {
+        self.reading.loading(window, &self.clock_offset)
+    }
+
     /// The two runs of a comparison, which `flag` asked for.
     pub fn pair(&self, flag: &str) -> Result<&[PathBuf; 2], String> {
         self.files[..].try_into().map_err(|_| format!("{flag} takes two runs, not {}", self.files.len()))
@@ -74,17 +80,25 @@ impl Reading {
         self.load_with(files, window, &[])
     }
 
+    fn loading(&self, window: &Window, rank_offsets: &[(u32, Nanos)]) -> Result<(Remote, import::Options), String> {
+        let usual = Config::from_environment();
+        let config = Config { nsys_host: self.nsys_host.clone().or(usual.nsys_host), ..usual };
+        let options =
+            import::Options { part: window.part()?, rank_offsets: rank_offsets.to_vec(), ..import::Options::default() };
+        Ok((Remote::new(config), options))
+    }
+
     fn load_with(
         &self,
         files: &[PathBuf],
         window: &Window,
         rank_offsets: &[(u32, Nanos)],
     ) -> Result<(Trace, Span), Box<dyn Error>> {
-        let usual = Config::from_environment();
-        let config = Config { nsys_host: self.nsys_host.clone().or(usual.nsys_host), ..usual };
-        let (remote, part) = (Remote::new(config), window.part()?);
-        let options = import::Options { part, rank_offsets: rank_offsets.to_vec(), ..import::Options::default() };
-        let trace = with_progress(|progress| open::run(&remote, files, &options, progress))?;
+        let (remote, options) = self.loading(window, rank_offsets)?;
+        let (trace, part) = match workspace::open(files)? {
+            Some(opened) => workspace::load_only_run(&opened, &remote, &options)?,
+            None => (with_progress(|progress| open::run(&remote, files, &options, progress))?, options.part),
+        };
         if part.is_some() && !trace.has_timeline() {
             let file = trace.sources.first().map(|source| source.path.display().to_string()).unwrap_or_default();
             return Err(format!("{file}: it has no start times, so --from and --to cannot apply").into());

@@ -5,7 +5,6 @@
 
 use egui::Color32;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::theme::rgb;
 use crate::analysis::compare::neutral_name;
@@ -26,7 +25,7 @@ pub const KERNEL: Color32 = rgb(KERNELS[0]);
 pub const COMMUNICATION: Color32 = rgb(0xf2a65a);
 pub const COPY: Color32 = rgb(0x6fd39b);
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ColorBy {
     #[default]
     Name,

@@ -36,7 +36,7 @@ pub struct Run {
     /// How its files were when reading began.
     pub stamp: super::remote::Stamp,
     /// Of each of its files as it was read, for a workspace.
-    pub fingerprints: Vec<Option<crate::workspace::Fingerprint>>,
+    pub fingerprints: crate::workspace::Fingerprints,
 }
 
 impl Run {

@@ -92,13 +92,15 @@ impl<'a> Bearings<'a> {
         Some(format!("{KEY_START}{}/{rest}", self.source(source.parse().ok()?)?))
     }
 
-    /// Offsets for the stored sources, as offsets for the trace's.
-    pub fn offsets(&self, offsets: &[Nanos]) -> Vec<Nanos> {
+    /// Clock offsets go by position, which a folder that has gained or lost a file shifts. If `offsets`, which were
+    /// meant for the stored sources, have met the wrong ones, these are the ones to read the files with again.
+    pub fn corrected(&self, offsets: &[Nanos]) -> Option<Vec<Nanos>> {
         let mut moved = vec![Nanos::ZERO; self.trace.sources.len()];
         for (stored, &offset) in offsets.iter().enumerate() {
             self.source(stored).into_iter().for_each(|source| moved[source] = offset);
         }
-        moved
+        let used = offsets.iter().copied().chain(std::iter::repeat(Nanos::ZERO));
+        moved.iter().zip(used).any(|(moved, used)| *moved != used).then_some(moved)
     }
 
     fn source(&self, stored: usize) -> Option<usize> {

@@ -19,6 +19,9 @@ const FOLDER_DEPTH: usize = 4;
 /// A folder with more has no fingerprint.
 const MOST_ENTRIES: usize = 50_000;
 
+/// One for each name of a run, where one could be taken.
+pub type Fingerprints = Vec<Option<Fingerprint>>;
+
 /// Of a plain file or a folder.
 pub fn fingerprint(path: &Path, progress: &Progress) -> io::Result<Fingerprint> {
     let (mut crc, mut bytes, folder) = (Crc::new(), 0u64, path.is_dir());
@@ -35,8 +38,8 @@ pub fn fingerprint(path: &Path, progress: &Progress) -> io::Result<Fingerprint> 
     Ok(Fingerprint { folder, bytes, crc32: crc.sum() })
 }
 
-/// For each name of a run. Of a name on a host, that of its copy on this machine.
-pub fn fingerprints(names: &[PathBuf], copies: &[PathBuf], progress: &Progress) -> Vec<Option<Fingerprint>> {
+/// That of a name on a host is taken from its copy on this machine.
+pub fn fingerprints(names: &[PathBuf], copies: &[PathBuf], progress: &Progress) -> Fingerprints {
     let of = |(name, copy): (&PathBuf, &PathBuf)| match Location::parse(name).ok()? {
         None => fingerprint(&split_part(name).0, progress).ok(),
         // The copy of a report is an export, which differs each time that it is made.

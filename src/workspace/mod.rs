@@ -13,17 +13,18 @@ use std::path::PathBuf;
 
 pub use self::bearings::{Bearings, kind_of};
 pub use self::files::{Found, Opened, State};
-pub use self::fingerprint::{fingerprint, fingerprints};
+pub use self::fingerprint::{Fingerprints, fingerprint, fingerprints};
 pub use self::format::*;
 pub use self::storage::{has_extension, is_workspace, read, write};
 
 pub const EXTENSION: &str = "warpglass";
 
 #[derive(Debug, thiserror::Error)]
-#[error("{}: {cause}", file.display())]
-pub struct Error {
-    pub file: PathBuf,
-    pub cause: Cause,
+pub enum Error {
+    #[error("{}: {cause}", file.display())]
+    Workspace { file: PathBuf, cause: Cause },
+    #[error(transparent)]
+    Write(#[from] crate::export::file::Error),
 }
 
 /// Messages continue a sentence that starts with the workspace's name.
@@ -41,8 +42,6 @@ pub enum Cause {
     OnHost,
     #[error("this is a workspace, which opens on its own and not as one of several files")]
     NotAlone,
-    #[error("cannot be written: {0}. Nothing on the disk was changed")]
-    Unwritable(io::Error),
     #[error("this file is not a workspace that can be read, so it is not replaced. Choose another name")]
     Occupied,
     #[error("cannot be written, as {0}")]
@@ -51,6 +50,6 @@ pub enum Cause {
 
 impl Cause {
     pub fn about(self, file: impl Into<PathBuf>) -> Error {
-        Error { file: file.into(), cause: self }
+        Error::Workspace { file: file.into(), cause: self }
     }
 }

@@ -1,13 +1,13 @@
 //! Recognises, reads, checks and writes the file.
 
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::{self, Read, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use serde::Deserialize;
 
 use super::{Cause, EXTENSION, Error, FORMAT, Run, VERSION, Workspace};
+use crate::export::file::Inputs;
 use crate::remote::{Host, Location};
 
 const MOST_BYTES: u64 = 16 << 20;
@@ -48,17 +48,15 @@ pub fn read(path: &Path) -> Result<Workspace, Error> {
 
 /// Replaces the file in one step, or not at all. It replaces nothing but a workspace of a known version.
 pub fn write(path: &Path, workspace: &Workspace) -> Result<(), Error> {
-    let write = || {
+    let checked_bytes = || {
         let mut bytes = serde_json::to_vec_pretty(workspace).map_err(|error| Cause::Unstorable(error.to_string()))?;
         bytes.push(b'\n');
         // What could not be read back must not take the old file's place.
         parse(&bytes).map_err(|cause| Cause::Unstorable(format!("it could not be read back ({cause})")))?;
-        // A link stays one, and its target gets the content.
-        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        check_replaceable(&target)?;
-        replace(&target, &bytes).map_err(|error| Cause::Unwritable(without_path(error)))
+        check_replaceable(path).map(|()| bytes)
     };
-    write().map_err(|cause| cause.about(path))
+    let bytes = checked_bytes().map_err(|cause| cause.about(path))?;
+    Ok(Inputs::default().write(path, |out| out.write_all(&bytes))?)
 }
 
 /// A pipe or a device is not opened, as it could block or never end.
@@ -117,35 +115,15 @@ fn check_run(run: &Run) -> Result<(), &'static str> {
 fn check_replaceable(path: &Path) -> Result<(), Cause> {
     let bytes = match first_bytes(path, MOST_BYTES + 1) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
-        bytes => bytes.map_err(Cause::Unwritable)?,
+        bytes => bytes.map_err(|_| Cause::Occupied)?,
     };
     match check_version(&bytes) {
+        Ok(()) if path.metadata().is_ok_and(|facts| facts.permissions().readonly()) => {
+            Err(Cause::Unstorable("the file is read-only".to_owned()))
+        }
         // Some file dialogs make the file that they name.
         Err(Cause::Damaged(_)) if bytes.is_empty() && has_extension(path) => Ok(()),
         Err(Cause::Damaged(_)) => Err(Cause::Occupied),
         other => other,
     }
-}
-
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let old = path.metadata().ok().map(|facts| facts.permissions());
-    if old.as_ref().is_some_and(Permissions::readonly) {
-        return Err(io::Error::other("the file is read-only"));
-    }
-    let path = std::path::absolute(path)?;
-    let folder = path.parent().unwrap_or(&path);
-    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-    if let Some(old) = old {
-        // Some file systems have no permissions to keep.
-        let _ = file.as_file().set_permissions(old);
-    }
-    file.as_file_mut().write_all(bytes)?;
-    file.as_file().sync_all()?;
-    Ok(file.persist(&path).map(drop)?)
-}
-
-/// The temporary file's name means nothing to the user.
-fn without_path(error: io::Error) -> io::Error {
-    let text = error.to_string();
-    text.split_once(" at path ").map_or(error, |(cause, _)| io::Error::other(cause))
 }

@@ -10,7 +10,7 @@ const LAYERS: [(&str, &[&str]); 11] = [
     ("open", &["model", "import", "remote"]),
     ("analysis", &["model"]),
     ("export", &["model", "analysis"]),
-    ("workspace", &["model", "import", "remote"]),
+    ("workspace", &["model", "import", "remote", "export"]),
     ("ui", &["model", "import", "remote", "open", "workspace", "analysis", "export"]),
     ("platform", &["ui"]),
     ("window", &["model", "import", "remote", "workspace", "ui", "platform"]),

@@ -1,12 +1,10 @@
 //! Which moment, and which event, of one run answers to which of the other.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Comparison, Group, Row, Steps};
 use crate::model::{EventId, Kind, Nanos, Trace};
 
 /// What both timelines put at zero.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Anchor {
     #[default]
     FirstGpuActivity,

@@ -22,7 +22,6 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 pub use alignment::Anchor;
 pub use counters::{CounterChange, Measured};
@@ -44,8 +43,7 @@ use crate::model::{Cancelled, Event, Kind, NameId, Nanos, Progress, Span, Trace}
 pub const RUN_NAMES: [&str; 2] = ["A", "B"];
 pub const DEFAULT_NOISE: f64 = 0.05;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     /// How much two runs of one program may differ, as a share.
     pub noise: f64,

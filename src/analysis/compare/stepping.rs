@@ -3,14 +3,12 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 use super::{Settings, both};
 use crate::analysis::projection::Projection;
 use crate::analysis::steps::{self, Repeating};
 use crate::model::{Event, Nanos, ProcessId, Span, Trace};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum StepChoice {
     #[default]
     Automatic,

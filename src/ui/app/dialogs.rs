@@ -86,7 +86,15 @@ fn show_alert(context: &Context, title: &str, message: &str) -> bool {
     is_read || is_dismissed
 }
 
+/// The list is higher than the smallest window.
 fn list_shortcuts(ui: &mut Ui) {
+    let height = ui.ctx().content_rect().height() - 110.0;
+    egui::ScrollArea::vertical().max_height(height).min_scrolled_height(height).show(ui, shortcut_columns);
+}
+
+fn shortcut_columns(ui: &mut Ui) {
+    // Clear of the scroll bar.
+    ui.set_max_width(ui.available_width() - 12.0);
     ui.spacing_mut().item_spacing.x = 32.0;
     ui.columns(2, |columns| {
         section(&mut columns[0], "In the timeline");

@@ -10,15 +10,16 @@ use crate::ui::document::{Document, Subject};
 use crate::ui::host::Host;
 use crate::ui::run::Run;
 use crate::ui::timeline::Viewport;
-use crate::workspace::{self, Bearings, File, Fingerprint, Found, State, Workspace};
+use crate::workspace::{self, Bearings, File, Fingerprints, Found, State, Workspace};
 
 pub(super) struct Kept {
     stored: workspace::Run,
-    fingerprints: Vec<Option<Fingerprint>>,
+    fingerprints: Fingerprints,
     /// Only from before a reload. A workspace has it in whole nanoseconds.
     viewport: Option<Viewport>,
     is_from_workspace: bool,
     is_unsaved: bool,
+    has_corrected_offsets: bool,
 }
 
 impl Kept {
@@ -29,6 +30,7 @@ impl Kept {
             viewport: Some(document.view.viewport),
             is_from_workspace: false,
             is_unsaved: document.view.marks.is_unsaved,
+            has_corrected_offsets: false,
         }
     }
 
@@ -52,8 +54,14 @@ impl Tab {
             None => Content::Loading { job: origin.load(&options, host) },
         };
         let fingerprints = stored.files.iter().map(|file| file.fingerprint).collect();
-        let kept =
-            Kept { stored: stored.clone(), fingerprints, viewport: None, is_from_workspace: true, is_unsaved: false };
+        let kept = Kept {
+            stored: stored.clone(),
+            fingerprints,
+            viewport: None,
+            is_from_workspace: true,
+            is_unsaved: false,
+            has_corrected_offsets: false,
+        };
         let moved = found.iter().find(|file| file.state == State::Moved).map(|file| {
             let place = file.path.display();
             format!("“{}” has moved. Save the workspace to remember that it is now {place}", file.stored.path)
@@ -62,6 +70,16 @@ impl Tab {
             Self { options, kept: Some(Box::new(kept)), remark: moved, ..Self::of_content(id, origin, content) };
         tab.hand_over();
         tab
+    }
+
+    /// Whether `run` has to be read again, because its clock offsets went to the wrong files. This corrects them, once.
+    pub(super) fn corrects_offsets(&mut self, run: &Run) -> bool {
+        let Some(kept) = self.kept.as_mut().filter(|kept| !kept.has_corrected_offsets) else { return false };
+        let Some(offsets) = Bearings::new(&kept.stored, &run.trace).corrected(&self.options.clock_offsets) else {
+            return false;
+        };
+        (self.options.clock_offsets, kept.has_corrected_offsets) = (offsets, true);
+        true
     }
 
     /// Gives what was kept to the document, once there is one.
@@ -73,10 +91,7 @@ impl Tab {
         let (trace, bearings) = (&document.run.trace, Bearings::new(&kept.stored, &document.run.trace));
         let exact = kept.viewport.map(|viewport| viewport.shifted(bearings.shift()));
         document.view.viewport = exact.filter(|it| it.span().touches(trace.span)).unwrap_or(document.view.viewport);
-        // Offsets go by position, which a folder that has gained or lost a file shifts.
-        let offsets = bearings.offsets(&self.options.clock_offsets);
-        self.options.clock_offsets.resize(offsets.len(), Default::default());
-        document.wanted_clocks = (offsets != self.options.clock_offsets).then_some(offsets);
+        self.options.clock_offsets = trace.sources.iter().map(|source| source.manual_offset).collect();
 
         let mut compared = kept.fingerprints.iter().zip(&document.run.fingerprints);
         let changed = compared.position(|(old, new)| old.is_some() && new.is_some() && old != new);

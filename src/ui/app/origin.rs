@@ -10,7 +10,7 @@ use crate::ui::host::{Host, Job, Threading};
 use crate::ui::remote::Stamp;
 use crate::ui::run::Run;
 use crate::ui::samples::Sample;
-use crate::workspace::{self, Fingerprint};
+use crate::workspace::{self, Fingerprints};
 use crate::{import, open};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,7 +65,7 @@ impl Origin {
         remote: &Remote,
         options: &import::Options,
         progress: &Progress,
-    ) -> Result<(Trace, Vec<Option<Fingerprint>>), Failure> {
+    ) -> Result<(Trace, Fingerprints), Failure> {
         match self {
             Self::Files(paths) => read_files(paths, remote, options, progress),
             Self::Sample(sample) => {
@@ -85,7 +85,7 @@ fn read_files(
     remote: &Remote,
     options: &import::Options,
     progress: &Progress,
-) -> Result<(Trace, Vec<Option<Fingerprint>>), Failure> {
+) -> Result<(Trace, Fingerprints), Failure> {
     if let Some(path) = paths.iter().find(|path| workspace::is_workspace(path)) {
         return Err(workspace::Cause::NotAlone.about(path).to_string().into());
     }

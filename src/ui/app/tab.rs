@@ -136,17 +136,19 @@ impl Tab {
         }
         let Content::Loading { job } = &mut self.content else { return false };
         let Some(result) = job.take() else { return false };
-        self.content =
-            match result.unwrap_or_else(|panicked| Err(format!("{}: {panicked}", self.origin.title()).into())) {
-                Ok(run) => {
-                    let mut document = Document::new(run, host);
-                    if let Some(part) = self.options.part.map(|part| part.clamped(document.run.trace.span)) {
-                        (document.view.viewport, document.view.measured) = (Viewport::around(part), Some(part));
-                    }
-                    Content::Open(Box::new(document))
+        self.content = match result
+            .unwrap_or_else(|panicked| Err(format!("{}: {panicked}", self.origin.title()).into()))
+        {
+            Ok(run) if self.corrects_offsets(&run) => Content::Loading { job: self.origin.load(&self.options, host) },
+            Ok(run) => {
+                let mut document = Document::new(run, host);
+                if let Some(part) = self.options.part.map(|part| part.clamped(document.run.trace.span)) {
+                    (document.view.viewport, document.view.measured) = (Viewport::around(part), Some(part));
                 }
-                Err(failure) => Content::Failed(failure),
-            };
+                Content::Open(Box::new(document))
+            }
+            Err(failure) => Content::Failed(failure),
+        };
         self.hand_over();
         self.document().is_some()
     }

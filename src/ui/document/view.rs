@@ -107,8 +107,11 @@ impl View {
     /// Chooses a mark, selects or measures what it is on, and brings that into view. Returns where its event is drawn.
     pub(super) fn go_to(&mut self, id: MarkId, run: &Run) -> Option<Location> {
         let (event, span) = self.marks.get(id).map(|mark| (mark.event(), mark.span.clamped(run.trace.span)))?;
-        self.measured = Some(span).filter(|span| event.is_none() && span.duration() > Nanos::ZERO);
-        (self.selected, self.measured_last) = (event, event.is_none());
+        // A span that the user measured stays. One that came with the last mark goes with it.
+        let last = self.marks.chosen().and_then(|last| self.marks.get(last)).map(|last| last.span);
+        let own = self.measured.filter(|&measured| Some(measured) != last);
+        self.measured = Some(span).filter(|span| event.is_none() && span.duration() > Nanos::ZERO).or(own);
+        (self.selected, self.measured_last) = (event, self.measured == Some(span) && event.is_none());
         self.marks.choose(Some(id));
         if let Some(event) = event {
             return self.uncover(event, run);

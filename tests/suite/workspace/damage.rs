@@ -6,7 +6,7 @@ use egui::{Key, Modifiers};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use serde_json::{Value, json};
-use warpglass::workspace::{Cause, read};
+use warpglass::workspace::{Cause, Error, read};
 
 use super::{Folder, picture, press, save};
 
@@ -60,7 +60,7 @@ fn every_cut_is_called_damaged() {
     let (whole, path) = (fs::read(folder.join("comparison.warpglass")).unwrap(), folder.join("cut.warpglass"));
     for length in 0..whole.len() - 1 {
         fs::write(&path, &whole[..length]).unwrap();
-        assert!(matches!(read(&path).unwrap_err().cause, Cause::Damaged(_)), "cut at {length}");
+        assert!(matches!(read(&path), Err(Error::Workspace { cause: Cause::Damaged(_), .. })), "cut at {length}");
     }
 }
 

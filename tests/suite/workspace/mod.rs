@@ -1,5 +1,6 @@
 //! Bookmarks, notes and measurements, and the `.warpglass` files that keep them.
 
+mod command;
 mod damage;
 mod marking;
 mod saving;

@@ -7,7 +7,9 @@ use std::process::Command;
 use egui::{Key, Modifiers, Role, ViewportCommand, ViewportEvent, ViewportId};
 use warpglass::analysis::compare::Settings;
 use warpglass::ui::compare::Action;
+use warpglass::ui::document::{self, MarkEdit, MarkKind, Target};
 use warpglass::ui::host::Pick;
+use warpglass::ui::timeline::Edit;
 
 use super::{Folder, is_unsaved, marks, picture, press, save};
 use crate::support::window::Window;
@@ -89,7 +91,7 @@ fn nothing_but_a_workspace_of_a_known_version_is_replaced() {
         assert!(folder.text(name) == before && is_unsaved(&window), "{name}");
     }
     save_as(&mut window, &folder.join("no/such/folder.warpglass"));
-    assert!(window.shows("folder.warpglass: cannot be written: No such file or directory") && !window.shows("at path"));
+    assert!(window.shows("folder.warpglass: cannot be written: its folder does not exist"));
 }
 
 /// A limit on the size of files stands in for a full disk. It holds for a process, so the test runs itself under it.
@@ -172,4 +174,40 @@ fn closing_the_window_asks_about_each_tab_and_then_closes() {
     window.harness.input_mut().events.push(enter);
     assert!(commands_of_frames(&mut window).contains(&ViewportCommand::Close));
     assert_eq!(folder.json("comparison.warpglass")["comparison"]["pairs"], serde_json::json!([]));
+}
+
+#[test]
+fn marks_and_pins_come_back_on_the_same_events_and_tracks_in_each_kind_of_file() {
+    let (corpus, folder) = (crate::corpus!(""), Folder::new());
+    for name in [
+        "public/nvprof/session-openacc.nvvp",
+        "public/nsys/2020.3-beast.sqlite",
+        "public/kineto/2023-nccl-2ranks",
+        "public/tensorflow/gpu-step.json",
+        "public/rocprof/rpd-matmul.rpd",
+        "public/amd-app-profiler/barts-kv4.atp",
+        "public/computeprof/geforce9600gt/prof.cvp",
+        "public/ncu/csv-summary.csv",
+        "recorded/perf-stat/interval.csv",
+        "recorded/crash/assert.nvcudmp",
+    ] {
+        let mut window = Window::opened(&corpus.join(name));
+        let document = window.app_mut().document_mut().unwrap();
+        let run = std::sync::Arc::clone(&document.run);
+        for (id, _) in run.trace.iter().step_by(run.trace.events.len() / 25 + 1) {
+            document.apply(document::Action::Mark(MarkEdit::Add(MarkKind::Bookmark, Target::Event(id))));
+        }
+        run.tracks.iter().step_by(3).for_each(|(id, _)| document.apply(document::Action::Arrange(Edit::TogglePin(id))));
+        save_as(&mut window, &folder.join("kept.warpglass"));
+        let again = folder.open("kept.warpglass");
+        let state = |window: &Window| {
+            let events: Vec<_> = window.view().marks.all().iter().map(|mark| mark.event()).collect();
+            (events, window.view().tracks.clone(), window.view().pane, window.view().viewport.span())
+        };
+        assert_eq!(state(&again), state(&window), "{name}");
+        assert!(
+            !again.shows("has changed") && again.trace().sources[0].format == run.trace.sources[0].format,
+            "{name}"
+        );
+    }
 }

@@ -87,6 +87,7 @@ fn a_new_first_recording_shifts_no_note_offset_or_pin_onto_another_rank() {
     let window = folder.open("run.warpglass");
     let offsets: Vec<i64> = window.trace().sources.iter().map(|source| source.manual_offset.0).collect();
     assert_eq!(offsets, [0, 0, 2000]);
+    assert!(window.shows("“ranks” has changed"));
     let found: Vec<_> = marks(window.document()).into_iter().map(|mark| (mark.1, mark.2)).take(3).collect();
     assert_eq!(
         found,
@@ -108,6 +109,8 @@ fn a_host_is_connected_to_only_once_the_user_agrees() {
     window.press(egui::Modifiers::COMMAND, egui::Key::R);
     picture(&mut window, "host");
     assert!(window.shows("Connect to gpu?") && window.shows("gpu:runs/before.json"));
+    let message = server.fails(&["summary", folder.join("host.warpglass").to_str().unwrap()]);
+    assert!(message.contains("gpu:runs/before.json is on a host"), "{message}");
     assert!(!server.config().cache_folder.exists(), "something was fetched");
 
     window.click("Connect");

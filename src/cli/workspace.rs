@@ -1,0 +1,91 @@
+//! A workspace as a command's FILE, which stands for its traces.
+
+use std::error::Error;
+use std::path::PathBuf;
+
+use super::progress_bar::with_progress;
+use crate::import;
+use crate::model::{Progress, SourceId, Span, Trace, Warning, units};
+use crate::remote::Remote;
+use crate::ui::app::Origin;
+use crate::workspace::{Bearings, Cause, Fingerprints, Found, Opened, State, is_workspace};
+
+/// `None` if none of `files` is a workspace. A command cannot ask, so a trace that is missing or on a host is an error.
+pub fn open(files: &[PathBuf]) -> Result<Option<Opened>, Box<dyn Error>> {
+    let Some(path) = files.iter().find(|file| is_workspace(file)) else { return Ok(None) };
+    if files.len() > 1 {
+        return Err(Cause::NotAlone.about(path).into());
+    }
+    let opened = Opened::read(path, &Progress::default())?;
+    for file in opened.files() {
+        let trouble = match file.state {
+            State::Missing => "is missing. Put it beside the workspace, or locate it in the window",
+            State::OnHost => "is on a host, which a workspace cannot make a command connect to. Give that name as FILE",
+            State::InPlace | State::Moved | State::Changed => continue,
+        };
+        return Err(format!("{}: the workspace's trace {} {trouble}", path.display(), file.path.display()).into());
+    }
+    Ok(Some(opened))
+}
+
+/// For a command that reads one run. With it comes the part to describe: that of `options`, or else the workspace's.
+pub fn load_only_run(
+    opened: &Opened,
+    remote: &Remote,
+    options: &import::Options,
+) -> Result<(Trace, Option<Span>), Box<dyn Error>> {
+    if let [run] = &opened.workspace.runs[..] {
+        let (trace, _) = load(opened, 0, remote, options)?;
+        let part = options.part.or(run.options().part.filter(|_| trace.has_timeline()));
+        return Ok((trace, part));
+    }
+    let name = |run: usize| match (&opened.workspace.runs[run].sample, &opened.found[run][..]) {
+        (Some(sample), _) => format!("the sample {sample}"),
+        (None, files) => files.iter().map(|file| file.name().display().to_string()).collect::<Vec<_>>().join(" + "),
+    };
+    let (path, a, b) = (opened.path.display(), name(0), name(1));
+    Err(format!("{path}: this workspace is a comparison, which the window and `render` open. Its runs are {a} and {b}")
+        .into())
+}
+
+/// The nth run, with the workspace's clock offsets and, unless `options` has one, its part.
+pub fn load(
+    opened: &Opened,
+    run: usize,
+    remote: &Remote,
+    options: &import::Options,
+) -> Result<(Trace, Fingerprints), Box<dyn Error>> {
+    let (stored, origin) = (&opened.workspace.runs[run], Origin::of_stored(opened, run)?);
+    let import::Options { clock_offsets, part, .. } = stored.options();
+    let own_part = part.filter(|_| options.part.is_none());
+    let read = |clock_offsets| {
+        let options = import::Options { clock_offsets, part: options.part.or(own_part), ..options.clone() };
+        with_progress(|progress| origin.read(remote, &options, progress)).map_err(|failure| match failure.command {
+            Some(command) => format!("{}\n  {command}", failure.message),
+            None => failure.message,
+        })
+    };
+    let (mut trace, mut fingerprints) = read(clock_offsets.clone())?;
+    if let Some(offsets) = Bearings::new(stored, &trace).corrected(&clock_offsets) {
+        drop(trace);
+        (trace, fingerprints) = read(offsets)?;
+    }
+    let part = own_part.map(|part| {
+        format!(
+            "The workspace has only the part from {} to {}",
+            units::exact_time(part.start),
+            units::exact_time(part.end)
+        )
+    });
+    let remarks = opened.found[run].iter().filter_map(remark).chain(part);
+    trace.warnings.extend(remarks.map(|text| Warning { source: SourceId(0), text, count: 1, first_byte: None }));
+    Ok((trace, fingerprints))
+}
+
+fn remark(file: &Found) -> Option<String> {
+    match file.state {
+        State::Moved => Some(format!("{} has moved, and was found at {}", file.stored.path, file.path.display())),
+        State::Changed => Some(format!("{} has changed since the workspace was saved", file.stored.path)),
+        State::InPlace | State::Missing | State::OnHost => None,
+    }
+}
