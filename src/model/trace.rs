@@ -66,10 +66,6 @@ impl Trace {
         passing.map(|(index, _)| EventId::from_index(index)).collect()
     }
 
-    pub fn device_ids(&self) -> impl Iterator<Item = DeviceId> + use<> {
-        (0..self.devices.len() as u32).map(DeviceId)
-    }
-
     /// A kernel's name, shortened to what tells it from the others, or a Python frame's without its folders; any
     /// other name as it is.
     pub fn short_name(&self, name: NameId) -> &str {
