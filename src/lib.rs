@@ -1,17 +1,53 @@
-//! The inside of the `warpglass` program. This library exists for its tests and benchmarks and offers no API:
-//! anything in it may change. The interfaces are the command line and the stored files.
+//! The inside of the `warpglass` program. It offers no Rust API: the interfaces are the command line and the stored
+//! files. The feature `internals` opens the modules to this package's own tests and benchmarks.
 #![doc(hidden)]
+// Without the window, much of the interface has no caller.
+#![cfg_attr(not(feature = "window"), allow(dead_code, unused_imports))]
 
+#[cfg(feature = "internals")]
 pub mod analysis;
+#[cfg(not(feature = "internals"))]
+mod analysis;
+#[cfg(feature = "internals")]
 pub mod cli;
+#[cfg(not(feature = "internals"))]
+mod cli;
+#[cfg(feature = "internals")]
 pub mod export;
+#[cfg(not(feature = "internals"))]
+mod export;
+#[cfg(feature = "internals")]
 pub mod import;
+#[cfg(not(feature = "internals"))]
+mod import;
+#[cfg(feature = "internals")]
 pub mod model;
+#[cfg(not(feature = "internals"))]
+mod model;
+#[cfg(feature = "internals")]
 pub mod open;
-#[cfg(feature = "window")]
+#[cfg(not(feature = "internals"))]
+mod open;
+#[cfg(all(feature = "window", feature = "internals"))]
 pub mod platform;
+#[cfg(all(feature = "window", not(feature = "internals")))]
+mod platform;
+#[cfg(feature = "internals")]
 pub mod remote;
+#[cfg(not(feature = "internals"))]
+mod remote;
+#[cfg(feature = "internals")]
 pub mod ui;
-#[cfg(feature = "window")]
+#[cfg(not(feature = "internals"))]
+mod ui;
+#[cfg(all(feature = "window", feature = "internals"))]
 pub mod window;
+#[cfg(all(feature = "window", not(feature = "internals")))]
+mod window;
+#[cfg(feature = "internals")]
 pub mod workspace;
+#[cfg(not(feature = "internals"))]
+mod workspace;
+
+/// The program, for `main.rs`.
+pub use cli::main;

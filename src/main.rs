@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    warpglass::cli::main()
+    warpglass::main()
 }

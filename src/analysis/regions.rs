@@ -21,7 +21,7 @@ pub enum Rate {
     InstructionsPerCycle,
     /// The operations of all threads over the time of the slowest.
     Flops,
-    MissRate(Level),
+    Misses(Level),
     MispredictedBranches,
 }
 
@@ -30,9 +30,9 @@ impl Rate {
         Self::CpuUse,
         Self::InstructionsPerCycle,
         Self::Flops,
-        Self::MissRate(Level::L1),
-        Self::MissRate(Level::L2),
-        Self::MissRate(Level::L3),
+        Self::Misses(Level::L1),
+        Self::Misses(Level::L2),
+        Self::Misses(Level::L3),
         Self::MispredictedBranches,
     ];
 
@@ -59,9 +59,9 @@ impl Rate {
                 "FLOP/s",
                 "The floating-point operations of all threads, over the time of the slowest.",
             ],
-            Self::MissRate(Level::L1) => ["l1_miss_percent", "L1 misses", MISSES],
-            Self::MissRate(Level::L2) => ["l2_miss_percent", "L2 misses", MISSES],
-            Self::MissRate(_) => ["l3_miss_percent", "L3 misses", MISSES],
+            Self::Misses(Level::L1) => ["l1_miss_percent", "L1 misses", MISSES],
+            Self::Misses(Level::L2) => ["l2_miss_percent", "L2 misses", MISSES],
+            Self::Misses(_) => ["l3_miss_percent", "L3 misses", MISSES],
             Self::MispredictedBranches => {
                 ["mispredicted_percent", "Mispredicted", Quantity::MispredictedBranches.about()]
             }
@@ -87,7 +87,7 @@ impl Rate {
                 let by_precision = Precision::ALL.into_iter().filter_map(|it| entry.quantity(Quantity::Flops(it)));
                 entry.quantity(Quantity::AllFlops).or(by_precision.reduce(|sum, more| sum + more)).zip(time())
             }
-            Self::MissRate(level) => {
+            Self::Misses(level) => {
                 weighted(100.0 - entry.quantity(Quantity::HitRate(level))?, Quantity::Accesses(level))
             }
             Self::MispredictedBranches => weighted(entry.quantity(Quantity::MispredictedBranches)?, Quantity::Branches),

@@ -27,8 +27,9 @@ mod temporary;
 pub mod text;
 mod xml;
 
+#[cfg(feature = "internals")]
 pub use chrome::load_in_chunks;
 pub use error::{Cause, Error};
-pub use formats::{FORMATS, Format};
+pub use formats::FORMATS;
 pub use load::{Options, load};
 pub use parts::split_part;

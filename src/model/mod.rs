@@ -35,8 +35,8 @@ mod zoom_index;
 pub use amend::Renumbering;
 pub use builder::{Builder, Record};
 pub use counters::{
-    Advice, CodeLine, Column, Counter, CounterId, CounterRow, CounterUnit, Counters, Level, Notes, Pipe, Precision,
-    Quantity, Rollup, Severity, Stall, Subject, SubjectId, SubjectKind,
+    Advice, CodeLine, Column, Counter, CounterId, CounterRow, CounterUnit, Counters, Level, Pipe, Precision, Quantity,
+    Rollup, Severity, Stall, Subject, SubjectId, SubjectKind,
 };
 pub use cpp_names::plain_name;
 pub use detail::{Detail, DetailId, Direction, Launch, Memory, Transfer, Wait};
@@ -51,7 +51,7 @@ pub use names::{NameId, Names};
 pub use place::{Place, PlaceId, Process, ProcessId, Site};
 pub use progress::{Cancelled, Progress};
 pub use range_tree::{Combine, RangeTree};
-pub use samples::{Frame, Sample, Samples, StackId};
+pub use samples::{Sample, Samples, StackId};
 pub use secrets::Environment;
 pub use series::{Series, SeriesStyle};
 pub use source::{Parts, Source, SourceId, Timing, Warning};

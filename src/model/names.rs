@@ -22,10 +22,6 @@ impl Names {
         NameId(self.0.intern(name.as_bytes()))
     }
 
-    pub fn find(&self, name: &str) -> Option<NameId> {
-        self.0.find(name.as_bytes()).map(NameId)
-    }
-
     /// Every id, in the order of [`NameId::index`].
     pub fn ids(&self) -> impl ExactSizeIterator<Item = NameId> + use<> {
         (0..self.0.len() as u32).map(NameId)

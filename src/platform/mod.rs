@@ -2,6 +2,8 @@
 
 #[cfg(target_os = "macos")]
 mod macos;
+// Only a Mac has a menu bar of the system's, but what it holds is tested everywhere.
+#[cfg_attr(not(target_os = "macos"), allow(dead_code))]
 pub mod menu;
 #[cfg(not(target_os = "macos"))]
 mod unix;

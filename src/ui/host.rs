@@ -21,8 +21,6 @@ pub enum Pick {
     Folder,
     /// A path to write to. This one is proposed; without a folder in it, the system proposes that.
     Save(PathBuf),
-    /// A folder to write into, which the user may make in the dialog.
-    Destination,
 }
 
 /// Called, on any thread, with what the user chose; with nothing if the dialog was cancelled.
@@ -41,6 +39,7 @@ pub struct Host {
 static RUNNING_JOBS: AtomicUsize = AtomicUsize::new(0);
 
 /// In the whole program; a benchmark waits for them.
+#[cfg(feature = "internals")]
 pub fn running_jobs() -> usize {
     RUNNING_JOBS.load(Ordering::SeqCst)
 }

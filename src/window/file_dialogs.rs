@@ -16,7 +16,6 @@ pub fn pick(pick: Pick, reply: Reply) {
         Pick::Files => Box::pin(with_filters(dialog).pick_files()),
         Pick::Folder => Box::pin(dialog.pick_folders()),
         Pick::Save(proposed) => Box::pin(as_list(proposing(dialog, &proposed).save_file())),
-        Pick::Destination => Box::pin(as_list(dialog.set_can_create_directories(true).pick_folder())),
     };
     std::thread::spawn(move || {
         reply(pollster::block_on(picked).into_iter().flatten().map(|file| file.path().to_owned()).collect())

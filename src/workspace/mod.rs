@@ -13,7 +13,9 @@ use std::path::PathBuf;
 
 pub use self::bearings::{Bearings, kind_of};
 pub use self::files::{Found, Opened, State};
-pub use self::fingerprint::{Fingerprints, fingerprint, fingerprints};
+#[cfg(feature = "internals")]
+pub use self::fingerprint::fingerprint;
+pub use self::fingerprint::{Fingerprints, fingerprints};
 pub use self::format::*;
 pub use self::storage::{has_extension, is_workspace, read, write};
 

@@ -27,12 +27,10 @@ mod times;
 mod token;
 mod warpglass;
 
-use std::path::Path;
-
 use super::error::{Cause, Result};
 use super::formats::{Format, Several};
 use super::input::Input;
-use crate::model::{Builder, Progress, SourceId, Trace};
+use crate::model::Builder;
 use dialect::{Context, Dialect};
 use faults::Fault;
 use part::Part;
@@ -59,7 +57,9 @@ pub const TENSORFLOW: Format = Format { id: "tensorflow", name: "TensorFlow 1.x 
 pub const ROCPROF: Format = Format { id: "rocprof-v1-json", name: "rocprof v1 JSON", ..KINETO };
 
 /// Reads a JSON trace in chunks of another size, on which the result must not depend.
-pub fn load_in_chunks(path: &Path, chunk_bytes: usize) -> Result<Trace> {
+#[cfg(feature = "internals")]
+pub fn load_in_chunks(path: &std::path::Path, chunk_bytes: usize) -> Result<crate::model::Trace> {
+    use crate::model::{Progress, SourceId, Trace};
     let mut builder = Builder::new(SourceId(0));
     read(&Input::open(path, &Progress::default())?, chunk_bytes.max(1), &mut builder)?;
     Ok(Trace::from_builders(vec![builder])?)

@@ -13,7 +13,7 @@ use egui::{CentralPanel, Frame, Margin, Panel, Ui};
 
 pub(super) use self::keeping::REACH;
 pub use self::lit::{Evidence, Highlight, Lit, StepOrder};
-pub use self::marks::{Field, Mark, MarkEdit, MarkId, MarkKind, Marks, Subject, Target};
+pub use self::marks::{Field, Mark, MarkEdit, MarkKind, Marks, Subject, Target};
 use self::search::Search;
 pub use self::search::stepper;
 pub use self::view::{Action, View};

@@ -115,6 +115,7 @@ impl EventsPane {
 }
 
 /// All events as the table orders them by this column, for the benchmark.
+#[cfg(feature = "internals")]
 pub fn sorted_events(trace: &Trace, column: &str) -> Result<Vec<EventId>, Cancelled> {
     let sort = Some(Sort { column: column.to_owned(), descending: true });
     list(trace, &Choice { window: Span::ALL, kinds: Kinds::All, filter: String::new(), sort }, &Progress::default())

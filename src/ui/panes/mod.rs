@@ -15,6 +15,7 @@ mod summary;
 use egui::Ui;
 
 use self::controls::Scope;
+#[cfg(feature = "internals")]
 pub use self::events::sorted_events;
 pub(super) use self::notes::NotesPane;
 use super::counters::{CountersPane, KernelPage};

@@ -40,7 +40,7 @@ fn regions_form_a_tree_with_weighted_rates_and_spread() {
         (0, 4, Some(Nanos(12_000)), Some(Nanos(11_200)))
     );
     assert_eq!((halo.depth, halo.calls), (1, 8));
-    assert_eq!([halo.rates[&Rate::InstructionsPerCycle], halo.rates[&Rate::MissRate(Level::L2)]], [2.8, 10.0]);
+    assert_eq!([halo.rates[&Rate::InstructionsPerCycle], halo.rates[&Rate::Misses(Level::L2)]], [2.8, 10.0]);
     assert!((solve.rates[&Rate::Flops] / 4e9 - 1.0).abs() < 1e-12);
 
     let (threads, ranks) = (solve.across_threads().unwrap(), solve.across_ranks().unwrap());
