@@ -169,6 +169,8 @@ impl Draft {
         let old = path.metadata().ok();
         let (file, pending) = if old.as_ref().is_some_and(|old| !old.is_file()) {
             (File::options().write(true).open(path)?, None)
+        } else if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
+            return Err(io::Error::other("the file is read-only"));
         } else {
             // A link stays a link: the file behind it is replaced.
             let place = path.canonicalize().unwrap_or_else(|_| path.to_owned());

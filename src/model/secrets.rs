@@ -6,6 +6,7 @@ use std::fmt;
 use super::{Trace, Value};
 
 const HIDDEN: &str = "(hidden)";
+const REPEATS_WITHIN: usize = 256;
 /// What files call an environment among an event's arguments, less case and punctuation.
 const ENVIRONMENT_LABELS: [&str; 6] = ["env", "envp", "envvars", "environ", "environment", "environmentvariables"];
 /// An option that ends with one of these takes a secret.
@@ -58,7 +59,9 @@ pub(super) fn is_environment(label: &str, value: Value<'_>) -> bool {
         label.starts_with(['e', 'E']) && ENVIRONMENT_LABELS.iter().any(|known| letters().eq(known.bytes()))
     };
     let Value::Text(text) = value else { return false };
-    is_label(label) || (text.starts_with(['{', '[']) && text.split('"').any(is_label))
+    let pieces = || text.split('"');
+    let keys = pieces().zip(pieces().skip(1)).filter(|(_, after)| after.trim_start().starts_with(':'));
+    is_label(label) || (text.starts_with(['{', '[']) && keys.map(|(key, _)| key).any(is_label))
 }
 
 impl Trace {
@@ -105,7 +108,8 @@ fn without_secrets(command: &str, environment: &mut Environment) -> String {
         });
         match assignment.or((is_secret_option(before) && !word.starts_with('-')).then_some((before, 0))) {
             Some((name, at)) => {
-                if !environment.0.iter().any(|known| known.0 == name) {
+                // A file can state one command line several times.
+                if !environment.0.iter().rev().take(REPEATS_WITHIN).any(|known| known.0 == name) {
                     environment.add(name, &word[at..]);
                 }
                 out.extend([&word[..at], HIDDEN, &spaced[word.len()..]]);

@@ -69,6 +69,8 @@ fn a_file_is_replaced_behind_its_link_with_its_permissions() {
     assert_refused(&try_export(&at("a.json"), "csv", &at("none/a.csv"), &[]), "its folder does not exist");
     assert_refused(&try_export(&at("a.json"), "chrome", folder.path(), &[]), "it is a folder");
     assert_refused(&try_export(&at("a.json"), "parquet", &at("old.csv"), &[]), "this export writes a folder");
+    fs::set_permissions(at("old.csv"), fs::Permissions::from_mode(0o440)).unwrap();
+    assert_refused(&try_export(&at("a.json"), "csv", &at("old.csv"), &[]), "the file is read-only");
 }
 
 #[test]

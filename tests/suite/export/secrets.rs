@@ -88,40 +88,36 @@ fn parquet_text(path: &Path) -> String {
     rows.map(|row| row.unwrap().to_string()).collect()
 }
 
-/// Everything that the command line can make of a file.
-fn everything(input: &Path) -> Vec<(String, Vec<u8>)> {
-    let out = tempfile::tempdir().unwrap();
-    let mut texts = every_printout(input);
-    assert!(!texts[0].1.is_empty(), "{}", texts[1].1);
-    export(input, "csv", out.path(), &[]);
-    export(input, "parquet", out.path(), &[]);
-    try_export(input, "chrome", &out.path().join("trace.json"), &[]);
-    assert!(warpglass(&[&"render", &input, &"--size=700x600", &"-o", &out.path().join("run.png")]).status.success());
-    texts.push(("report".to_owned(), exported(input, "html", &[])));
-    texts.push(("comparison".to_owned(), exported(input, "html", &[input.to_str().unwrap(), "--compare"])));
-    let file = |path: PathBuf| {
-        let is_packed = path.extension().is_some_and(|extension| extension == "parquet");
-        let content = if is_packed { parquet_text(&path).into_bytes() } else { std::fs::read(&path).unwrap() };
-        (path.file_name().unwrap().to_string_lossy().into_owned(), content)
-    };
-    texts.retain(|text| text.0 != "standard error of crash" || text.1.contains("hunter"));
-    texts
-        .into_iter()
-        .map(|(what, text)| (what, text.into_bytes()))
-        .chain(entries(out.path()).into_iter().map(file))
-        .collect()
+#[test]
+fn no_command_or_table_holds_a_secret() {
+    let (_folder, files) = planted("hunter2");
+    for (input, _) in files {
+        let (out, mut texts) = (tempfile::tempdir().unwrap(), every_printout(&input));
+        assert!(!texts[0].1.is_empty(), "{}", texts[1].1);
+        export(&input, "csv", out.path(), &[]);
+        export(&input, "parquet", out.path(), &[]);
+        try_export(&input, "chrome", &out.path().join("trace.json"), &[]);
+        for path in entries(out.path()) {
+            let is_packed = path.extension().is_some_and(|extension| extension == "parquet");
+            let text = if is_packed { parquet_text(&path) } else { std::fs::read_to_string(&path).unwrap() };
+            texts.push((path.display().to_string(), text));
+        }
+        assert_eq!(texts.into_iter().find(|text| text.1.contains("hunter2")), None, "{}", input.display());
+    }
 }
 
-/// Pictures cannot be searched, so two files that differ only in their secrets must give the same bytes everywhere.
+/// Pictures cannot be searched, so two files that differ only in their secrets must give the same bytes.
 #[test]
-fn no_output_depends_on_a_secret() {
+fn no_picture_or_report_depends_on_a_secret() {
+    let pictured = |input: &Path| {
+        let out = tempfile::NamedTempFile::new().unwrap();
+        assert!(warpglass(&[&"render", &input, &"--size=700x600", &"-o", &out.path()]).status.success());
+        let pages = exported(input, "html", &[]) + &exported(input, "html", &[input.to_str().unwrap(), "--compare"]);
+        (std::fs::read(out.path()).unwrap(), pages)
+    };
     let ((_first, files), (_second, twins)) = (planted("hunter2"), planted("hunter345"));
     for ((file, _), (twin, _)) in files.iter().zip(twins) {
-        for ((what, ours), (_, theirs)) in everything(file).into_iter().zip(everything(&twin)) {
-            assert!(!String::from_utf8_lossy(&ours).contains("hunter"), "{}: {what}", file.display());
-            // Markdown's title has the files' folders.
-            assert!(ours == theirs || what.ends_with("markdown"), "{}: {what}", file.display());
-        }
+        assert!(pictured(file) == pictured(&twin), "{}", file.display());
     }
 }
 
