@@ -85,6 +85,8 @@ struct Writer<'a, W> {
     pids: Vec<u64>,
     tids: Vec<u64>,
     gpus: Vec<u64>,
+    /// By process; empty unless the run has several.
+    ranks: HashMap<usize, u32>,
     next_tid: u64,
     /// For each thread that has been named, the ends of the slices that are open on its own row.
     stacks: HashMap<PlaceId, Vec<Nanos>>,
@@ -99,11 +101,19 @@ impl<'a, W: Write> Writer<'a, W> {
     fn new(trace: &'a Trace, window: Span, out: W) -> Self {
         let usable = |number: u64| Some(number).filter(|number| (1..FIRST_FREE_TID).contains(number));
         let tid = |site| if let Site::Thread(tid) = site { usable(tid) } else { None };
+        let ranks = if ranks::has_ranks(trace) { ranks::numbers(trace) } else { Default::default() };
+        let ranks: HashMap<usize, u32> = ranks.into_iter().map(|(process, rank)| (process.index(), rank)).collect();
+        // In one file, only the order of the pids is left to tell the ranks by.
+        let pid = |index: usize| match ranks.is_empty() {
+            true => usable(trace.processes[index].pid),
+            false => ranks.get(&index).map(|&rank| u64::from(rank) + 1),
+        };
         Self {
             trace,
             window,
             out: PrintableJson(out),
-            pids: unique(trace.processes.iter().map(|process| usable(process.pid)).collect(), 1),
+            pids: unique((0..trace.processes.len()).map(pid).collect(), 1),
+            ranks,
             tids: unique(trace.places.iter().map(|place| tid(place.site)).collect(), FIRST_FREE_TID),
             gpus: unique(trace.devices.iter().map(|device| Some(device.number)).collect(), 0),
             next_tid: FIRST_FREE_TID + trace.places.len() as u64,
@@ -166,13 +176,11 @@ impl<'a, W: Write> Writer<'a, W> {
         for place in places.chain(trace.series.iter().map(|series| series.place)) {
             is_used[trace[place].process.index()] = true;
         }
-        let ranks = if ranks::has_ranks(trace) { ranks::numbers(trace) } else { Default::default() };
-        let ranks: HashMap<usize, u32> = ranks.into_iter().map(|(process, rank)| (process.index(), rank)).collect();
         for (index, process) in trace.processes.iter().enumerate().filter(|(index, _)| is_used[*index]) {
             let (pid, label) = (self.pids[index], process.label());
             // Viewers put the pid after the name themselves.
             let name = label.strip_suffix(&format!(" ({pid})")).or(label.strip_suffix(&format!(" {pid}")));
-            let rank = ranks.get(&index).map(|rank| format!("Rank {rank} · ")).unwrap_or_default();
+            let rank = self.ranks.get(&index).map(|rank| format!("Rank {rank} · ")).unwrap_or_default();
             self.metadata("process_name", pid, 0, &json!({ "name": rank + name.unwrap_or(&label) }))?;
         }
         Ok(())

@@ -142,6 +142,22 @@ fn each_profilers_run_reads_back() {
 }
 
 #[test]
+fn ranks_keep_their_numbers_whatever_their_pids() {
+    let file = |rank: u32| {
+        let (pid, length) = (90 - rank, 10 + rank);
+        let call = serde_json::json!({"ph": "X", "cat": "cuda_runtime", "name": "launch", "pid": pid, "tid": 1, "ts": 1, "dur": 1, "args": {"correlation": 1}});
+        let kernel = serde_json::json!({"ph": "X", "cat": "kernel", "name": "k", "pid": 0, "tid": 7, "ts": 3, "dur": length, "args": {"correlation": 1}});
+        serde_json::json!({"schemaVersion": 1, "distributedInfo": {"rank": rank}, "traceEvents": [call, kernel]})
+            .to_string()
+    };
+    let folder = folder(&[("job/a", &file(1)), ("job/b", &file(0))]);
+    let out = folder.path().join("job.json");
+    export(&folder.path().join("job"), "chrome", &out, &[]);
+    let ranks = &json(&[&"ranks", &out])["ranks"];
+    assert_eq!([&ranks[0]["compute_ns"], &ranks[1]["compute_ns"]], [10_000, 11_000]);
+}
+
+#[test]
 fn a_file_without_start_times_is_refused() {
     let folder = folder(&[("perf.csv", "1000,,cycles,5,100.00,,\n2000,,instructions,5,100.00,,\n")]);
     let out = folder.path().join("out.json");
