@@ -3,8 +3,7 @@
 //! Perfetto drops a slice that overlaps another of its row without lying inside it, and takes one that does lie inside
 //! for a child. So only a thread's events nest here, and whatever else overlaps gets a further row.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap};
+use std::collections::BTreeSet;
 use std::fmt;
 use std::io::{self, Write};
 use std::path::Path;
@@ -16,6 +15,7 @@ use super::counters::unit_key;
 use super::file::{Error, Inputs};
 use super::text::PrintableJson;
 use crate::analysis::ranks;
+use crate::analysis::tracks::Packer;
 use crate::model::units::Unit;
 use crate::model::{Detail, Event, EventId, Kind, Nanos, PlaceId, Progress, Series, Site, Span, Trace, Value};
 
@@ -56,27 +56,6 @@ fn unique(wanted: Vec<Option<u64>>, first: u64) -> Vec<u64> {
     wanted.into_iter().filter_map(pick).collect()
 }
 
-/// The rows of one place and sort of event, on which nothing overlaps. Events must come by start.
-#[derive(Default)]
-struct Lanes {
-    tids: Vec<u64>,
-    busy: BinaryHeap<Reverse<(Nanos, usize)>>,
-    free: BinaryHeap<Reverse<usize>>,
-}
-
-impl Lanes {
-    /// The first lane with room, which is one past the last if none has.
-    fn take(&mut self, span: Span) -> usize {
-        while let Some(&Reverse((_, lane))) = self.busy.peek().filter(|first| first.0.0 <= span.start) {
-            self.busy.pop();
-            self.free.push(Reverse(lane));
-        }
-        let lane = self.free.pop().map_or(self.tids.len(), |lane| lane.0);
-        self.busy.push(Reverse((span.end, lane)));
-        lane
-    }
-}
-
 struct Writer<'a, W> {
     trace: &'a Trace,
     window: Span,
@@ -90,8 +69,8 @@ struct Writer<'a, W> {
     next_tid: u64,
     /// For each thread that has been named, the ends of the slices that are open on its own row.
     stacks: HashMap<PlaceId, Vec<Nanos>>,
-    /// GPU work and a thread's misfits have no kind here.
-    lanes: HashMap<(PlaceId, Option<Kind>), Lanes>,
+    /// The numbers of the rows on which nothing overlaps. GPU work and a thread's misfits have no kind here.
+    lanes: HashMap<(PlaceId, Option<Kind>), Packer<Option<u64>>>,
     /// Where the events that the file's own arrows join were put.
     arrow_ends: HashMap<EventId, Option<(u64, u64, Nanos)>>,
     is_first: bool,
@@ -227,14 +206,13 @@ impl<'a, W: Write> Writer<'a, W> {
             return Ok(self.tids[event.place.index()]);
         }
         let kind = Some(event.kind).filter(|&kind| kind == Kind::Overhead || !(is_thread || kind.is_gpu_work()));
-        let lanes = self.lanes.entry((event.place, kind)).or_default();
-        let lane = lanes.take(span);
-        if let Some(&tid) = lanes.tids.get(lane) {
+        let (lane, row) = self.lanes.entry((event.place, kind)).or_default().lane_for(span);
+        if let Some(tid) = *row {
             return Ok(tid);
         }
         let tid = self.next_tid;
         self.next_tid += 1;
-        lanes.tids.push(tid);
+        *row = Some(tid);
         let sort = kind.map(|kind| format!(" · {}", kind.plural())).unwrap_or_default();
         let overlap = if lane > 0 || (is_thread && kind.is_none()) { " (overlapping)" } else { "" };
         self.name_row(event.place, tid, &format!("{}{sort}{overlap}", self.place_name(event.place)))?;

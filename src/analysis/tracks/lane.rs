@@ -1,10 +1,10 @@
 //! Lanes: rows of events that are in order and do not overlap, each with its zoom index.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::Packer;
 use crate::model::{Cell, EventId, Exactness, Nanos, Span, Spans, Trace, ZoomIndex};
 
 /// Tells a lane from every other one in the program.
@@ -44,21 +44,21 @@ impl Lane {
         if events.is_sorted_by(|&a, &b| trace[a].end() <= trace[b].start) {
             return vec![Self::new(trace, Items { events, moved: Vec::new() })];
         }
-        let mut packer = Packer::default();
-        events.into_iter().for_each(|id| packer.lane_for(trace[id].span()).events.push(id));
-        packer.finish(trace)
+        let mut packer = Packer::<Items>::default();
+        events.into_iter().for_each(|id| packer.lane_for(trace[id].span()).1.events.push(id));
+        packer.lanes.into_iter().map(|items| Self::new(trace, items)).collect()
     }
 
     /// Packs events that are shown at other times than their own.
     pub fn pack_moved(trace: &Trace, mut events: Vec<(Span, EventId)>) -> Vec<Self> {
         events.sort_unstable_by_key(|&(span, id)| (span.start, Reverse(span.end), id));
-        let mut packer = Packer::default();
+        let mut packer = Packer::<Items>::default();
         for (span, id) in events {
-            let lane = packer.lane_for(span);
+            let (_, lane) = packer.lane_for(span);
             lane.events.push(id);
             lane.moved.push(span);
         }
-        packer.finish(trace)
+        packer.lanes.into_iter().map(|items| Self::new(trace, items)).collect()
     }
 
     fn new(trace: &Trace, mut items: Items) -> Self {
@@ -114,34 +114,5 @@ impl Lane {
     pub fn around(&self, trace: &Trace, time: Nanos) -> impl Iterator<Item = usize> + use<> {
         let after = self.touching(trace, Span::new(time, time + Nanos(1))).end;
         after.saturating_sub(1)..self.events().len().min(after + 1)
-    }
-}
-
-/// Gives each span, in order of start, the first lane that is free.
-#[derive(Default)]
-struct Packer {
-    lanes: Vec<Items>,
-    taken: BinaryHeap<Reverse<(Nanos, usize)>>,
-    free: BinaryHeap<Reverse<usize>>,
-}
-
-impl Packer {
-    fn lane_for(&mut self, span: Span) -> &mut Items {
-        while let Some(&Reverse((end, lane))) = self.taken.peek()
-            && end <= span.start
-        {
-            self.taken.pop();
-            self.free.push(Reverse(lane));
-        }
-        let lane = self.free.pop().map_or(self.lanes.len(), |Reverse(lane)| lane);
-        if lane == self.lanes.len() {
-            self.lanes.push(Items::default());
-        }
-        self.taken.push(Reverse((span.end, lane)));
-        &mut self.lanes[lane]
-    }
-
-    fn finish(self, trace: &Trace) -> Vec<Lane> {
-        self.lanes.into_iter().map(|items| Lane::new(trace, items)).collect()
     }
 }

@@ -3,6 +3,7 @@
 mod gpu;
 mod host;
 mod lane;
+mod packer;
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
@@ -11,6 +12,7 @@ use rayon::prelude::*;
 
 pub use self::host::LANES_AT_FIRST;
 pub use self::lane::{Lane, LaneId};
+pub use self::packer::Packer;
 use super::projection::Projection;
 use super::utilisation::{Union, Utilisation};
 use crate::model::{

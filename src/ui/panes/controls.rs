@@ -112,6 +112,11 @@ pub fn name_cell(run: &Run, event: &Event) -> Cell {
     Cell::name(run.trace.short_name(event.name), &run.trace[event.name], run.colors.of_name(event.kind, event.name))
 }
 
+/// What to say in place of a table without rows.
+pub fn why_empty(filter: &str) -> &'static str {
+    if filter.is_empty() { "Nothing of this kind lies in this range" } else { "No row matches the filter" }
+}
+
 /// What a filter's text looks for; `None` lets everything pass.
 pub fn query(filter: &str) -> Option<Query> {
     Query::new(filter.trim(), Syntax::Substring).ok().filter(|_| !filter.trim().is_empty())

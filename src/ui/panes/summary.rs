@@ -151,14 +151,7 @@ impl SummaryPane {
         });
         self.kinds = Some(kinds);
         if listing.order.is_empty() {
-            return placeholder(
-                ui,
-                if self.filter.is_empty() {
-                    "Nothing of this kind lies in this range"
-                } else {
-                    "No row matches the filter"
-                },
-            );
+            return placeholder(ui, controls::why_empty(&self.filter));
         }
         let outcome = self.grid.show(ui, "summary", &contents);
         if let Some(key) = outcome.chosen.map(|position| row_at(position).key) {

@@ -246,14 +246,7 @@ impl ChangesPane {
             });
         });
         if listing.order.is_empty() {
-            return placeholder(
-                ui,
-                if self.filter.is_empty() {
-                    "Nothing of this kind lies in this range"
-                } else {
-                    "No row matches the filter"
-                },
-            );
+            return placeholder(ui, controls::why_empty(&self.filter));
         }
         let chosen = self.grid.show(ui, "changes", &contents).chosen.filter(|_| is_current);
         actions.extend(chosen.map(|position| Action::SelectRow(listing.order[position])));
