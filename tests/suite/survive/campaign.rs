@@ -100,9 +100,16 @@ impl Campaign {
         match dice.below(32) {
             0 => Screen::new(&self.context).browse(run, whole, dice),
             1..4 => run_a_command(path, dice),
+            4..6 => export(path, &self.folder, dice),
             _ => {}
         }
     }
+}
+
+fn export(path: &Path, folder: &Path, dice: &mut Dice) {
+    let format = dice.pick(&["parquet", "csv", "chrome"]);
+    let ran = capped(&[&"export", &path, &"--format", &format, &"-o", &folder.join(format)]);
+    assert!(matches!(ran.status, Some(0 | 2)), "export {format}: {:?}\n{}", ran.status, ran.messages);
 }
 
 fn run_a_command(path: &Path, dice: &mut Dice) {

@@ -6,6 +6,7 @@ use egui::{Context, Pos2, RawInput, Rect, vec2};
 use warpglass::analysis::call_tree::{Basis, CallTree};
 use warpglass::analysis::compare::{Comparison, Settings};
 use warpglass::analysis::counter_table::{CounterTable, Measure, Rows, Statistic};
+use warpglass::analysis::execution::Execution;
 use warpglass::analysis::findings::Diagnosis;
 use warpglass::analysis::occupancy::{Knob, Occupancy};
 use warpglass::analysis::operators::{OperatorGrouping, operators};
@@ -21,19 +22,9 @@ use warpglass::ui::run::Run;
 
 use super::mutate::Dice;
 
-pub const PANES: [Pane; 11] = [
-    Pane::Regions,
-    Pane::Summary,
-    Pane::Operators,
-    Pane::Ranks,
-    Pane::Events,
-    Pane::Findings,
-    Pane::Cpu,
-    Pane::Steps,
-    Pane::Counters,
-    Pane::Kernel,
-    Pane::Devices,
-];
+pub fn panes_of(run: &Run) -> Vec<Pane> {
+    Pane::all().map(|pane| pane.0).filter(|pane| pane.applies_to(run)).collect()
+}
 
 /// `other` is what it is compared with.
 pub fn analyse(run: &Run, other: &Trace) {
@@ -42,6 +33,9 @@ pub fn analyse(run: &Run, other: &Trace) {
     for window in [Span::ALL, Span::new(Nanos(trace.span.end.0 / 3), Nanos(trace.span.end.0 / 2 + 1))] {
         let diagnosis = Diagnosis::of(trace, window, progress).unwrap();
         assert!(diagnosis.findings.iter().all(|it| (Nanos::ZERO..=diagnosis.reference).contains(&it.saving)));
+        let execution = Execution::of(trace, window);
+        assert!(execution.longest_gaps(3).iter().all(|gap| gap.cause.1 <= gap.span.duration()));
+        assert!(execution.meetings().iter().all(|meeting| meeting.delay.duration() >= Nanos::ZERO));
         operators(trace, window, OperatorGrouping::NameAndShapes, progress).unwrap();
         assert!(ranks::ranks(trace, window).iter().all(|rank| rank.idle() >= Nanos::ZERO));
         for basis in Basis::available(trace) {
@@ -119,7 +113,7 @@ impl Screen {
 
     /// Opens the run, zooms to an event, shows some of its panes, and compares it with `other`.
     pub fn browse(&mut self, run: Run, other: &Arc<Run>, dice: &mut Dice) {
-        let panes: Vec<Pane> = PANES.into_iter().filter(|pane| pane.applies_to(&run)).collect();
+        let panes = panes_of(&run);
         let chosen = dice.below(run.trace.events.len());
         let event = run.trace.events.get(chosen).map(|event| (EventId::from_index(chosen), event.span()));
         self.open(run);

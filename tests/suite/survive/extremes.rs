@@ -7,7 +7,7 @@ use warpglass::model::{EventId, Kind};
 use warpglass::ui::document::Action;
 use warpglass::ui::run::Run;
 
-use super::exercise::{PANES, Screen, analyse};
+use super::exercise::{Screen, analyse, panes_of};
 use super::mutate::Dice;
 use super::seeds::database;
 use super::{capped, trace_of, write};
@@ -131,7 +131,7 @@ fn a_hundred_thousand_nested_ranges_show_in_the_window() {
     assert_eq!(lanes.map(|(_, track)| track.lanes().len()).max(), Some(DEPTH as usize));
     let innermost = EventId::from_index(DEPTH as usize - 1);
     assert_eq!(run.trace.ancestors(innermost).count(), DEPTH as usize - 1);
-    let panes: Vec<_> = PANES.into_iter().filter(|pane| pane.applies_to(&run)).collect();
+    let panes = panes_of(&run);
     let mut screen = Screen::new(&egui::Context::default());
     screen.open(run);
     screen.apply([Action::Reveal(innermost)]);
