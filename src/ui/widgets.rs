@@ -186,13 +186,22 @@ pub fn toggle(ui: &mut Ui, is_on: &mut bool, label: &str) -> Response {
 }
 
 /// The titles of a panel's pages, with a line under the one on show. Returns the one that was clicked.
+/// Those that have no room go into a menu.
 pub fn page_tabs<T: PartialEq + Copy>(ui: &mut Ui, current: T, pages: &[(T, String)]) -> Option<T> {
-    let (colors, mut clicked) = (palette(ui), None);
-    for (page, title) in pages {
+    const MORE_WIDTH: f32 = 28.0;
+    let (colors, gap, mut clicked) = (palette(ui), ui.spacing().item_spacing.x, None);
+    // Measured in the wider face, so that titles do not move when another is chosen.
+    let width = |title: &str| line(ui.painter(), title, &theme::strong(12.5)).size().x + 8.0;
+    let (mut shown, mut more): (Vec<_>, Vec<_>) = (pages.iter().map(|page| (page, width(&page.1))).collect(), vec![]);
+    let room = |more: &[_]| ui.available_width() - if more.is_empty() { 0.0 } else { MORE_WIDTH };
+    while shown.iter().map(|tab| tab.1 + gap).sum::<f32>() > room(&more)
+        && let Some(last) = shown.iter().rposition(|tab| tab.0.0 != current)
+    {
+        more.insert(0, shown.remove(last).0);
+    }
+    for ((page, title), width) in shown {
         let is_current = *page == current;
-        // Measured in the wider face, so that titles do not move when another is chosen.
-        let width = ui.painter().layout_no_wrap(title.clone(), theme::strong(12.5), colors.text).size().x;
-        let (rect, response) = ui.allocate_exact_size(vec2(width + 8.0, ui.available_height()), Sense::click());
+        let (rect, response) = ui.allocate_exact_size(vec2(width, ui.available_height()), Sense::click());
         let font = if is_current { theme::strong(12.5) } else { theme::body() };
         let color = if is_current || response.hovered() { colors.text } else { colors.weak };
         text_in(ui.painter(), rect, Align::Center, title, &font, color);
@@ -201,6 +210,13 @@ pub fn page_tabs<T: PartialEq + Copy>(ui: &mut Ui, current: T, pages: &[(T, Stri
         }
         response.widget_info(|| WidgetInfo::selected(Role::Tab, true, is_current, title));
         clicked = clicked.or(response.clicked().then_some(*page));
+    }
+    if !more.is_empty() {
+        egui::Popup::menu(&icon_button(ui, Icon::Down, "More tables")).show(|ui| {
+            for (page, title) in more {
+                clicked = clicked.or(ui.button(title).clicked().then_some(*page));
+            }
+        });
     }
     clicked
 }

@@ -12,7 +12,7 @@ mod regions;
 mod steps;
 mod summary;
 
-use egui::Ui;
+use egui::{Align, Layout, Ui};
 
 use self::controls::Scope;
 #[cfg(feature = "internals")]
@@ -136,10 +136,13 @@ impl Panes {
             .map(|page| (page.0, title(page.0, page.1)))
             .collect();
         bar(ui, 32.0, palette(ui).chrome, |ui| {
-            actions.extend(page_tabs(ui, pane, &pages).map(Action::ShowPane));
-            if pane.has_scope() && run.trace.has_timeline() {
-                from_right(ui, |ui| self.scope.choose(ui, scene));
-            }
+            from_right(ui, |ui| {
+                if pane.has_scope() && run.trace.has_timeline() {
+                    self.scope.choose(ui, scene);
+                }
+                let chosen = ui.with_layout(Layout::left_to_right(Align::Center), |ui| page_tabs(ui, pane, &pages));
+                actions.extend(chosen.inner.map(Action::ShowPane));
+            });
         });
         let window = self.scope.window(scene);
         // Whoever picks a step wants to see the work in it next, not the step's own row.

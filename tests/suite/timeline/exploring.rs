@@ -68,6 +68,19 @@ fn a_drag_with_the_command_key_zooms_to_its_span() {
 }
 
 #[test]
+fn tables_without_room_for_their_tab_are_in_a_menu() {
+    let mut window = Window::opened(&sample("heat-before"));
+    window.harness.set_size(vec2(860.0, 600.0));
+    window.settle();
+    assert!(!window.names(Role::Tab).contains(&"Devices".to_owned()));
+    assert!(window.rect("More tables").right() < window.rect("Whole trace").left());
+    window.click("More tables");
+    window.click("Devices");
+    assert_eq!(window.view().pane, Pane::Devices);
+    assert!(window.names(Role::Tab).contains(&"Devices".to_owned()));
+}
+
+#[test]
 fn keys_go_through_the_tables_that_the_run_has() {
     let (mut window, _) = at_a_stencil();
     window.press(Modifiers::COMMAND | Modifiers::ALT, Key::ArrowDown);
