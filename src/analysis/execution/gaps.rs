@@ -11,7 +11,7 @@ pub struct Gap {
     pub process: ProcessId,
     /// What takes the most of it, and how much.
     pub cause: (Activity, Nanos),
-    /// The range, operator, frame or call in which the launching thread spends its longest stretch of that.
+    /// The range, operator, frame or call in which the launching thread spends the most of that.
     pub subject: Option<EventId>,
     /// The program's next work.
     pub next: EventId,
@@ -47,10 +47,12 @@ impl Execution<'_> {
     /// Sums up the pieces of one gap, and takes them away.
     fn gap(&self, process: ProcessId, pieces: &mut Vec<Piece>) -> Option<Gap> {
         let time = |pieces: &[Piece]| pieces.iter().map(|piece| piece.span.duration()).sum::<Nanos>();
-        pieces.sort_by_key(|piece| (piece.activity, Reverse(piece.span.duration())));
+        let subject = |piece: &Piece| piece.inner.and_then(|inner| self.threads.subject(inner));
+        pieces.sort_by_key(|piece| (piece.activity, subject(piece)));
         let main = pieces.chunk_by(|a, b| a.activity == b.activity).max_by_key(|pieces| time(pieces))?;
-        let Piece { gap, activity, inner, next, .. } = main[0];
-        let (cause, subject) = ((activity, time(main)), inner.and_then(|inner| self.threads.subject(inner)));
+        let place = main.chunk_by(|a, b| subject(a) == subject(b)).max_by_key(|pieces| time(pieces))?;
+        let Piece { gap, activity, next, .. } = place[0];
+        let (cause, subject) = ((activity, time(main)), subject(&place[0]));
         pieces.clear();
         Some(Gap { span: gap, process, cause, subject, next })
     }

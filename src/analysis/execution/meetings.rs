@@ -23,18 +23,26 @@ pub struct Meeting {
     pub late: usize,
     /// From the arrival of the last but one to its own.
     pub delay: Span,
+    /// Whether it is a range that only behaves like a collective.
+    pub is_stand_in: bool,
 }
 
 impl Execution<'_> {
     pub fn meetings(&self) -> Vec<Meeting> {
         if self.workers.len() < 2 || !self.has_real_times() { Vec::new() } else { find(self) }
     }
+
+    /// The send and receive kernels that all ranks leave together, as they do those of an all-to-all.
+    pub fn exchanges(&self) -> Vec<Meeting> {
+        let is_exchange: Vec<bool> = self.trace.names.ids().map(|id| is_send_or_receive(&self.trace[id])).collect();
+        let kernels = instances(self, &|event| event.kind == Kind::Kernel && is_exchange[event.name.index()]);
+        kernels.into_iter().flat_map(|instances| converging(self, instances)).collect()
+    }
 }
 
 fn find(execution: &Execution<'_>) -> Vec<Meeting> {
     let trace = execution.trace;
-    // Sends and receives are between pairs, so their order does not match across ranks.
-    let on_gpu = |name: &str| is_communication(name) && !name.contains("SendRecv");
+    let on_gpu = |name: &str| is_communication(name) && !is_send_or_receive(name);
     let on_host = |name: &str| HOST_COLLECTIVES.iter().any(|collective| name.starts_with(collective));
     let is_collective: Vec<[bool; 2]> = trace.names.ids().map(|id| [on_gpu(&trace[id]), on_host(&trace[id])]).collect();
     let kernels = |event: &Event| event.kind == Kind::Kernel && is_collective[event.name.index()][0];
@@ -46,21 +54,31 @@ fn find(execution: &Execution<'_>) -> Vec<Meeting> {
             return meetings;
         }
     }
-    let converges = |events: &Vec<EventId>| {
-        let spread = |time: fn(&Event) -> Nanos| {
-            let times = || events.iter().map(|&id| time(&trace[id]));
-            times().max().unwrap_or_default() - times().min().unwrap_or_default()
-        };
-        spread(Event::end).0 < spread(|event| event.start).0 / CONVERGENCE
-    };
-    let of_range = |instances: Vec<Vec<EventId>>| -> Vec<Meeting> {
-        instances.into_iter().filter(converges).filter_map(|events| meeting(execution, events)).collect()
+    let of_range = |instances| -> Vec<Meeting> {
+        converging(execution, instances).into_iter().map(|meeting| Meeting { is_stand_in: true, ..meeting }).collect()
     };
     let candidates = instances(execution, &|event| event.kind == Kind::Range).into_iter().map(of_range);
     let repeated = candidates.filter(|meetings| meetings.len() > 1);
     repeated
         .max_by_key(|meetings| meetings.iter().map(|meeting| meeting.delay.duration()).sum::<Nanos>())
         .unwrap_or_default()
+}
+
+/// These can be between pairs, and then their order does not match across ranks.
+fn is_send_or_receive(name: &str) -> bool {
+    is_communication(name) && name.contains("SendRecv")
+}
+
+/// The instances that ranks enter apart and leave together.
+fn converging(execution: &Execution<'_>, instances: Vec<Vec<EventId>>) -> Vec<Meeting> {
+    let converges = |events: &Vec<EventId>| {
+        let spread = |time: fn(&Event) -> Nanos| {
+            let times = || events.iter().map(|&id| time(&execution.trace[id]));
+            times().max().unwrap_or_default() - times().min().unwrap_or_default()
+        };
+        spread(Event::end).0 < spread(|event| event.start).0 / CONVERGENCE
+    };
+    instances.into_iter().filter(converges).filter_map(|events| meeting(execution, events)).collect()
 }
 
 /// For each name that all ranks have equally often: its first instance on every rank, its second, and so on.
@@ -87,5 +105,5 @@ fn meeting(execution: &Execution<'_>, events: Vec<EventId>) -> Option<Meeting> {
     let [(shortest, worker), (next, _), ..] = stays[..] else { return None };
     let arrival = execution.trace[events[worker]].start;
     let delay = Span::new(arrival - (next - shortest), arrival).clamped(execution.workers[worker].active);
-    Some(Meeting { events, late: worker, delay })
+    Some(Meeting { events, late: worker, delay, is_stand_in: false })
 }

@@ -127,7 +127,7 @@ fn label(key: &str) -> Option<&str> {
         "context" => "Context",
         "blocks per SM" => "Blocks for each SM",
         "warps per SM" => "Warps for each SM",
-        "est. achieved occupancy %" => "Estimated occupancy (%)",
+        "est. achieved occupancy %" => "Occupancy by PyTorch (%)",
         "wait_on_stream" => "Waits for stream",
         other => other,
     })

@@ -41,7 +41,10 @@ impl Collectives {
     ) {
         let run = Arc::clone(scene.run);
         let found = self.meetings.get(scene.host, &window, move |_| {
-            let mut meetings = Execution::of(&run.trace, window).meetings();
+            let execution = Execution::of(&run.trace, window);
+            let (mut meetings, exchanges) = (execution.meetings(), execution.exchanges());
+            meetings.retain(|meeting| exchanges.is_empty() || !meeting.is_stand_in);
+            meetings.extend(exchanges);
             let count = meetings.len();
             meetings.sort_by_key(|meeting| -meeting.delay.duration());
             meetings.truncate(MOST_MEETINGS);
@@ -59,6 +62,8 @@ impl Collectives {
             lead(ui);
             if count > MOST_MEETINGS {
                 ui.weak(format!("The {MOST_MEETINGS} longest waits"));
+            } else if meetings.first().is_some_and(|meeting| meeting.is_stand_in) {
+                ui.weak("No collective matched, so these are ranges that ranks leave together");
             }
             from_right(ui, |ui| controls::copy_and_filter(ui, &contents, &mut self.filter));
         });

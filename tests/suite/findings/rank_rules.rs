@@ -1,8 +1,9 @@
 //! The rules about several ranks.
 
 use egui::Role;
+use warpglass::analysis::execution::Execution;
 use warpglass::analysis::findings::Rule;
-use warpglass::model::Kind;
+use warpglass::model::{Kind, Span};
 use warpglass::ui::document::Highlight;
 
 use super::script::{Script, us};
@@ -91,4 +92,18 @@ fn the_collectives_table_says_who_came_last_and_lights_the_collective_on_every_r
     let Highlight::Evidence(lit) = &window.view().highlight else { panic!("nothing is lit") };
     assert_eq!(lit.events, window.events("ncclKernel_AllReduce")[6..9]);
     assert_eq!(window.trace()[window.view().selected.unwrap()].duration, us(1000));
+}
+
+#[test]
+fn sends_and_receives_count_as_a_collective_only_where_they_end_together() {
+    let load = |pid, _| [1000, 6000, 2000][pid as usize - 1];
+    let together: fn(&mut Script, [i64; 2]) =
+        |script, times| _ = script.launch("ncclKernel_SendRecv", times[0] - 5, times);
+    let apart: fn(&mut Script, [i64; 2]) =
+        |script, [start, _]| _ = script.launch("ncclKernel_SendRecv", start - 5, [start, start + 100]);
+    let late = |meet| -> Vec<_> {
+        let trace = job(load, meet, 0).trace();
+        Execution::of(&trace, Span::ALL).exchanges().iter().map(|it| (it.late, it.delay.duration())).collect()
+    };
+    assert_eq!((late(together), late(apart)), (vec![(1, us(4000)); 4], vec![]));
 }

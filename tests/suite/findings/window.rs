@@ -114,7 +114,9 @@ fn gaps_are_ranked_with_their_causes_and_lead_to_the_work_after_them() {
     let mut window = Window::showing(|| {
         let mut script = Script::new();
         script.launch("first", 0, [10, 100]).call("cudaMalloc", [6, 8]).launch("queued", 20, [150, 200]);
-        script.host(Kind::Range, "read", [200, 1100]).launch("after_reading", 1195, [1200, 1300]);
+        // The longest unbroken stretch is in `log`, but more of the gap is in `read`.
+        script.host(Kind::Range, "log", [200, 550]).host(Kind::Range, "read", [550, 1100]);
+        script.host(Kind::Python, "parse", [700, 900]).launch("after_reading", 1195, [1200, 1300]);
         script.call("cudaMalloc", [1300, 1600]).launch("after_allocating", 1695, [1700, 1800]);
         // More short gaps than the table holds.
         for start in (1801..5000).step_by(2) {
