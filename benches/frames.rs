@@ -59,7 +59,9 @@ impl Window {
 
     /// Draws until no job runs and nothing asks for a frame.
     fn settle(&mut self) {
+        let began = Instant::now();
         loop {
+            assert!(began.elapsed().as_secs() < 120, "the window does not come to rest");
             self.frame(Vec::new());
             if running_jobs() == 0 && !self.context.has_requested_repaint() {
                 return;

@@ -140,22 +140,9 @@ pub struct Summary {
 impl Summary {
     /// Rows that a file holds only as totals have no place in time, so they count only for [`Span::ALL`].
     pub fn of(trace: &Trace, window: Span, grouping: Grouping, progress: &Progress) -> Result<Self, Cancelled> {
-        let mut groups: HashMap<RowKey, Group> = HashMap::default();
-        for (id, event) in trace.touching(window) {
-            if id.index().is_multiple_of(1 << 16) {
-                progress.check()?;
-            }
-            let group = groups.entry(RowKey::of(trace, event, grouping)).or_default();
-            group.durations.push(event.duration);
-            group.inside += event.span().overlap(window);
-            group.bytes = add_bytes(group.bytes, trace.transfer(event).and_then(|transfer| transfer.bytes));
-        }
-        for total in trace.totals.iter().filter(|_| window == Span::ALL) {
-            let shape = (grouping == Grouping::NameAndShape).then_some(Shape::Any);
-            groups.entry(RowKey { kind: total.kind, name: total.name, shape }).or_default().totals.push(total);
-        }
-        let mut rows: Vec<Row> =
-            Vec::from_iter(groups).into_par_iter().map(|(key, group)| group.into_row(key)).collect();
+        // Calls are about half of most runs, so this halves the durations that are held at once.
+        let mut rows = rows_of(trace, window, grouping, progress, |kind| kind == Kind::Api)?;
+        rows.extend(rows_of(trace, window, grouping, progress, |kind| kind != Kind::Api)?);
         rows.par_sort_unstable_by(|a, b| {
             let tie = |row: &Row| (row.key.kind, &trace[row.key.name], row.key.shape);
             Reverse(a.stats.total).cmp(&Reverse(b.stats.total)).then_with(|| tie(a).cmp(&tie(b)))
@@ -175,6 +162,33 @@ impl Summary {
         let alike = |kind: Kind| kind == row.key.kind || (kind.is_gpu_work() && row.key.kind.is_gpu_work());
         row.stats.total.share_of(self.totals.iter().filter(|(kind, _)| alike(**kind)).map(|(_, sum)| sum.total).sum())
     }
+}
+
+fn rows_of(
+    trace: &Trace,
+    window: Span,
+    grouping: Grouping,
+    progress: &Progress,
+    is_wanted: impl Fn(Kind) -> bool,
+) -> Result<Vec<Row>, Cancelled> {
+    let mut groups: HashMap<RowKey, Group> = HashMap::default();
+    for (id, event) in trace.touching(window) {
+        if id.index().is_multiple_of(1 << 16) {
+            progress.check()?;
+        }
+        if !is_wanted(event.kind) {
+            continue;
+        }
+        let group = groups.entry(RowKey::of(trace, event, grouping)).or_default();
+        group.durations.push(event.duration);
+        group.inside += event.span().overlap(window);
+        group.bytes = add_bytes(group.bytes, trace.transfer(event).and_then(|transfer| transfer.bytes));
+    }
+    for total in trace.totals.iter().filter(|total| window == Span::ALL && is_wanted(total.kind)) {
+        let shape = (grouping == Grouping::NameAndShape).then_some(Shape::Any);
+        groups.entry(RowKey { kind: total.kind, name: total.name, shape }).or_default().totals.push(total);
+    }
+    Ok(Vec::from_iter(groups).into_par_iter().map(|(key, group)| group.into_row(key)).collect())
 }
 
 fn add_bytes(a: Option<u64>, b: Option<u64>) -> Option<u64> {

@@ -72,6 +72,17 @@ impl Host {
         job
     }
 
+    /// Like [`spawn`](Self::spawn), for a thread that only waits and is no work to be done.
+    pub fn wait(&self, wait: impl FnOnce(&Progress) + Send + 'static) -> Job<()> {
+        let (job, finish) = self.job();
+        let progress = job.progress.clone();
+        drop(std::thread::Builder::new().name("wait".to_owned()).spawn(move || {
+            wait(&progress);
+            finish(Ok(()));
+        }));
+        job
+    }
+
     pub fn pick(&self, pick: Pick) -> Job<Vec<PathBuf>> {
         let (job, finish) = self.job();
         (self.picker)(pick, Box::new(|paths| finish(Ok(paths))));

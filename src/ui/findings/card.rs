@@ -4,7 +4,7 @@ use egui::{Color32, Frame, Label, Margin, RichText, Role, Ui};
 
 use super::{Diagnoser, show_evidence};
 use crate::analysis::findings::{Diagnosis, Finding, Rule};
-use crate::model::{EventId, Span};
+use crate::model::EventId;
 use crate::ui::document::{Action, Scene};
 use crate::ui::panes::Pane;
 use crate::ui::theme::{self, Palette, palette};
@@ -18,7 +18,7 @@ pub struct Cards(Diagnoser);
 impl Cards {
     pub fn show(&mut self, ui: &mut Ui, scene: &Scene<'_>, actions: &mut Vec<Action>) {
         let trace = &scene.run.trace;
-        let Some(diagnosis) = self.0.get(scene.host, scene.run, Span::ALL) else { return };
+        let Some(diagnosis) = self.0.unasked(scene.host, scene.run) else { return };
         let selected = scene.view.selected;
         // With nothing selected, the pane says it all.
         if selected.is_none() && scene.view.pane == Pane::Findings {

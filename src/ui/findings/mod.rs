@@ -31,6 +31,13 @@ impl Diagnoser {
         self.0.get(host, &window, work).map(|diagnosis| Arc::clone(&*diagnosis))
     }
 
+    /// For views that show findings without being asked to. A large run is diagnosed only on request, as that takes
+    /// nearly as much memory again as the run.
+    pub fn unasked(&mut self, host: &Host, run: &Arc<Run>) -> Option<Arc<Diagnosis>> {
+        const MOST_EVENTS: usize = 500_000;
+        if run.trace.events.len() > MOST_EVENTS { run.diagnosis.get().cloned() } else { self.get(host, run, Span::ALL) }
+    }
+
     pub fn status(&self) -> String {
         self.0.status()
     }

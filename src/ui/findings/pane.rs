@@ -26,7 +26,7 @@ pub struct FindingsPane {
 impl FindingsPane {
     /// Starts on the whole run's findings, so that the pane's title can count them before it is opened.
     pub fn prepare(&mut self, scene: &Scene<'_>) {
-        self.whole.get(scene.host, scene.run, Span::ALL);
+        self.whole.unasked(scene.host, scene.run);
     }
 
     pub fn show(&mut self, ui: &mut Ui, scene: &Scene<'_>, window: Span, actions: &mut Vec<Action>) {

@@ -74,7 +74,7 @@ impl Watch {
                     std::thread::sleep(INTERVAL);
                 }
             };
-            *self = Self { stamp: stamp.clone(), job: stamp.state.map(|_| host.spawn(wait)), has_changed: false };
+            *self = Self { stamp: stamp.clone(), job: stamp.state.map(|_| host.wait(wait)), has_changed: false };
         }
         self.has_changed |= self.job.as_mut().and_then(Job::take).is_some();
         self.has_changed
