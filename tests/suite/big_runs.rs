@@ -134,6 +134,20 @@ fn the_window_loads_the_part_that_is_asked_for() {
 }
 
 #[test]
+fn a_large_run_is_diagnosed_only_when_its_findings_are_opened() {
+    let mut window = Window::showing(|| {
+        let mut builder = Builder::new(SourceId(0));
+        let record = Record::new(Kind::Kernel, builder.name("tiny"), builder.gpu(1, 0, Some(7)));
+        (0..500_001).for_each(|index| builder.push(record, Nanos(index * 5000), Nanos(index * 5000 + 1000)));
+        Trace::from_builders(vec![builder]).unwrap()
+    });
+    let is_counted = |window: &Window| window.names(egui::Role::Tab).iter().any(|tab| tab.starts_with("Findings ("));
+    assert!(!is_counted(&window));
+    window.click("Findings");
+    assert!(is_counted(&window));
+}
+
+#[test]
 fn closing_a_tab_lets_go_of_its_run() {
     let mut window = Window::opened(&sample("heat-after"));
     window.type_into("Search events", "stencil");
