@@ -10,19 +10,18 @@ use anyhow::{Context, Result};
 use zip::write::SimpleFileOptions;
 use zip::{DateTime, ZipArchive, ZipWriter};
 
-use crate::Toolchain;
 use crate::bundle::{Bundle, NAME};
 use crate::process::{read, run, walk};
 
-pub fn zip(toolchain: Toolchain, bundle: &Bundle, out: &Path) -> Result<()> {
+/// Holds no extended attributes: they would become `._` files, which break the seal when `unzip` unpacks them.
+pub fn zip(bundle: &Bundle, out: &Path) -> Result<()> {
     let file = File::create(out).with_context(|| format!("cannot write {}", out.display()))?;
-    if toolchain == Toolchain::Apple {
-        // Extended attributes would become `._` files, which break the seal when `unzip` unpacks them.
-        let options = ["-c", "-k", "--norsrc", "--noextattr", "--keepParent"];
-        return run(Command::new("ditto").args(options).arg(bundle.path()).arg(out));
-    }
     let folder = bundle.path().parent().context("the bundle is in no folder")?;
-    let options = SimpleFileOptions::default().compression_level(Some(9)).last_modified_time(now()?);
+    // Level 10 is Zopfli, which takes minutes and packs a few percent harder than zlib can.
+    let options = SimpleFileOptions::default()
+        .compression_level(Some(10))
+        .with_zopfli_buffer(Some(1 << 20))
+        .last_modified_time(now()?);
     let mut zip = ZipWriter::new(file);
     for path in [bundle.path().to_owned()].into_iter().chain(walk(bundle.path())?) {
         let name = path.strip_prefix(folder)?.to_string_lossy();

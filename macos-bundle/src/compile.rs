@@ -15,11 +15,11 @@ use crate::{MINIMUM_MACOS, Toolchain, workspace};
 /// Builds the optimised executable and returns its path.
 pub fn release(toolchain: Toolchain, arch: Arch) -> Result<PathBuf> {
     let (mut command, executable) = cargo_build(toolchain, arch)?;
-    // In one piece, each generic function is in the program only once.
-    command.args(["--config", "profile.release.package.warpglass.codegen-units=1"]);
+    // In one piece, each generic function is in the program only once. Such an override resets `strip`.
+    command.args(["--config", "profile.release.package.warpglass.codegen-units=1", "--", "-Cstrip=symbols"]);
     if toolchain == Toolchain::Cross {
         // Nothing looks symbols up in the program, and their names would add half a megabyte to it.
-        command.args(["--", "-Clink-args=-exported_symbol __mh_execute_header"]);
+        command.arg("-Clink-args=-exported_symbol __mh_execute_header --icf=all");
     }
     run(&mut command)?;
     Ok(executable)

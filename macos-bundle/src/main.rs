@@ -86,7 +86,7 @@ fn build(options: &Build, archs: &[Arch]) -> Result<()> {
     options.credentials.notarize_bundle(TOOLCHAIN, &bundle)?;
 
     let zip = out.join(format!("{NAME}.zip"));
-    archive::zip(TOOLCHAIN, &bundle, &zip)?;
+    archive::zip(&bundle, &zip)?;
     check(&zip, archs)?;
     let size = fs::metadata(&zip)?.len();
     println!("{}\n{} ({:.1} MB)", bundle.path().display(), zip.display(), size as f64 / 1e6);

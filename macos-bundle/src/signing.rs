@@ -56,7 +56,7 @@ impl Credentials {
             Toolchain::Apple => {
                 let folder = tempfile::tempdir()?;
                 let upload = folder.path().join("upload.zip");
-                archive::zip(toolchain, bundle, &upload)?;
+                archive::zip(bundle, &upload)?;
                 notarize_on_mac(credentials, &upload, bundle.path())
             }
             Toolchain::Cross => {

@@ -37,7 +37,7 @@ fn edit(path: &Path, change: impl FnOnce(&mut Vec<u8>)) {
 fn a_sound_zip_passes_and_a_changed_app_exits_with_2() {
     let sample = SOUND.signed();
     let zip = sample.folder.path().join("Warpglass.zip");
-    archive::zip(Toolchain::Cross, &sample.bundle, &zip).unwrap();
+    archive::zip(&sample.bundle, &zip).unwrap();
     let run = |path: &Path| Command::new(env!("CARGO_BIN_EXE_macos-bundle")).arg("verify").arg(path).output().unwrap();
 
     let sound = run(&zip);
