@@ -8,15 +8,10 @@ use super::error::{Cause, Error, Result};
 use super::foreign;
 use super::formats::{FORMATS, Format, Several};
 use super::input::Input;
-use super::memory;
+use super::memory_limit::load_unpacked;
 use super::parts::split_part;
 use crate::model::limits::{self, Exceeded};
-use crate::model::{Builder, Capacity, Intake, Keep, Nanos, Progress, SourceId, Span, Trace};
-
-/// A file with no more events than this is loaded whole, whatever part was asked for.
-const SMALL_FILE_EVENTS: usize = 250_000;
-/// What is loaded on each side of a part, so that its GPU work still has its launch calls and ranges.
-const PART_MARGIN: Nanos = Nanos(1_000_000_000);
+use crate::model::{Builder, Intake, Nanos, Progress, SourceId, Span, Trace};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -42,40 +37,14 @@ pub fn load(paths: &[PathBuf], options: &Options, progress: &Progress) -> std::r
     outcome
 }
 
-fn load_unpacked(paths: &[PathBuf], options: &Options, progress: &Progress) -> std::result::Result<Trace, Error> {
-    let Some(part) = options.part else { return read_run(paths, options, progress, &|_| Keep::All) };
-    // Times count from the earliest event, which only a whole pass over the files can find.
-    let survey = read_run(paths, options, progress, &|_| Keep::First(SMALL_FILE_EVENTS))?;
-    if !survey.is_partial {
-        return Ok(survey);
-    }
-    let part = Span::new(part.start - PART_MARGIN, part.end + PART_MARGIN).shifted(survey.origin);
-    let parts: Vec<Span> = survey.sources.iter().map(|source| part.shifted(-source.clock_offset)).collect();
-    drop(survey);
-    read_run(paths, options, progress, &|file| parts.get(file).copied().map_or(Keep::All, Keep::Touching))
-}
-
-/// `keep` says which events to keep of the run's nth source.
-fn read_run(
+/// One pass over the files. `intake` says which events to keep of the run's nth source, when so many are held already.
+pub(super) fn read_files(
     paths: &[PathBuf],
     options: &Options,
     progress: &Progress,
-    keep: &dyn Fn(usize) -> Keep,
-) -> std::result::Result<Trace, Error> {
-    let bytes = memory::allowance();
-    let capacity = Capacity::new((bytes / memory::BYTES_PER_EVENT) as usize, progress);
-    let result = read_files(
-        paths,
-        options,
-        Run { files: Vec::new(), gathered: Vec::new(), progress, keep, capacity: &capacity },
-    );
-    match result {
-        Err(error) if capacity.is_exceeded() => Err(Cause::TooBig { bytes }.in_file(&error.file)),
-        other => other,
-    }
-}
-
-fn read_files(paths: &[PathBuf], options: &Options, mut run: Run<'_>) -> std::result::Result<Trace, Error> {
+    intake: &dyn Fn(usize, usize) -> Intake,
+) -> std::result::Result<Vec<Builder>, Error> {
+    let mut run = Run { files: Vec::new(), gathered: Vec::new(), progress, intake };
     for path in paths {
         if path.is_dir() {
             run.add_folder(path)?;
@@ -90,7 +59,7 @@ fn read_files(paths: &[PathBuf], options: &Options, mut run: Run<'_>) -> std::re
     let first = paths.first().map_or(Path::new(""), PathBuf::as_path);
     run.progress.check().map_err(|cancelled| Cause::from(cancelled).in_file(first))?;
     offset_clocks(&mut run.files, options).map_err(|cause| cause.in_file(first))?;
-    Trace::from_builders(run.files).map_err(|overflow| Cause::from(overflow).in_file(first))
+    Ok(run.files)
 }
 
 fn offset_clocks(files: &mut [Builder], options: &Options) -> Result<()> {
@@ -112,8 +81,7 @@ struct Run<'a> {
     files: Vec<Builder>,
     gathered: Vec<Gathered>,
     progress: &'a Progress,
-    keep: &'a dyn Fn(usize) -> Keep,
-    capacity: &'a Capacity,
+    intake: &'a dyn Fn(usize, usize) -> Intake,
 }
 
 /// The files of one recording, which are read once all have been found.
@@ -147,7 +115,7 @@ impl Run<'_> {
         let (format, index) = (recognise(&input).map_err(|cause| unless_changed(&input, cause))?, self.files.len());
         let mut builder = Builder::new(SourceId(index as u32));
         let held = self.files.iter().map(Builder::event_count).sum();
-        builder.intake = Intake::new((self.keep)(index), self.capacity.less(held));
+        builder.intake = (self.intake)(index, held);
         builder.source.path.clone_from(&input.path);
         builder.source.format = format.id;
         builder.source.profiler = format.name.to_owned();

@@ -15,6 +15,7 @@ mod formats;
 mod input;
 mod load;
 mod memory;
+mod memory_limit;
 mod ncu;
 mod nsys;
 mod nvprof;
