@@ -9,6 +9,10 @@ pub mod analysis;
 #[cfg(not(feature = "internals"))]
 mod analysis;
 #[cfg(feature = "internals")]
+pub mod base;
+#[cfg(not(feature = "internals"))]
+mod base;
+#[cfg(feature = "internals")]
 pub mod cli;
 #[cfg(not(feature = "internals"))]
 mod cli;

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 /// Each layer with those that it may use.
-const LAYERS: [(&str, &[&str]); 11] = [
+const LAYERS: [(&str, &[&str]); 12] = [
+    ("base", &[]),
     ("model", &[]),
     ("import", &["model"]),
     ("remote", &["model"]),
@@ -29,7 +30,7 @@ fn check(path: &Path, layer: &str, allowed: &[&str], faults: &mut Vec<String>) {
         let used =
             named.into_iter().filter_map(|name| name.trim().split(|letter: char| !letter.is_alphanumeric()).next());
         let forbidden = used
-            .filter(|used| *used != layer && !allowed.contains(used) && LAYERS.iter().any(|known| known.0 == *used));
+            .filter(|used| *used != layer && *used != "base" && !allowed.contains(used) && LAYERS.iter().any(|known| known.0 == *used));
         faults.extend(forbidden.map(|used| format!("{} uses {used}", path.display())));
     }
 }
