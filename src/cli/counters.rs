@@ -14,7 +14,7 @@ use crate::analysis::occupancy::Resource;
 use crate::export::counters::{Block, Row, rows, subjects_within};
 use crate::export::table::{optional, write_csv_row};
 use crate::export::text::printable;
-use crate::model::{CodeLine, Column, Quantity, Span, SubjectId, SubjectKind, Trace};
+use crate::model::{CodeLine, Column, DiagnosticId, Quantity, Span, SubjectId, SubjectKind, Trace, Warning};
 
 /// JSON lists this many of a kernel's hottest source lines.
 const LINES_LISTED: usize = 50;
@@ -50,11 +50,11 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let subjects = subjects.filter(|&id| contains_any(&trace[counters[id].name], &arguments.subject));
     let columns = counters.columns.iter().filter(|column| contains_any(&column.counter.name, &arguments.counter));
     let selection = Selection { trace, subjects: subjects.collect(), columns: columns.collect() };
-    let mut warnings = trace.warning_texts();
+    let mut warnings = trace.warnings();
     if counters.columns.is_empty() {
-        warnings.push("The run has no counters".to_owned());
+        warnings.push(Warning::new(DiagnosticId::NothingToShow, "The run has no counters"));
     } else if selection.rows().next().is_none() {
-        warnings.push("No counter value passes the filters".to_owned());
+        warnings.push(Warning::new(DiagnosticId::NothingToShow, "No counter value passes the filters"));
     }
     match arguments.query.style.form() {
         Form::Json => {
@@ -92,7 +92,7 @@ impl<'a> Selection<'a> {
             .flat_map(move |&id| self.columns.iter().flat_map(move |column| rows(self.trace, id, column)))
     }
 
-    fn write_csv(&self, warnings: &[String]) -> Outcome {
+    fn write_csv(&self, warnings: &[Warning]) -> Outcome {
         output::warn(warnings);
 
         let titles = ["subject", "launch", "unit_index", "counter", "value", "unit", "caveat", "text", "rank", "calls"];

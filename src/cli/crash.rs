@@ -31,13 +31,13 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let faults = crashes.iter().flat_map(|&crash| crash.faults.iter().map(move |fault| (crash, fault)));
     if arguments.json {
         let faults: Vec<Value> = faults.map(|(crash, fault)| fault_json(crash, fault)).collect();
-        return output::json(json!({ "faults": faults }), &trace.warning_texts());
+        return output::json(json!({ "faults": faults }), &trace.warnings());
     }
     let mut texts: Vec<String> = faults.map(|(crash, fault)| fault_text(crash, fault)).collect();
     if texts.is_empty() {
         texts.extend(crashes.first().map(|crash| format!("{}\n", no_fault(crash))));
     }
-    output::text(&texts.join("\n"), &trace.warning_texts())
+    output::text(&texts.join("\n"), &trace.warnings())
 }
 
 fn fault_json(crash: &Crash, fault: &Fault) -> Value {

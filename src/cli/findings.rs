@@ -34,7 +34,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Outcome {
     let &(ref trace, window) = &arguments.files.load(&arguments.window)?;
     let diagnosis = Diagnosis::of(trace, window, &Progress::default())?;
-    let warnings = trace.warning_texts();
+    let warnings = trace.warnings();
     if arguments.json {
         output::json(document(trace, &diagnosis), &warnings)
     } else {

@@ -42,7 +42,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let (ref trace, window) = arguments.query.load()?;
     let grouping = if arguments.by_shape { OperatorGrouping::NameAndShapes } else { OperatorGrouping::Name };
     let rows = operators(trace, window, grouping, &Progress::default())?;
-    let warnings = trace.warning_texts();
+    let warnings = trace.warnings();
     match arguments.query.style.form() {
         Form::Json => output::json(json!({ "rows": rows.iter().map(json_row).collect::<Vec<_>>() }), &warnings),
         Form::Csv => output::text(&csv(&rows), &warnings),

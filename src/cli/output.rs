@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::Outcome;
 use crate::export::text::{PrintableJson, printable, printable_lines};
+use crate::model::Warning;
 
 /// The version of the JSON documents. Fields are only ever added.
 const SCHEMA: u32 = 1;
@@ -46,23 +47,26 @@ pub fn most_rows(top: usize) -> usize {
 }
 
 /// Whatever built `result`, no control character but the line feed gets through.
-pub fn text(result: &str, warnings: &[String]) -> Outcome {
+pub fn text(result: &str, warnings: &[Warning]) -> Outcome {
     warn(warnings);
     print(|out| out.write_all(printable_lines(result).as_bytes()))
 }
 
 /// Prints the members of `body`, with those that every document has.
-pub fn json(body: impl Serialize, warnings: &[String]) -> Outcome {
+pub fn json(body: impl Serialize, warnings: &[Warning]) -> Outcome {
     #[derive(Serialize)]
     struct Document<'a, T> {
         schema: u32,
         #[serde(flatten)]
         body: T,
-        warnings: &'a [String],
+        warnings: Vec<&'a str>,
+        diagnostics: &'a [Warning],
     }
     warn(warnings);
+    let messages = warnings.iter().map(|warning| warning.message.as_str()).collect();
+    let document = Document { schema: SCHEMA, body, warnings: messages, diagnostics: warnings };
     print(|out| {
-        serde_json::to_writer_pretty(PrintableJson(&mut *out), &Document { schema: SCHEMA, body, warnings })?;
+        serde_json::to_writer_pretty(PrintableJson(&mut *out), &document)?;
         writeln!(out)
     })
 }
@@ -75,8 +79,8 @@ pub fn print(write: impl FnOnce(&mut BufWriter<io::StdoutLock<'_>>) -> io::Resul
     Ok(ExitCode::SUCCESS)
 }
 
-pub fn warn(warnings: &[String]) {
+pub fn warn(warnings: &[impl ToString]) {
     for warning in warnings {
-        let _ = writeln!(io::stderr(), "warning: {}", printable(warning));
+        let _ = writeln!(io::stderr(), "warning: {}", printable(&warning.to_string()));
     }
 }

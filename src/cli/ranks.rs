@@ -23,8 +23,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Outcome {
     let (ref trace, window) = arguments.query.load()?;
-    let (ranks, warnings) =
-        (if trace.has_timeline() { ranks(trace, window) } else { Vec::new() }, trace.warning_texts());
+    let (ranks, warnings) = (if trace.has_timeline() { ranks(trace, window) } else { Vec::new() }, trace.warnings());
     match arguments.query.style.form() {
         Form::Json => {
             output::json(json!({ "ranks": ranks.iter().map(|rank| json(trace, rank)).collect::<Vec<_>>() }), &warnings)

@@ -10,7 +10,7 @@ use super::{Outcome, output};
 use crate::analysis::regions::{Region, Regions, Spread};
 use crate::export::listings;
 use crate::export::table::{Align, Table};
-use crate::model::{Nanos, Trace};
+use crate::model::{DiagnosticId, Nanos, Trace, Warning};
 
 /// A CPU program's regions as a tree, with rates and the spread over threads and ranks
 #[derive(clap::Args)]
@@ -51,9 +51,12 @@ struct SpreadRow {
 pub fn run(arguments: &Arguments) -> Outcome {
     let (trace, _) = &arguments.files.load(&Window::default())?;
     let regions = Regions::of(trace);
-    let mut warnings = trace.warning_texts();
+    let mut warnings = trace.warnings();
     if regions.list.is_empty() {
-        warnings.push("The run has no regions: they come from PAPI and perf stat".to_owned());
+        warnings.push(Warning::new(
+            DiagnosticId::NothingToShow,
+            "The run has no regions: they come from PAPI and perf stat",
+        ));
     }
     match arguments.style.form() {
         Form::Json => {

@@ -57,7 +57,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
         || (Utilisation::of(trace, window), Projection::of(trace).time_by_name(trace, window)),
     );
     let report = Report { trace, summary: summary?, utilisation, on_gpu, timeless: timeless::launches(trace) };
-    let warnings = trace.warning_texts();
+    let warnings = trace.warnings();
     match arguments.query.style.form() {
         Form::Json => output::json(report.json(), &warnings),
         Form::Csv => output::text(&report.csv(), &warnings),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::progress_bar::with_progress;
 use crate::import;
-use crate::model::{Progress, SourceId, Span, Trace, Warning, units};
+use crate::model::{Diagnostic, DiagnosticId, Progress, SourceId, Span, Trace, units};
 use crate::remote::Remote;
 use crate::ui::app::Origin;
 use crate::workspace::{Bearings, Cause, Fingerprints, Found, Opened, State, is_workspace};
@@ -77,8 +77,11 @@ pub fn load(
             units::exact_time(part.end)
         )
     });
-    let remarks = opened.found[run].iter().filter_map(remark).chain(part);
-    trace.warnings.extend(remarks.map(|text| Warning { source: SourceId(0), text, count: 1, first_byte: None }));
+    let remarks = opened.found[run].iter().filter_map(remark).map(|text| (DiagnosticId::ChangedFile, text));
+    for (id, text) in remarks.chain(part.map(|text| (DiagnosticId::PartialRun, text))) {
+        let file = Some(opened.path.clone());
+        trace.diagnostics.push(Diagnostic { id, source: SourceId(0), file, text, count: 1, first_byte: None });
+    }
     Ok((trace, fingerprints))
 }
 

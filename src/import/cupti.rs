@@ -8,8 +8,8 @@ use super::database::{Cell, Database};
 use super::error::Result;
 use crate::model::units::Unit;
 use crate::model::{
-    Builder, Detail, DetailId, Direction, FieldsId, Kind, Launch, Memory, NameId, Names, Nanos, PAYLOAD, PlaceId,
-    Record, SeriesStyle, Value, Wait,
+    Builder, Detail, DetailId, DiagnosticId, Direction, FieldsId, Kind, Launch, Memory, NameId, Names, Nanos, PAYLOAD,
+    PlaceId, Record, SeriesStyle, Value, Wait,
 };
 
 /// The stream number of a record that belongs to no stream.
@@ -151,7 +151,7 @@ pub fn synchronisation(builder: &mut Builder, [kind, event, correlation]: [Cell<
 pub fn push(builder: &mut Builder, record: Record, start: Option<Nanos>, end: Option<Nanos>) {
     match start.zip(end) {
         Some((start, end)) => builder.push(record, start, end),
-        None => builder.warn("An event with no recorded start or end was left out"),
+        None => builder.warn(DiagnosticId::MissingValue, "An event with no recorded start or end was left out"),
     }
 }
 

@@ -11,7 +11,7 @@ use super::input::Input;
 use super::memory_limit::load_unpacked;
 use super::parts::split_part;
 use crate::model::limits::{self, Exceeded};
-use crate::model::{Builder, Intake, Nanos, Progress, SourceId, Span, Trace};
+use crate::model::{Builder, DiagnosticId, Intake, Nanos, Progress, SourceId, Span, Trace};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -149,13 +149,14 @@ impl Run<'_> {
         match self.files.last_mut() {
             Some(file) if read > 0 => {
                 file.warn_many(
+                    DiagnosticId::SkippedFile,
                     "A file in the folder is no profile that can be read, and was passed over",
                     skipped,
                     None,
                 );
                 let too_deep =
                     format!("A folder deeper than the limit of {} levels was passed over", limits::FOLDER_DEPTH);
-                file.warn_many(&too_deep, listing.too_deep, None);
+                file.warn_many(DiagnosticId::SkippedFolder, &too_deep, listing.too_deep, None);
                 Ok(())
             }
             _ => Err(Cause::Unrecognised("the folder holds no profile".to_owned()).in_file(folder)),
@@ -174,11 +175,12 @@ fn read(format: &Format, input: &Input, builder: &mut Builder) -> Result<()> {
     (format.read)(input, builder).map_err(|cause| unless_changed(input, cause))?;
     if input.has_journal() {
         builder.warn(
+            DiagnosticId::UnfinishedRecording,
             "A journal lies beside the database, so the profiler had not finished. What it had committed was read",
         );
     }
     if input.has_changed() {
-        builder.warn("The file changed while it was being read, so parts may be missing. Open it again once the profiler has finished");
+        builder.warn(DiagnosticId::UnfinishedRecording, "The file changed while it was being read, so parts may be missing. Open it again once the profiler has finished");
     }
     Ok(builder.check_limits()?)
 }

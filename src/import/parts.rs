@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::error::{Cause, Result};
 use super::input::Input;
 use super::text::same_name;
-use crate::model::{Builder, Parts};
+use crate::model::{Builder, DiagnosticId, Parts};
 
 /// Of the recordings, a message names so many.
 const MOST_LISTED: usize = 30;
@@ -32,10 +32,13 @@ pub fn choose(input: &Input, names: Vec<String>, builder: &mut Builder) -> Resul
         None => names.len().saturating_sub(1),
     };
     if input.part.is_none() && names.len() > 1 {
-        builder.warn(&format!(
-            "The file holds {} recordings ({list}), and this is the last. FILE#1 opens the first",
-            names.len()
-        ));
+        builder.warn(
+            DiagnosticId::SeparateRuns,
+            &format!(
+                "The file holds {} recordings ({list}), and this is the last. FILE#1 opens the first",
+                names.len()
+            ),
+        );
     }
     builder.source.parts = Some(Parts { file: input.path.clone(), names, chosen });
     Ok(chosen)

@@ -1,13 +1,15 @@
 //! What importers fill. Events may come in any order, on the file's own clock.
 
+use std::path::PathBuf;
+
 use rayon::prelude::*;
 
 use super::pool::{BytePool, Keyed};
 use super::units::Unit;
 use super::{
-    Counters, Detail, DetailId, Device, DeviceId, Event, FieldsId, FlowEnd, Intake, Kind, NameId, Names, Nanos, Place,
-    PlaceId, Process, ProcessId, Renumbering, Samples, Series, SeriesStyle, Site, Source, SourceId, Timing, Total,
-    Transfer, Value, Warning, fields,
+    Counters, Detail, DetailId, Device, DeviceId, Diagnostic, DiagnosticId, Event, FieldsId, FlowEnd, Intake, Kind,
+    NameId, Names, Nanos, Place, PlaceId, Process, ProcessId, Renumbering, Samples, Series, SeriesStyle, Site, Source,
+    SourceId, Timing, Total, Transfer, Value, fields,
 };
 
 /// No recording lasts a year: a longer event has a damaged time.
@@ -52,7 +54,9 @@ pub struct Builder {
     pub(super) series: Keyed<(PlaceId, NameId), Series>,
     pub(super) samples: Samples,
     pub(super) flows: Vec<[FlowEnd; 2]>,
-    pub(super) warnings: Keyed<(SourceId, String), Warning>,
+    pub(super) diagnostics: Keyed<(SourceId, Option<PathBuf>, String), Diagnostic>,
+    /// The file that is being read, where a recording has several. Diagnostics name it in place of the source.
+    pub current_file: Option<PathBuf>,
     untimed_end: Nanos,
     scratch: Vec<u8>,
 }
@@ -77,7 +81,8 @@ impl Builder {
             series: Keyed::default(),
             samples: Samples::default(),
             flows: Vec::new(),
-            warnings: Keyed::default(),
+            diagnostics: Keyed::default(),
+            current_file: None,
             untimed_end: Nanos::ZERO,
             scratch: Vec::new(),
         }
@@ -85,7 +90,7 @@ impl Builder {
 
     /// An empty builder for another part of the same file.
     pub fn fork(&self) -> Self {
-        Self { intake: self.intake.fork(), ..Self::new(self.source_id) }
+        Self { intake: self.intake.fork(), current_file: self.current_file.clone(), ..Self::new(self.source_id) }
     }
 
     pub fn name(&mut self, name: &str) -> NameId {
@@ -161,9 +166,9 @@ impl Builder {
         let Record { kind, name, place, detail, fields, correlation } = record;
         let duration = end - start;
         if duration < Nanos::ZERO {
-            self.warn("An event that ends before it starts was left out");
+            self.warn(DiagnosticId::ImplausibleDuration, "An event that ends before it starts was left out");
         } else if duration > LONGEST_EVENT {
-            self.warn("An event that claims to last over a year was left out");
+            self.warn(DiagnosticId::ImplausibleDuration, "An event that claims to last over a year was left out");
         } else {
             self.admit(Event { start, duration, name, detail, fields, correlation, parent: None, place, kind });
         }
@@ -197,7 +202,7 @@ impl Builder {
 
     pub fn push_total(&mut self, total: Total) {
         if [Some(total.total), total.min, total.max].into_iter().flatten().any(|time| time < Nanos::ZERO) {
-            return self.warn("A row of totals with a negative time was left out");
+            return self.warn(DiagnosticId::ImplausibleDuration, "A row of totals with a negative time was left out");
         }
         self.totals.push(total);
     }
@@ -207,24 +212,6 @@ impl Builder {
         let key = (place, self.name(name));
         let number = self.series.intern(key, || Series::new(place, name.to_owned(), unit, style));
         &mut self.series.values[number as usize].points
-    }
-
-    /// Counts one more of this warning. The text must not hold the file's name, as it goes into JSON.
-    pub fn warn(&mut self, text: &str) {
-        self.warn_many(text, 1, None);
-    }
-
-    pub fn warn_many(&mut self, text: &str, count: u64, first_byte: Option<u64>) {
-        if count > 0 {
-            self.add_warning(Warning { source: self.source_id, text: text.to_owned(), count, first_byte });
-        }
-    }
-
-    pub(super) fn add_warning(&mut self, new: Warning) {
-        let number = self.warnings.intern((new.source, new.text.clone()), || Warning { count: 0, ..new.clone() });
-        let warning = &mut self.warnings.values[number as usize];
-        warning.count = warning.count.saturating_add(new.count);
-        warning.first_byte = warning.first_byte.into_iter().chain(new.first_byte).min();
     }
 
     /// Takes in everything but the `source` of a fork or of another file's builder.
@@ -266,7 +253,9 @@ impl Builder {
         }
         let flow_end = |end: FlowEnd| FlowEnd { place: places[end.place.index()], ..end };
         self.flows.extend(other.flows.into_iter().map(|ends| ends.map(flow_end)));
-        other.warnings.values.into_iter().for_each(|warning| self.add_warning(warning));
+        for diagnostic in other.diagnostics.values {
+            self.add_diagnostic(diagnostic);
+        }
         Renumbering { names: name_numbers, details, fields, places }
     }
 

@@ -8,7 +8,10 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::{Builder, Event, EventId, Flows, Kind, NameId, Nanos, PlaceId, SourceId, Span, SubjectKind, Timing, Trace};
+use super::{
+    Builder, DiagnosticId, Event, EventId, Flows, Kind, NameId, Nanos, PlaceId, SourceId, Span, SubjectKind, Timing,
+    Trace,
+};
 use super::{cpp_names, demangle, links, python_names, repeats};
 
 /// The run does not fit the model's integers.
@@ -56,7 +59,7 @@ impl Trace {
             counters: all.counters,
             samples: all.samples,
             flows,
-            warnings: all.warnings.values,
+            diagnostics: all.diagnostics.values,
             details: all.details.values,
             fields: all.fields,
             short_names,
@@ -79,7 +82,10 @@ fn keep_best_timed(files: &mut [Builder]) -> Timing {
     for file in files.iter_mut().filter(|file| file.source.timing as u8 > best as u8 && has_events(file)) {
         file.events.clear();
         file.intake.passed_over = None;
-        file.warn("Its launches are from a separate run, so they enter no total and no timeline");
+        file.warn(
+            DiagnosticId::SeparateRuns,
+            "Its launches are from a separate run, so they enter no total and no timeline",
+        );
     }
     best
 }
@@ -96,7 +102,10 @@ fn share_one_clock(files: &mut [Builder], timing: Timing) -> Result<(), TimeOver
         shift(file, offset);
         let span = span.shifted(offset);
         if timing == Timing::Real && before.is_some_and(|before| !span.touches(before)) {
-            file.warn("It was not recorded at the same time as the files before it, or its clock differs");
+            file.warn(
+                DiagnosticId::ClockMismatch,
+                "It was not recorded at the same time as the files before it, or its clock differs",
+            );
         }
         before = Some(before.map_or(span, |before| before.hull(span)));
     }

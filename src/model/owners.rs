@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
-use super::{Builder, DeviceId, Event, Kind, Nanos, ProcessId};
+use super::{Builder, DeviceId, DiagnosticId, Event, Kind, Nanos, ProcessId};
 
 /// For each event; `None` for one on the host, and where nothing tells.
 type Owners = Vec<Option<ProcessId>>;
@@ -33,7 +33,7 @@ impl Builder {
         }
         let problem = "The file merges several processes and does not tell which of them launched some GPU work, \
                        which so has no call. Open the processes' own files together instead";
-        self.warn_many(problem, unowned, None);
+        self.warn_many(DiagnosticId::UnmatchedRecord, problem, unowned, None);
         true
     }
 }

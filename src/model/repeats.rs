@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 
-use super::{Builder, Column, Counters, Kind, Nanos, Timing};
+use super::{Builder, Column, Counters, DiagnosticId, Kind, Nanos, Timing};
 
 /// How many events there are of each kind, and how long they take. Equal sums, to the nanosecond, are the same events.
 type Sums = BTreeMap<Kind, (u64, Nanos)>;
@@ -67,9 +67,9 @@ fn drop_kinds(file: &mut Builder, kinds: &[Kind]) {
     file.totals.retain(|total| !kinds.contains(&class(total.kind)));
     if file.events.iter().all(|event| event.kind == Kind::Mark) && file.totals.is_empty() && file.counters.is_empty() {
         let emptied = std::mem::replace(file, Builder::new(file.source_id));
-        (file.source, file.warnings) = (emptied.source, emptied.warnings);
+        (file.source, file.diagnostics) = (emptied.source, emptied.diagnostics);
     }
-    file.warn("It repeats what another of the files holds, which is counted once");
+    file.warn(DiagnosticId::DuplicateFile, "It repeats what another of the files holds, which is counted once");
 }
 
 /// A later pass has as many launches as an earlier one, and none of its counters.
@@ -82,7 +82,10 @@ fn drop_later_passes(files: &mut [Builder]) {
         if is_later && !names.is_empty() && !file.events.is_empty() {
             file.events.clear();
             file.totals.clear();
-            file.warn("It is a further pass over the same launches, so only its counters are kept");
+            file.warn(
+                DiagnosticId::SeparateRuns,
+                "It is a further pass over the same launches, so only its counters are kept",
+            );
         } else {
             passes.push((format, launches, names));
         }

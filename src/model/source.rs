@@ -1,11 +1,10 @@
-//! The files that a trace came from, and what was wrong with them.
+//! The files that a trace came from.
 
-use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::crash::Crash;
-use super::{Environment, Nanos, units};
+use super::{Environment, Nanos};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SourceId(pub u32);
@@ -73,27 +72,5 @@ impl Parts {
 impl Source {
     pub fn file_name(&self) -> String {
         self.path.file_name().unwrap_or(self.path.as_os_str()).to_string_lossy().into_owned()
-    }
-}
-
-/// Something that was skipped or repaired, and how often.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Warning {
-    pub source: SourceId,
-    pub text: String,
-    pub count: u64,
-    /// Where it was first seen, in the unpacked file.
-    pub first_byte: Option<u64>,
-}
-
-impl fmt::Display for Warning {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (text, count) = (&self.text, units::count(self.count));
-        match (self.count, self.first_byte) {
-            (1, None) => write!(out, "{text}"),
-            (1, Some(byte)) => write!(out, "{text} (1 time, at byte {byte})"),
-            (_, None) => write!(out, "{text} ({count} times)"),
-            (_, Some(byte)) => write!(out, "{text} ({count} times, first at byte {byte})"),
-        }
     }
 }

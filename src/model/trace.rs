@@ -8,8 +8,9 @@ use rayon::prelude::*;
 use super::pool::BytePool;
 use super::secrets::is_environment;
 use super::{
-    Counters, Detail, DetailId, Device, DeviceId, Event, EventId, Flows, Launch, NameId, Names, Nanos, Place, PlaceId,
-    Process, ProcessId, Samples, Series, Source, SourceId, Span, Timing, Total, Transfer, Value, Warning, fields,
+    Counters, Detail, DetailId, Device, DeviceId, Diagnostic, Event, EventId, Flows, Launch, NameId, Names, Nanos,
+    Place, PlaceId, Process, ProcessId, Samples, Series, Source, SourceId, Span, Timing, Total, Transfer, Value,
+    fields,
 };
 
 /// Index it with any of its ids: `trace[event.place]`, `&trace[event.name]`.
@@ -35,7 +36,7 @@ pub struct Trace {
     pub counters: Counters,
     pub samples: Samples,
     pub flows: Flows,
-    pub warnings: Vec<Warning>,
+    pub diagnostics: Vec<Diagnostic>,
     pub(super) details: Vec<Detail>,
     pub(super) fields: BytePool,
     pub(super) short_names: foldhash::HashMap<NameId, String>,
@@ -129,15 +130,6 @@ impl Trace {
     pub fn queue_wait(&self, event: &Event) -> Option<Nanos> {
         let call = self.cause(event).filter(|_| event.kind.is_gpu_work())?;
         Some((event.start - self[call].end()).max(Nanos::ZERO))
-    }
-
-    /// The warnings as sentences. With several files, each says which by its position.
-    pub fn warning_texts(&self) -> Vec<String> {
-        let text = |warning: &Warning| match self.sources.len() {
-            1 => warning.to_string(),
-            _ => format!("File {}: {warning}", warning.source.0 + 1),
-        };
-        self.warnings.iter().map(text).collect()
     }
 }
 

@@ -37,7 +37,7 @@ fn logs_have_their_further_values() {
         let trace = load(&corpus.join(name));
         assert_eq!(json!(trace.devices[0].name), wanted["device"], "{name}");
         assert_eq!(json!(trace.events.len()), wanted["rows"], "{name}");
-        let relayed = trace.warnings.iter().filter(|warning| warning.text.starts_with("The profiler warned"));
+        let relayed = trace.diagnostics.iter().filter(|warning| warning.text.starts_with("The profiler warned"));
         assert_eq!(json!(relayed.count()), wanted["warning_lines"], "{name}");
         if let Some(last) = wanted["last_start_minus_first_ns"].as_i64() {
             assert_eq!(trace.events.last().unwrap().start, Nanos(last), "{name}");
@@ -135,7 +135,7 @@ fn launches_with_host_times_queue_on_the_gpu() {
     let folder = TempDir::new().unwrap();
     let trace = load(&write(&folder, "log.csv", "timestamp,method,gputime\n100,a,50\n110,b,5\n200,c,1\n"));
     assert_eq!(trace.events.iter().map(|event| event.start.0).collect::<Vec<_>>(), [0, 50_000, 100_000]);
-    assert!(trace.warning_texts()[0].starts_with("Start times are estimates"));
+    assert!(trace.diagnostics[0].text.starts_with("Start times are estimates"));
 }
 
 #[test]

@@ -286,7 +286,7 @@ fn environment_samples_names_and_open_ranges_are_read() {
         "An event with no recorded start or end was left out (2 times)",
         "A range that was never closed runs to the end of the trace",
     ];
-    assert_eq!(trace.warning_texts(), warnings);
+    assert_eq!(trace.diagnostics.iter().map(ToString::to_string).collect::<Vec<_>>(), warnings);
 }
 
 #[test]

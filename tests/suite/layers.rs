@@ -29,8 +29,9 @@ fn check(path: &Path, layer: &str, allowed: &[&str], faults: &mut Vec<String>) {
             after.strip_prefix('{').map_or(vec![after], |list| list.split('}').next().unwrap().split(',').collect());
         let used =
             named.into_iter().filter_map(|name| name.trim().split(|letter: char| !letter.is_alphanumeric()).next());
-        let forbidden = used
-            .filter(|used| *used != layer && *used != "base" && !allowed.contains(used) && LAYERS.iter().any(|known| known.0 == *used));
+        let forbidden = used.filter(|used| {
+            *used != layer && *used != "base" && !allowed.contains(used) && LAYERS.iter().any(|known| known.0 == *used)
+        });
         faults.extend(forbidden.map(|used| format!("{} uses {used}", path.display())));
     }
 }

@@ -12,6 +12,7 @@ mod cpu;
 mod crash;
 mod crash_page;
 mod databases;
+mod diagnostics;
 mod export;
 mod findings;
 mod json;

@@ -179,5 +179,8 @@ fn a_log_that_a_spreadsheet_saved_keeps_its_loose_lines() {
     .unwrap();
     let rows: Vec<_> = trace.totals.iter().map(|row| (row.kind, row.count, row.total.0)).collect();
     assert_eq!(rows, [(Kind::PageFault, 49, 0), (Kind::Api, 2, 2500)]);
-    assert_eq!(trace.warning_texts(), ["A table with unknown columns was left out"]);
+    assert_eq!(
+        trace.diagnostics.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        ["A table with unknown columns was left out"]
+    );
 }

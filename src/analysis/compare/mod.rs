@@ -38,7 +38,7 @@ pub use stepping::{StepChoice, Steps};
 
 use super::projection::Projection;
 use super::utilisation::{Usage, Utilisation};
-use crate::model::{Cancelled, Event, Kind, NameId, Nanos, Progress, Span, Trace};
+use crate::model::{Cancelled, Event, Kind, NameId, Nanos, Progress, Span, Trace, Warning};
 
 pub const RUN_NAMES: [&str; 2] = ["A", "B"];
 pub const DEFAULT_NOISE: f64 = 0.05;
@@ -83,7 +83,7 @@ pub struct Comparison {
     /// How each run was recorded.
     pub setup: Vec<Difference>,
     /// Reasons to doubt that the program's change explains the result.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     projections: [Projection; 2],
     row_numbers: [HashMap<(Kind, NameId), usize>; 2],
 }

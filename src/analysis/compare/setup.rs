@@ -2,7 +2,7 @@
 
 use super::{Difference, RUN_NAMES, Row, Settings, StepChoice, Steps};
 use crate::analysis::utilisation::Utilisation;
-use crate::model::{Device, Timing, Trace, units};
+use crate::model::{Device, DiagnosticId, Timing, Trace, Warning, units};
 
 const GPU: &str = "GPU";
 const PROFILER: &str = "Profiler";
@@ -67,21 +67,33 @@ pub(super) fn warnings(
     rows: &[Row],
     settings: &Settings,
     steps: Option<&[Steps; 2]>,
-) -> Vec<String> {
+) -> Vec<Warning> {
     let mut warnings = Vec::new();
     for fact in setup.iter().filter(|fact| fact.affects_times() && fact.differs()) {
-        warnings.push(format!("{} differs: {} in A, {} in B", fact.label, fact.text(0), fact.text(1)));
+        warnings.push(Warning::new(
+            DiagnosticId::SetupDiffers,
+            format!("{} differs: {} in A, {} in B", fact.label, fact.text(0), fact.text(1)),
+        ));
     }
     let has_gpu_work = [0, 1].map(|side| rows.iter().any(|row| row.kind.is_gpu_work() && row.groups[side].is_some()));
     if has_gpu_work[0] != has_gpu_work[1] {
-        warnings.push(format!("{} has no GPU work to compare", RUN_NAMES[usize::from(has_gpu_work[0])]));
+        warnings.push(Warning::new(
+            DiagnosticId::NothingToShow,
+            format!("{} has no GPU work to compare", RUN_NAMES[usize::from(has_gpu_work[0])]),
+        ));
     }
     if let (StepChoice::Named(name), None) = (&settings.step, steps) {
-        warnings.push(format!("“{name}” does not repeat in both runs, so they are compared as wholes"));
+        warnings.push(Warning::new(
+            DiagnosticId::OptionNotApplied,
+            format!("“{name}” does not repeat in both runs, so they are compared as wholes"),
+        ));
     }
     for pair @ [a, b] in &settings.pairs {
         if !rows.iter().any(|row| row.joins(pair)) {
-            warnings.push(format!("“{a}” in A and “{b}” in B are not two rows of one kind, so they were not paired"));
+            warnings.push(Warning::new(
+                DiagnosticId::OptionNotApplied,
+                format!("“{a}” in A and “{b}” in B are not two rows of one kind, so they were not paired"),
+            ));
         }
     }
     warnings

@@ -6,7 +6,7 @@ mod prose;
 
 use crate::analysis::compare::{Comparison, RUN_NAMES, Trip};
 use crate::analysis::findings::{Diagnosis, Finding};
-use crate::model::{Cancelled, Progress, Span, Trace};
+use crate::model::{Cancelled, DiagnosticId, Progress, Span, Trace, Warning};
 
 pub struct Report<'a> {
     pub traces: [&'a Trace; 2],
@@ -29,13 +29,18 @@ impl<'a> Report<'a> {
         Ok(Self { traces, comparison, windows, findings: [diagnose(0)?, diagnose(1)?], check: None })
     }
 
-    pub fn warnings(&self) -> Vec<String> {
+    pub fn warnings(&self) -> Vec<Warning> {
         let mut warnings = self.comparison.warnings.clone();
         if self.check.is_some() && !self.comparison.rows.iter().any(|row| row.kind.is_gpu_work()) {
-            warnings.push("Neither run has GPU work, so --fail-over has nothing to check".to_owned());
+            warnings.push(Warning::new(
+                DiagnosticId::OptionNotApplied,
+                "Neither run has GPU work, so --fail-over has nothing to check",
+            ));
         }
         for (name, trace) in RUN_NAMES.iter().zip(self.traces) {
-            warnings.extend(trace.warning_texts().iter().map(|text| format!("{name}: {text}")));
+            for warning in trace.warnings() {
+                warnings.push(Warning { message: format!("{name}: {warning}"), ..warning });
+            }
         }
         warnings
     }

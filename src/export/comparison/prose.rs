@@ -28,7 +28,7 @@ impl Report<'_> {
             out.extend(reasons.iter().map(|reason| format!("- {}\n", markdown_text(reason))));
             out += if reasons.is_empty() { "" } else { "\n" };
         }
-        out.extend(self.comparison.warnings.iter().map(|warning| format!("> {}\n\n", markdown_text(warning))));
+        out.extend(self.comparison.warnings.iter().map(|warning| format!("> {}\n\n", markdown_text(&warning.message))));
         out += &format!("{}\n{}\n", self.cards().markdown(), markdown_text(&self.method()));
         for (number, mut listing) in self.listings(most_rows).into_iter().enumerate() {
             listing.table.columns.rotate_right(1);

@@ -74,7 +74,7 @@ impl Sheet {
             Self::Faults => ("faults", "file rank $exception $kernel $pc $source_file line count"),
             Self::Devices => ("devices", "file rank device $name $compute_capability multiprocessors memory_bytes"),
             Self::Files => ("files", "file rank $name $format $profiler $timing origin_ns from_ns to_ns"),
-            Self::Warnings => ("warnings", "file rank $message count"),
+            Self::Warnings => ("warnings", "file rank $message count $id $file_name"),
         }
     }
 
@@ -116,7 +116,10 @@ impl Dataset<'_> {
             Sheet::Devices => self.devices(sink),
             Sheet::Files => self.files(sink),
             Sheet::Warnings => {
-                self.trace.warnings.iter().try_for_each(|it| row!(sink, self in it.source, &*it.text, it.count))
+                for (it, named) in self.trace.diagnostics.iter().zip(self.trace.warnings()) {
+                    row!(sink, self in it.source, &*it.text, it.count, it.id.as_ref(), named.file.as_deref())?;
+                }
+                Ok(())
             }
         }
     }

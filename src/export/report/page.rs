@@ -70,8 +70,10 @@ impl Page {
         self.element("p", "weak", text);
     }
 
-    pub fn warnings(&mut self, warnings: &[String]) {
-        warnings.iter().for_each(|warning| self.element("p", "warning", warning));
+    pub fn warnings(&mut self, warnings: &[impl ToString]) {
+        for warning in warnings {
+            self.element("p", "warning", &warning.to_string());
+        }
     }
 
     pub fn list(&mut self, items: &[String]) {

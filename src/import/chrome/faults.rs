@@ -1,6 +1,6 @@
 //! What can be wrong in a JSON trace, and the count and first place of each kind.
 
-use crate::model::Builder;
+use crate::model::{Builder, DiagnosticId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
@@ -31,31 +31,34 @@ pub enum Fault {
 }
 
 /// In the order of [`Fault`].
-const TEXTS: [&str; Fault::LooseFlow as usize + 1] = [
-    "A byte order mark was passed over",
-    "Bytes that are not UTF-8 were replaced with \u{fffd}",
-    "A control character in a text was not escaped, and was kept",
-    "A backslash in a text was not escaped, and was kept",
-    "A quotation mark in a text was not escaped, and was kept",
-    "A word without quotation marks was read as text",
-    "A value that is inf, nan or empty was treated as missing",
-    "A missing or surplus comma was mended",
-    "A time written as a text was read as a number",
-    "An event or other text that is damaged beyond repair was left out",
-    "The file ends early, in the middle of an event, which was left out",
-    "The file ends early: its closing bracket is missing",
-    "The compressed data is damaged or cut short; what came before was read",
-    "An object that is no event, as it has no phase, was left out",
-    "A sample, snapshot or other event that is no slice, instant, counter or flow was passed over",
-    "An event with no usable time was left out",
-    "A slice that states no duration was given a length of zero",
-    "An event that ends before it starts was left out",
-    "An event whose time is zero or far outside the recording was left out",
-    "An event that was written out of time order was put in its place",
-    "The end of a slice that never began was left out",
-    "A slice that never ends was closed at the end of the trace",
-    "An asynchronous range that never ends is shown as a mark at its start",
-    "A flow arrow that lacks one of its ends was left out",
+const TEXTS: [(DiagnosticId, &str); Fault::LooseFlow as usize + 1] = [
+    (DiagnosticId::RepairedSyntax, "A byte order mark was passed over"),
+    (DiagnosticId::RepairedSyntax, "Bytes that are not UTF-8 were replaced with \u{fffd}"),
+    (DiagnosticId::RepairedSyntax, "A control character in a text was not escaped, and was kept"),
+    (DiagnosticId::RepairedSyntax, "A backslash in a text was not escaped, and was kept"),
+    (DiagnosticId::RepairedSyntax, "A quotation mark in a text was not escaped, and was kept"),
+    (DiagnosticId::RepairedSyntax, "A word without quotation marks was read as text"),
+    (DiagnosticId::RepairedSyntax, "A value that is inf, nan or empty was treated as missing"),
+    (DiagnosticId::RepairedSyntax, "A missing or surplus comma was mended"),
+    (DiagnosticId::RepairedSyntax, "A time written as a text was read as a number"),
+    (DiagnosticId::MalformedRecord, "An event or other text that is damaged beyond repair was left out"),
+    (DiagnosticId::TruncatedFile, "The file ends early, in the middle of an event, which was left out"),
+    (DiagnosticId::TruncatedFile, "The file ends early: its closing bracket is missing"),
+    (DiagnosticId::TruncatedFile, "The compressed data is damaged or cut short; what came before was read"),
+    (DiagnosticId::MalformedRecord, "An object that is no event, as it has no phase, was left out"),
+    (
+        DiagnosticId::UnreadData,
+        "A sample, snapshot or other event that is no slice, instant, counter or flow was passed over",
+    ),
+    (DiagnosticId::MalformedRecord, "An event with no usable time was left out"),
+    (DiagnosticId::MissingValue, "A slice that states no duration was given a length of zero"),
+    (DiagnosticId::ImplausibleDuration, "An event that ends before it starts was left out"),
+    (DiagnosticId::ImplausibleDuration, "An event whose time is zero or far outside the recording was left out"),
+    (DiagnosticId::UnsortedEvents, "An event that was written out of time order was put in its place"),
+    (DiagnosticId::UnmatchedRange, "The end of a slice that never began was left out"),
+    (DiagnosticId::UnmatchedRange, "A slice that never ends was closed at the end of the trace"),
+    (DiagnosticId::UnmatchedRange, "An asynchronous range that never ends is shown as a mark at its start"),
+    (DiagnosticId::UnmatchedRecord, "A flow arrow that lacks one of its ends was left out"),
 ];
 
 /// The faults of one event.
@@ -115,8 +118,8 @@ impl Faults {
     }
 
     pub fn report(&self, builder: &mut Builder) {
-        for (text, tally) in TEXTS.iter().zip(self.0) {
-            builder.warn_many(text, tally.count, tally.first_byte);
+        for (&(id, text), tally) in TEXTS.iter().zip(self.0) {
+            builder.warn_many(id, text, tally.count, tally.first_byte);
         }
     }
 }

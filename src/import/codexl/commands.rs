@@ -3,7 +3,7 @@
 use super::occupancy::Launches;
 use super::{device_number, unescape, work_size};
 use crate::import::amd;
-use crate::model::{Builder, Detail, Direction, Kind, Nanos, PlaceId, Record, Transfer, Value, units};
+use crate::model::{Builder, Detail, DiagnosticId, Direction, Kind, Nanos, PlaceId, Record, Transfer, Value, units};
 
 /// The call that enqueued a command.
 #[derive(Clone, Copy)]
@@ -94,7 +94,7 @@ fn other_command(command: &str, rest: &[&str], place: PlaceId, builder: &mut Bui
 pub fn read_hsa_kernels(rows: &[&str], launches: &mut Launches, builder: &mut Builder) {
     for row in rows.iter().filter(|row| row.parse::<u64>().is_err()) {
         if add_hsa_kernel(row, launches, builder).is_none() {
-            builder.warn("An HSA packet that is no kernel, or has no times, was left out");
+            builder.warn(DiagnosticId::UnreadData, "An HSA packet that is no kernel, or has no times, was left out");
         }
     }
 }

@@ -5,7 +5,7 @@ use crate::import::amd;
 use crate::import::error::Result;
 use crate::import::input::Input;
 use crate::import::text::{self, Column, Row, Table, same_name};
-use crate::model::{Builder, Detail, Direction, Kind, Record, Timing, Transfer};
+use crate::model::{Builder, Detail, DiagnosticId, Direction, Kind, Record, Timing, Transfer};
 
 pub const HEADER: &[&str] = &["Method", "ExecutionOrder"];
 
@@ -44,14 +44,17 @@ pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
             return if is_same { Ok(()) } else { Err(row.error(problem)) };
         }
         if row.text(method).is_empty() || row.text(order).is_empty() || row.is_short() {
-            builder.warn("A row that is no launch, or is cut short, was left out");
+            builder.warn(DiagnosticId::MalformedRecord, "A row that is no launch, or is cut short, was left out");
             return Ok(());
         }
         firsts += u64::from(row.integer(order)? == Some(1));
         add_row(row, &columns, &counters, builder)
     })?;
     if firsts > 1 {
-        builder.warn(&format!("The file holds {firsts} runs pasted together, and totals are over all of them"));
+        builder.warn(
+            DiagnosticId::SeparateRuns,
+            &format!("The file holds {firsts} runs pasted together, and totals are over all of them"),
+        );
     }
     amd::derive(&mut builder.counters);
     Ok(())
@@ -68,7 +71,7 @@ fn add_row(row: &Row<'_>, columns: &Columns, counters: &[(Column, amd::Column)],
         let record = builder.copy(transfer, place);
         match duration {
             Some(duration) => builder.push_untimed(record, duration),
-            None => builder.warn("A transfer has no time, so it enters no total"),
+            None => builder.warn(DiagnosticId::MissingValue, "A transfer has no time, so it enters no total"),
         }
         return Ok(());
     }

@@ -2,7 +2,7 @@
 
 use super::sections::{Content, Section};
 use super::unescape;
-use crate::model::{Builder, Detail, Kind, Nanos, Record};
+use crate::model::{Builder, Detail, DiagnosticId, Kind, Nanos, Record};
 
 struct Open {
     name: String,
@@ -19,14 +19,17 @@ pub fn read(section: &Section<'_>, builder: &mut Builder) {
         let mut stack = Vec::new();
         for row in rows {
             if step(row, thread, &mut stack, builder).is_none() {
-                builder.warn("A marker that cannot be read, or that ends no range, was left out");
+                builder.warn(
+                    DiagnosticId::MalformedRecord,
+                    "A marker that cannot be read, or that ends no range, was left out",
+                );
             }
         }
         unclosed.extend(stack.into_iter().map(|open| (thread, open)));
     }
     let end = if unclosed.is_empty() { Nanos::ZERO } else { builder.latest_end() };
     for (thread, open) in unclosed {
-        builder.warn("A range was never ended, and is shown up to the end of the trace");
+        builder.warn(DiagnosticId::UnmatchedRange, "A range was never ended, and is shown up to the end of the trace");
         push(&open, thread, end.max(open.start), builder);
     }
 }

@@ -15,7 +15,7 @@ use super::error::{Cause, Result};
 use super::formats::{Format, Several};
 use super::input::Input;
 use super::text::{self, Likeness, Table};
-use crate::model::Builder;
+use crate::model::{Builder, DiagnosticId};
 
 pub const TRACE: Format = Format {
     id: "codexl",
@@ -102,7 +102,8 @@ fn read_session(first: &Input, builder: &mut Builder) -> Result<()> {
         }
         for (_, input) in beside.iter().filter(|found| found.0 == part) {
             match read(part, input, builder) {
-                Err(Cause::Damaged(problem)) => builder.warn(&format!("A file beside the trace is damaged: {problem}")),
+                Err(Cause::Damaged(problem)) => builder
+                    .warn(DiagnosticId::MalformedRecord, &format!("A file beside the trace is damaged: {problem}")),
                 outcome => outcome.map_err(|cause| cause.in_sibling(&input.path))?,
             }
         }

@@ -8,7 +8,7 @@ use super::{describe, device_number, unescape};
 use crate::import::amd;
 use crate::import::error::Result;
 use crate::import::text::{self, Row, Table};
-use crate::model::{Builder, Detail, Kind, Progress, Record};
+use crate::model::{Builder, Detail, DiagnosticId, Kind, Progress, Record};
 
 pub const HEADER: &[&str] = &["Thread ID", "Kernel Name", "Device Name", "Kernel occupancy"];
 
@@ -43,7 +43,7 @@ pub fn read(text: &str, progress: &Progress, builder: &mut Builder) -> Result<La
     let mut launches = Launches::default();
     table.read(progress, builder, |row, builder| {
         let Some(occupancy) = row.number(occupancy)?.filter(|_| !row.is_short()) else {
-            builder.warn("A row that has no occupancy, or is cut short, was left out");
+            builder.warn(DiagnosticId::MalformedRecord, "A row that has no occupancy, or is cut short, was left out");
             return Ok(());
         };
         let used =

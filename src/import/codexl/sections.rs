@@ -1,6 +1,6 @@
 //! The frame of a trace: sections under `=====title=====`, each a run of blocks of a thread's id, a count and rows.
 
-use crate::model::Builder;
+use crate::model::{Builder, DiagnosticId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Content {
@@ -62,7 +62,12 @@ impl<'a> Section<'a> {
         let block = |(&(at, (thread, count)), end): (&(usize, (u64, u64)), usize)| {
             let rows = &self.lines[at + 2..end];
             let missing = count.saturating_sub(rows.len() as u64).min(u32::MAX.into());
-            builder.warn_many("A row that the file announces is missing: it was cut short or edited", missing, None);
+            builder.warn_many(
+                DiagnosticId::TruncatedFile,
+                "A row that the file announces is missing: it was cut short or edited",
+                missing,
+                None,
+            );
             (thread, rows)
         };
         starts.iter().zip(ends).map(block).collect()

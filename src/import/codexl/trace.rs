@@ -8,7 +8,7 @@ use super::outcome::Outcome;
 use super::sections::{self, Content, Section};
 use super::{describe, markers};
 use crate::import::error::{Cause, Result};
-use crate::model::{Builder, Kind, Nanos, Progress, Record};
+use crate::model::{Builder, DiagnosticId, Kind, Nanos, Progress, Record};
 
 /// Returns whether the file has markers of its own.
 pub fn read(text: &str, launches: &mut Launches, progress: &Progress, builder: &mut Builder) -> Result<bool> {
@@ -29,7 +29,9 @@ pub fn read(text: &str, launches: &mut Launches, progress: &Progress, builder: &
             Content::Kernels => commands::read_hsa_kernels(&section.lines, reader.launches, builder),
             Content::Markers => markers::read(section, builder),
             Content::Calls => {}
-            Content::Stacks | Content::Unknown => builder.warn("A section of call stacks or other data was not read"),
+            Content::Stacks | Content::Unknown => {
+                builder.warn(DiagnosticId::UnreadData, "A section of call stacks or other data was not read")
+            }
         }
     }
     Ok(has(Content::Markers))
@@ -51,7 +53,7 @@ impl Reader<'_> {
             for row in rows {
                 self.progress.check()?;
                 if self.add_call(row, outcomes.next(), thread, builder).is_none() {
-                    builder.warn("A row of timestamps that cannot be read was left out");
+                    builder.warn(DiagnosticId::MalformedRecord, "A row of timestamps that cannot be read was left out");
                 }
             }
         }
@@ -67,12 +69,15 @@ impl Reader<'_> {
         let mut record = Record::new(Kind::Api, builder.name(name), builder.thread(0, thread));
         match outcome.filter(|outcome| outcome.name == *name) {
             Some(outcome) => record = outcome.describe(record, builder),
-            None => builder.warn("A call's arguments and result are not in the file"),
+            None => builder.warn(DiagnosticId::MissingValue, "A call's arguments and result are not in the file"),
         }
         builder.push(Record { correlation: self.calls, ..record }, start, end);
         let origin = Origin { thread, correlation: self.calls };
         if !command.is_empty() && commands::add(name, command, origin, self.launches, builder).is_none() {
-            builder.warn("A command that has no times on the device, or cannot be read, was left out");
+            builder.warn(
+                DiagnosticId::MalformedRecord,
+                "A command that has no times on the device, or cannot be read, was left out",
+            );
         }
         Some(())
     }

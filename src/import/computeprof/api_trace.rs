@@ -6,7 +6,7 @@
 
 use crate::import::error::Result;
 use crate::import::input::Input;
-use crate::model::{Builder, Detail, DetailId, Kind, Nanos, Record};
+use crate::model::{Builder, Detail, DetailId, DiagnosticId, Kind, Nanos, Record};
 
 const HEADER_BYTES: usize = 284;
 const RECORD_BYTES: usize = 84;
@@ -42,7 +42,7 @@ pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
     for (index, record) in bytes.get(HEADER_BYTES..).unwrap_or_default().chunks(RECORD_BYTES).enumerate() {
         let Some(call) = Call::parse(record) else {
             let at = (HEADER_BYTES + index * RECORD_BYTES) as u64;
-            builder.warn_many("A damaged or cut record was left out", 1, Some(at));
+            builder.warn_many(DiagnosticId::MalformedRecord, "A damaged or cut record was left out", 1, Some(at));
             continue;
         };
         // The process stays 0, which is that of the session's GPU work.

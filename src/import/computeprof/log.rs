@@ -9,7 +9,8 @@ use crate::import::error::Result;
 use crate::import::input::Input;
 use crate::import::text::{self, Column, Likeness, NumberError, Row, Table};
 use crate::model::{
-    Builder, Counter, Detail, Direction, Kind, Launch, Memory, Nanos, PlaceId, Record, Timing, Transfer, Value,
+    Builder, Counter, Detail, DiagnosticId, Direction, Kind, Launch, Memory, Nanos, PlaceId, Record, Timing, Transfer,
+    Value,
 };
 
 const MICROSECONDS: i32 = 3;
@@ -43,7 +44,10 @@ pub fn read_rows(input: &Input, builder: &mut Builder) -> Result<()> {
     let text = super::brackets::to_csv(&text)?;
     let table = Table::require(&text, &[METHOD, GPU_TIME])?;
     for warning in table.above().lines().filter_map(|line| line.trim_start_matches('"').strip_prefix("NV_Warning:")) {
-        builder.warn(&format!("The profiler warned: {}", warning.trim_matches([' ', ',', ';', '\t', '"'])));
+        builder.warn(
+            DiagnosticId::ProfilerMessage,
+            &format!("The profiler warned: {}", warning.trim_matches([' ', ',', ';', '\t', '"'])),
+        );
     }
     let mut log = Log::new(&table, builder);
     table.read(&input.progress, builder, |row, builder| log.add(row, builder))
@@ -129,7 +133,7 @@ impl Log {
     fn add(&mut self, row: &Row<'_>, builder: &mut Builder) -> Result<()> {
         let method = row.text(self.columns.method);
         let Some(duration) = row.time(self.columns.gpu_time, MICROSECONDS)?.filter(|_| !method.is_empty()) else {
-            builder.warn("A row with no name or no GPU time was left out");
+            builder.warn(DiagnosticId::MalformedRecord, "A row with no name or no GPU time was left out");
             return Ok(());
         };
         let place = builder.gpu(0, self.device, Some(row.integer(self.columns.stream)?.unwrap_or(0)));
@@ -160,7 +164,10 @@ impl Log {
         }
         let Some(launch) = row.time(self.columns.host_start, MICROSECONDS)? else { return Ok(None) };
         if self.idle_from == Nanos(i64::MIN) {
-            builder.warn("Start times are estimates: the log has only the host's time of each launch");
+            builder.warn(
+                DiagnosticId::ImpreciseTime,
+                "Start times are estimates: the log has only the host's time of each launch",
+            );
         }
         let start = launch.max(self.idle_from);
         self.idle_from = start + duration;

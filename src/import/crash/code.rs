@@ -12,7 +12,7 @@ use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, ReadCache, Symbo
 use super::sections::{Section, Sections};
 use super::{arguments, debug_info};
 use crate::model::crash::{Frame, Grid};
-use crate::model::{Builder, demangle};
+use crate::model::{Builder, DiagnosticId, demangle};
 
 /// Functions that were never loaded keep small offsets as their addresses, and must not claim a null pointer.
 const LOWEST_LOADED: u64 = 1 << 20;
@@ -46,7 +46,7 @@ pub fn resolve(
         let cache = ReadCache::new(sections.file);
         let image = ElfFile64::<LittleEndian, _>::parse(cache.range(module.image.offset, module.image.size));
         let Some(image) = image.ok().filter(|_| sections.is_whole(&module.image)) else {
-            builder.warn("A module's code is damaged, so its functions have no names");
+            builder.warn(DiagnosticId::MalformedRecord, "A module's code is damaged, so its functions have no names");
             continue;
         };
         let functions = functions(&image);
@@ -59,7 +59,7 @@ pub fn resolve(
         }
         let debug = debug_info::read(&section, &mut frames);
         if debug.is_damaged {
-            builder.warn("A module's line information is damaged");
+            builder.warn(DiagnosticId::MalformedRecord, "A module's line information is damaged");
         }
         for (grid, kernel) in own {
             let symbol = entry_of(kernel).map_or("", |function| function.1);

@@ -9,8 +9,8 @@ use super::faults::{self, Signal};
 use super::sections::{Fields, Kind, Parent, Sections};
 use crate::import::error::{Cause, Result};
 use crate::import::input::Input;
-use crate::model::Builder;
 use crate::model::crash::{Coordinates, Crash, Grid, Lane, Origin, Warp};
+use crate::model::{Builder, DiagnosticId};
 
 pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
     let file = File::open(input.seekable()?)?;
@@ -32,8 +32,18 @@ pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
     crash.grids = grids;
     input.progress.check()?;
     faults::gather(&mut crash, warps, &unowned);
-    builder.warn_many("A block belongs to no launch that the dump lists, and was left out", orphans, None);
-    builder.warn_many("The dump is cut short or damaged, and a section of it is missing", sections.lost.get(), None);
+    builder.warn_many(
+        DiagnosticId::UnmatchedRecord,
+        "A block belongs to no launch that the dump lists, and was left out",
+        orphans,
+        None,
+    );
+    builder.warn_many(
+        DiagnosticId::TruncatedFile,
+        "The dump is cut short or damaged, and a section of it is missing",
+        sections.lost.get(),
+        None,
+    );
     builder.source.crash = Some(Arc::new(crash));
     Ok(())
 }

@@ -10,7 +10,7 @@ use crate::import::input::Input;
 use crate::import::text;
 use crate::import::xml::{self, Element};
 use crate::model::crash::{Blame, Coordinates, Crash, Fault, Frame, Occurrence, Origin};
-use crate::model::{Builder, demangle};
+use crate::model::{Builder, DiagnosticId, demangle};
 
 pub fn is_report(head: &str) -> bool {
     head.trim_start().starts_with('<') && head.contains("<ComputeSanitizerOutput")
@@ -20,7 +20,7 @@ pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
     builder.source.profiler = "compute-sanitizer".to_owned();
     let report = xml::parse(&text::read(input)?)?;
     if report.is_cut {
-        builder.warn("The report is cut short, so errors may be missing");
+        builder.warn(DiagnosticId::TruncatedFile, "The report is cut short, so errors may be missing");
     }
     let (mut crash, mut known) = (Crash::new(Origin::Sanitizer), HashMap::default());
     for record in report.children("record").filter(|record| !record.is_cut) {

@@ -7,7 +7,7 @@ use crate::import::error::{Cause, Result};
 use crate::import::input::Input;
 use crate::import::text::{self, Column, NumberError, Row, Table};
 use crate::model::{
-    Advice, Builder, Counter, CounterId, CounterUnit, Launch, Severity, Subject, SubjectId, SubjectKind,
+    Advice, Builder, Counter, CounterId, CounterUnit, DiagnosticId, Launch, Severity, Subject, SubjectId, SubjectKind,
 };
 
 pub const HEADER: &[&str] = &["Kernel Name", "Process Name|Host Name"];
@@ -23,7 +23,12 @@ pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
     let text = text::read(input)?;
     let table = Table::require(&text, HEADER)?;
     let errors = text.lines().filter(|line| line.trim_start_matches('"').starts_with("==ERROR==")).count();
-    builder.warn_many("The profiler logged an error, so launches may be missing", errors as u64, None);
+    builder.warn_many(
+        DiagnosticId::ProfilerMessage,
+        "The profiler logged an error, so launches may be missing",
+        errors as u64,
+        None,
+    );
     let launches = Launches { columns: IDENTITY.map(|name| table.column(name)), known: HashMap::default() };
     if table.column("Metric Name").exists() {
         read_long(&table, launches, input, builder)?;
@@ -122,7 +127,7 @@ impl Target {
             }
             None => {
                 counters.set_missing(subject, self.counter, "The file has no number here");
-                builder.warn("A counter's value is no number, and is shown as missing");
+                builder.warn(DiagnosticId::MissingValue, "A counter's value is no number, and is shown as missing");
             }
         }
         Ok(())
@@ -151,7 +156,7 @@ fn read_long(table: &Table<'_>, mut launches: Launches, input: &Input, builder: 
     let (mut targets, mut sections) = (HashMap::<String, Target>::default(), HashMap::<String, u32>::default());
     table.read(&input.progress, builder, |row, builder| {
         if row.text(name).is_empty() && row.text(rule[2]).is_empty() {
-            builder.warn("A row that names no metric was left out");
+            builder.warn(DiagnosticId::MalformedRecord, "A row that names no metric was left out");
             return Ok(());
         }
         let subject = launches.find_or_add(row, builder)?;
@@ -172,7 +177,10 @@ fn read_long(table: &Table<'_>, mut launches: Launches, input: &Input, builder: 
         if let Some((min, max)) = target.number(row, min)?.zip(target.number(row, max)?) {
             builder.counters.set_range(subject, target.counter, min, max);
         } else if min.exists() && target.number(row, value)?.is_some() {
-            builder.warn("A counter's minimum or maximum is no number, and is shown as missing");
+            builder.warn(
+                DiagnosticId::MissingValue,
+                "A counter's minimum or maximum is no number, and is shown as missing",
+            );
         }
         target.store(row, value, subject, builder)
     })
@@ -214,7 +222,7 @@ fn read_wide(table: &Table<'_>, launches: &Launches, input: &Input, builder: &mu
             return if units.as_ref().is_some_and(is_same) { Ok(()) } else { Err(row.error("the units change here")) };
         }
         if row.text(kernel).is_empty() {
-            builder.warn("A row that names no kernel was left out");
+            builder.warn(DiagnosticId::MalformedRecord, "A row that names no kernel was left out");
             return Ok(());
         }
         let subject = launches.add(row, builder)?;

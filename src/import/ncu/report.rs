@@ -18,7 +18,9 @@ use super::messages::{self, BlockHeader, Rule, Section, Sizes, Source};
 use super::{NO_DATA, lines, metrics};
 use crate::import::error::{Cause, Result};
 use crate::import::input::Input;
-use crate::model::{Advice, Builder, CounterId, Launch, Severity, Subject, SubjectId, SubjectKind, demangle};
+use crate::model::{
+    Advice, Builder, CounterId, DiagnosticId, Launch, Severity, Subject, SubjectId, SubjectKind, demangle,
+};
 
 pub const MAGIC: &[u8] = b"NVR\0";
 
@@ -33,7 +35,12 @@ pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
             _ if builder.counters.is_empty() => {
                 return Err(Cause::Damaged(format!("the report is damaged or cut short at byte {position}")));
             }
-            _ => builder.warn_many("The report is damaged or cut short, and its rest was left out", 1, Some(position)),
+            _ => builder.warn_many(
+                DiagnosticId::TruncatedFile,
+                "The report is damaged or cut short, and its rest was left out",
+                1,
+                Some(position),
+            ),
         }
     }
     super::finish(builder);
@@ -139,7 +146,7 @@ impl State {
             }
         }
         let others = [header.ranges, header.command_lists, header.graphs].into_iter().map(u64::from).sum();
-        builder.warn_many("A result for a whole range or graph was left out", others, None);
+        builder.warn_many(DiagnosticId::UnreadData, "A result for a whole range or graph was left out", others, None);
     }
 
     /// A further table either continues the last one or replaces it. It replaces it if it repeats it, or if the
@@ -196,7 +203,7 @@ impl State {
     fn add_metrics(&mut self, id: SubjectId, launch: &messages::Launch, builder: &mut Builder) {
         for metric in &launch.metrics {
             let Some((name, column)) = self.names.get_mut(metric.name as usize) else {
-                builder.warn("A metric without a name was left out");
+                builder.warn(DiagnosticId::MalformedRecord, "A metric without a name was left out");
                 continue;
             };
             // These list other metrics. An empty text stands for a metric that is only a series of samples.

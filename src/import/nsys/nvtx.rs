@@ -6,7 +6,7 @@ use super::{Export, pid, tid};
 use crate::import::cupti::{self, Annotation};
 use crate::import::database::Cell;
 use crate::import::error::Result;
-use crate::model::{Builder, Kind, Site, Value};
+use crate::model::{Builder, DiagnosticId, Kind, Site, Value};
 
 const TABLE: &str = "NVTX_EVENTS";
 
@@ -44,7 +44,8 @@ pub fn read(export: &Export<'_>, builder: &mut Builder) -> Result<()> {
             (34 | 65, _) => (Kind::Mark, start.time()),
             (59 | 60 | 70 | 71, Some(end)) => (Kind::Range, Some(end)),
             (59 | 60 | 70 | 71, None) => {
-                builder.warn("A range that was never closed runs to the end of the trace");
+                builder
+                    .warn(DiagnosticId::UnmatchedRange, "A range that was never closed runs to the end of the trace");
                 (Kind::Range, start.time().max(Some(trace_end)))
             }
             _ => return,

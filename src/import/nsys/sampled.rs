@@ -6,7 +6,7 @@ use super::{Export, gpu, pid};
 use crate::import::cupti::{self, Allocations};
 use crate::import::error::Result;
 use crate::model::units::Unit;
-use crate::model::{Builder, Kind, Record, SeriesStyle, Site, Value};
+use crate::model::{Builder, DiagnosticId, Kind, Record, SeriesStyle, Site, Value};
 
 pub fn read(export: &Export<'_>, builder: &mut Builder) -> Result<()> {
     page_faults(export, builder)?;
@@ -49,7 +49,8 @@ fn allocations(export: &Export<'_>, builder: &mut Builder) -> Result<()> {
         columns,
         |[time, process, device, kind, bytes, operation]| {
             let Some((time, bytes)) = time.time().zip(bytes.float()) else {
-                return builder.warn("An allocation with no recorded time or size was left out");
+                return builder
+                    .warn(DiagnosticId::MalformedRecord, "An allocation with no recorded time or size was left out");
             };
             let place = export.gpu(builder, process, device, None);
             allocations.add(place, gpu::memory(kind), time, if operation.id() == FREE { -bytes } else { bytes });
@@ -67,7 +68,7 @@ fn metrics(export: &Export<'_>, builder: &mut Builder) -> Result<()> {
     let columns = ["timestamp", "typeId", "metricId", "value"];
     export.database.scan("GPU_METRICS", columns, builder, |builder, (), [time, kind, metric, value]| {
         let Some((time, value)) = time.time().zip(value.float()) else {
-            return builder.warn("A sample with no recorded time or value was left out");
+            return builder.warn(DiagnosticId::MalformedRecord, "A sample with no recorded time or value was left out");
         };
         let unnamed;
         let (name, unit) = match metrics.get(&(kind.int(), metric.id())) {

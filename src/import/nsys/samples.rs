@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::{Export, pid, tid};
 use crate::import::error::Result;
-use crate::model::{Builder, NameId, Nanos, Sample};
+use crate::model::{Builder, DiagnosticId, NameId, Nanos, Sample};
 
 /// What a sample weighs if no thread has two, so that the period cannot be measured: the profiler's default.
 const USUAL_PERIOD: Nanos = Nanos(1_000_000);
@@ -19,7 +19,7 @@ pub fn read(export: &Export<'_>, builder: &mut Builder) -> Result<()> {
             return;
         }
         let Some((id, time)) = id.int().zip(time.time()) else {
-            return builder.warn("A sample with no recorded time or value was left out");
+            return builder.warn(DiagnosticId::MalformedRecord, "A sample with no recorded time or value was left out");
         };
         let own = frames[frames.partition_point(|frame| frame.0 < id)..].iter().take_while(|frame| frame.0 == id);
         let stack = own.fold(None, |caller, frame| Some(builder.stack(caller, frame.2))).unwrap_or_else(|| {

@@ -2,7 +2,7 @@
 
 use super::{Export, pid, tid};
 use crate::import::error::Result;
-use crate::model::Builder;
+use crate::model::{Builder, DiagnosticId};
 
 pub fn read(export: &Export<'_>, builder: &mut Builder) -> Result<()> {
     recording(export, builder)?;
@@ -43,7 +43,7 @@ fn recording(export: &Export<'_>, builder: &mut Builder) -> Result<()> {
         let text = text.text();
         let says_data_is_missing = ["not all", "lost", "dropped"].iter().any(|word| text.to_lowercase().contains(word));
         if severity.id() == ERROR || (severity.id() == 2 && says_data_is_missing) {
-            builder.warn(&format!("The profiler reported: {}", text.trim()));
+            builder.warn(DiagnosticId::ProfilerMessage, &format!("The profiler reported: {}", text.trim()));
         }
     })
 }

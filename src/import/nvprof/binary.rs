@@ -9,7 +9,7 @@ use super::host::{Api, overhead_name};
 use crate::import::cupti;
 use crate::import::error::{Cause, Result};
 use crate::import::input::Input;
-use crate::model::{Builder, Detail, DetailId, Kind, Launch, Nanos, Record, Site, Transfer, Value};
+use crate::model::{Builder, Detail, DetailId, DiagnosticId, Kind, Launch, Nanos, Record, Site, Transfer, Value};
 
 const MAGIC: [u8; 12] = [0, 4, 0, 0, 4, 0, 0, 0, 1, 4, 0, 0];
 const END: u32 = 0x7fff_ffff;
@@ -34,7 +34,12 @@ pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
             if profile.records.is_empty() {
                 return Err(Cause::Damaged(format!("{why} at byte {at}")));
             }
-            builder.warn_many(&format!("The rest of the profile was not read: {why}"), 1, Some(at));
+            builder.warn_many(
+                DiagnosticId::TruncatedFile,
+                &format!("The rest of the profile was not read: {why}"),
+                1,
+                Some(at),
+            );
             break;
         }
     }

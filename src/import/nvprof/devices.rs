@@ -4,7 +4,7 @@ use super::{Profile, long_word, recorded, words};
 use crate::import::cupti::activity;
 use crate::import::error::Result;
 use crate::model::units::Unit;
-use crate::model::{Builder, SeriesStyle};
+use crate::model::{Builder, DiagnosticId, SeriesStyle};
 
 pub fn read(profile: &Profile<'_>, builder: &mut Builder) -> Result<()> {
     devices(profile, builder)?;
@@ -67,7 +67,9 @@ fn attributes(profile: &Profile<'_>, builder: &mut Builder) -> Result<()> {
 fn environment(profile: &Profile<'_>, builder: &mut Builder) -> Result<()> {
     let columns = ["deviceId", "timestamp", "environmentKind", "data"];
     profile.database.each(activity!("ENVIRONMENT"), columns, |[device, time, kind, data]| {
-        let Some(time) = recorded(time) else { return builder.warn("A sample with no recorded time was left out") };
+        let Some(time) = recorded(time) else {
+            return builder.warn(DiagnosticId::MalformedRecord, "A sample with no recorded time was left out");
+        };
         let place = builder.gpu(profile.pid, device.id().into(), None);
         let mut add = |name, unit, value| builder.series(place, name, unit, SeriesStyle::Sampled).push((time, value));
         let [first, second] = words(data).map(f64::from);
@@ -79,7 +81,7 @@ fn environment(profile: &Profile<'_>, builder: &mut Builder) -> Result<()> {
             2 => add("Temperature", Unit::Celsius, first),
             3 => add("Power", Unit::Watts, first / 1000.0),
             4 => add("Fan", Unit::Percent, first),
-            _ => builder.warn("A sample of an unknown kind was left out"),
+            _ => builder.warn(DiagnosticId::UnreadData, "A sample of an unknown kind was left out"),
         }
     })
 }

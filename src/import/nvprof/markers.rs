@@ -6,7 +6,7 @@ use super::{Profile, long_word, recorded, words};
 use crate::import::cupti::{self, Annotation, activity};
 use crate::import::database::Cell;
 use crate::import::error::Result;
-use crate::model::{Builder, Kind, Nanos, Record, Site, Value};
+use crate::model::{Builder, DiagnosticId, Kind, Nanos, Record, Site, Value};
 
 const INSTANT: u32 = 1;
 const START: u32 = 2;
@@ -62,7 +62,9 @@ pub fn read(profile: &Profile<'_>, builder: &mut Builder) -> Result<()> {
         rows.push((flags.id(), id.id(), recorded(time).map(|time| Edge { time, thread: words(object), name, domain })));
     };
     let mut pair = |(flags, id, edge): (u32, u32, Option<Edge>)| {
-        let Some(edge) = edge else { return builder.warn("A marker with no recorded time was left out") };
+        let Some(edge) = edge else {
+            return builder.warn(DiagnosticId::MalformedRecord, "A marker with no recorded time was left out");
+        };
         last_time = last_time.max(edge.time);
         let displaced = match flags & (INSTANT | START | END) {
             START if let Some(end) = ends.remove(&id) => return push(builder, id, Kind::Range, edge, end),
@@ -72,15 +74,25 @@ pub fn read(profile: &Profile<'_>, builder: &mut Builder) -> Result<()> {
             _ => return push(builder, id, Kind::Mark, edge, edge),
         };
         if displaced.is_some() {
-            builder.warn("A range whose id was used again before it ended was left out");
+            builder.warn(DiagnosticId::UnmatchedRange, "A range whose id was used again before it ended was left out");
         }
     };
     profile
         .database
         .in_parts(activity!("MARKER"), columns, Vec::new, read, |rows| rows.into_iter().for_each(&mut pair))?;
 
-    builder.warn_many("The end of a range that has no start was left out", ends.len() as u64, None);
-    builder.warn_many("A range that was never closed runs to the end of the trace", starts.len() as u64, None);
+    builder.warn_many(
+        DiagnosticId::UnmatchedRange,
+        "The end of a range that has no start was left out",
+        ends.len() as u64,
+        None,
+    );
+    builder.warn_many(
+        DiagnosticId::UnmatchedRange,
+        "A range that was never closed runs to the end of the trace",
+        starts.len() as u64,
+        None,
+    );
     let mut unclosed: Vec<_> = starts.into_iter().collect();
     unclosed.sort_by_key(|(id, _)| *id);
     for (id, start) in unclosed {

@@ -6,7 +6,7 @@ use super::Profile;
 use crate::import::cupti::Strings;
 use crate::import::database::Database;
 use crate::import::error::Result;
-use crate::model::{Builder, NameId, Nanos, Sample, StackId};
+use crate::model::{Builder, DiagnosticId, NameId, Nanos, Sample, StackId};
 
 /// The period of the default sampling frequency, for a file that does not give its own.
 const USUAL_PERIOD: Nanos = Nanos(10_000_000);
@@ -25,7 +25,7 @@ pub fn read(profile: &Profile<'_>, builder: &mut Builder) -> Result<()> {
             let thread = builder.thread(profile.pid, tid.id().into());
             builder.push_sample(Sample { time: None, weight, thread, stack });
         }
-        None => builder.warn("A CPU sample whose stack is missing was left out"),
+        None => builder.warn(DiagnosticId::UnmatchedRecord, "A CPU sample whose stack is missing was left out"),
     })
 }
 

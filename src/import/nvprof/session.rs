@@ -8,7 +8,7 @@ use super::{Profile, counters};
 use crate::import::error::{Cause, Result};
 use crate::import::input::Input;
 use crate::import::memory::Room;
-use crate::model::Builder;
+use crate::model::{Builder, DiagnosticId};
 
 /// The base64 text of a session's profiles.
 #[derive(Default)]
@@ -20,7 +20,7 @@ struct Profiles {
 pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
     let profiles = profiles(input)?;
     if profiles.timeline.is_empty() && profiles.counter_runs.is_empty() {
-        builder.warn("The session was saved before anything was recorded");
+        builder.warn(DiagnosticId::UnfinishedRecording, "The session was saved before anything was recorded");
     }
     for text in &profiles.timeline {
         let profile = unpack(input, text)?;
@@ -43,7 +43,7 @@ fn read_counter_runs(session: &Input, texts: &[Vec<u8>], builder: &mut Builder) 
     for text in texts {
         let run = unpack(session, text)?;
         if !run.is_database() {
-            builder.warn("A counter run in the binary format of CUDA 5 was left out");
+            builder.warn(DiagnosticId::UnreadData, "A counter run in the binary format of CUDA 5 was left out");
             continue;
         }
         let profile = Profile::open(run.database()?)?;

@@ -4,7 +4,7 @@ use super::{Profile, recorded};
 use crate::import::cupti::{self, Allocations, activity, numbered};
 use crate::import::database::Cell;
 use crate::import::error::Result;
-use crate::model::{Builder, Detail, Direction, Kind, Memory, Record, Site, Transfer, Value};
+use crate::model::{Builder, Detail, DiagnosticId, Direction, Kind, Memory, Record, Site, Transfer, Value};
 
 pub fn read(profile: &Profile<'_>, builder: &mut Builder) -> Result<()> {
     let columns = ["start", "end", "counterKind", "value", "address", "srcId", "dstId", "flags"];
@@ -13,7 +13,7 @@ pub fn read(profile: &Profile<'_>, builder: &mut Builder) -> Result<()> {
         match record(profile, builder, kind.id(), rest) {
             // Several kinds are instants, with an end of 0.
             Some(record) => cupti::push(builder, record, recorded(start), recorded(end).or(recorded(start))),
-            None => builder.warn("A unified memory event of an unknown kind was left out"),
+            None => builder.warn(DiagnosticId::UnreadData, "A unified memory event of an unknown kind was left out"),
         }
     })?;
     allocations(profile, builder)

@@ -2,7 +2,7 @@
 
 use super::report::{Region, Report};
 use crate::model::{
-    Builder, Counter, CounterRow, CounterUnit, Counters, Level, Precision, Quantity, Rollup, SubjectId,
+    Builder, Counter, CounterRow, CounterUnit, Counters, DiagnosticId, Level, Precision, Quantity, Rollup, SubjectId,
 };
 
 pub const REAL_TIME: &str = "real_time_nsec";
@@ -18,7 +18,10 @@ pub fn add(report: &Report, region: &Region, subject: SubjectId, builder: &mut B
         }
     }
     if region.has_readings {
-        builder.warn("Readings taken inside a region with PAPI_hl_read are not shown; its own values include them");
+        builder.warn(
+            DiagnosticId::UnreadData,
+            "Readings taken inside a region with PAPI_hl_read are not shown; its own values include them",
+        );
     }
 }
 

@@ -13,7 +13,8 @@ use super::formats::{Format, Several};
 use super::input::Input;
 use super::text;
 use crate::model::{
-    Builder, Kind, Nanos, PlaceId, ProcessId, Record, Site, Subject, SubjectId, SubjectKind, Timing, Total,
+    Builder, DiagnosticId, Kind, Nanos, PlaceId, ProcessId, Record, Site, Subject, SubjectId, SubjectKind, Timing,
+    Total,
 };
 use report::{Region, Report, Thread};
 
@@ -80,7 +81,10 @@ fn add_thread(report: &Report, thread: &Thread, index: u32, process: ProcessId, 
     for region in &thread.regions {
         let parent = region.parent.and_then(|parent| entries.get_mut(&parent));
         if region.parent.is_some() && parent.is_none() {
-            builder.warn("A region's parent is not in the report, so it is shown at the top");
+            builder.warn(
+                DiagnosticId::UnmatchedRecord,
+                "A region's parent is not in the report, so it is shown at the top",
+            );
         }
         let (parent, next) = parent.map_or((None, &mut next_at_top), |(id, next)| (Some(*id), next));
         let subject = Subject {
@@ -111,7 +115,9 @@ fn duration(report: &Report, region: &Region) -> Option<Nanos> {
 fn add_time(subject: &Subject, place: PlaceId, start: Nanos, builder: &mut Builder) {
     let (kind, name) = (Kind::Range, subject.name);
     match (subject.duration, subject.calls) {
-        (None, _) => builder.warn("A region has no time, so it appears only in the counters"),
+        (None, _) => {
+            builder.warn(DiagnosticId::MissingValue, "A region has no time, so it appears only in the counters")
+        }
         (Some(duration), 1) => builder.push(Record::new(kind, name, place), start, start + duration),
         (Some(total), count) => {
             builder.push_total(Total { kind, name, count, total, min: None, max: None, bytes: None })

@@ -14,7 +14,9 @@ use super::formats::{Format, Several};
 use super::input::Input;
 use super::text::{self, Notation, NumberError, Votes};
 use crate::model::units::Unit;
-use crate::model::{Builder, CounterId, Kind, Nanos, Record, SeriesStyle, Site, Subject, SubjectId, SubjectKind};
+use crate::model::{
+    Builder, CounterId, DiagnosticId, Kind, Nanos, Record, SeriesStyle, Site, Subject, SubjectId, SubjectKind,
+};
 
 pub const STAT: Format = Format {
     id: "perf-stat",
@@ -73,7 +75,12 @@ fn read(input: &Input, builder: &mut Builder) -> Result<()> {
     let text = text::read(input)?;
     let output = parse(&text);
     builder.source.profiler = "perf stat".to_owned();
-    builder.warn_many("A line that is no whole reading of a counter was left out", output.unread_lines, None);
+    builder.warn_many(
+        DiagnosticId::MalformedRecord,
+        "A line that is no whole reading of a counter was left out",
+        output.unread_lines,
+        None,
+    );
     let process = builder.process(0);
     builder.name_process(process, output.command.as_deref().unwrap_or_default());
 
@@ -128,7 +135,10 @@ impl<'a> Reader<'a> {
             if seen.insert((&reading.event, &reading.part)) {
                 counters.insert(self.add_value(reading, id, builder)?);
             } else if reading.event != events::DURATION {
-                builder.warn("A counter is listed twice, and only its first value was kept");
+                builder.warn(
+                    DiagnosticId::MalformedRecord,
+                    "A counter is listed twice, and only its first value was kept",
+                );
             }
         }
         match (subject.start, subject.duration) {

@@ -7,7 +7,7 @@ use super::recording::{Call, OnGpu, Recording, copying_gpu, direction, domain_ki
 use crate::import::error::{Cause, Result};
 use crate::import::input::Input;
 use crate::import::text::{self, Column, Likeness, Row, Table};
-use crate::model::{Builder, Kind, Total, Transfer};
+use crate::model::{Builder, DiagnosticId, Kind, Total, Transfer};
 
 /// In the order of reading: what others refer to comes first, and what repeats others comes last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -211,7 +211,7 @@ fn totals(table: &Table<'_>, input: &Input, files: usize, recording: &mut Record
     let Some(kind) = recording.kind_of_totals(if is_hsa { Kind::InnerApi } else { kind }) else { return Ok(()) };
     recording.each_row(table, &input.progress, |row, recording| {
         let Some((count, total)) = row.integer(calls)?.zip(row.time(total, 0)?) else {
-            recording.builder.warn("A row with no count or no total was left out");
+            recording.builder.warn(DiagnosticId::MalformedRecord, "A row with no count or no total was left out");
             return Ok(());
         };
         let text = row.text(name);

@@ -8,7 +8,7 @@ use crate::import::amd;
 use crate::import::database::{Cell, Database};
 use crate::import::error::Result;
 use crate::import::text::{Column, Row, Table, same_name};
-use crate::model::Progress;
+use crate::model::{DiagnosticId, Progress};
 
 /// In the order in which [`Columns::dispatch`] takes them apart.
 const DESCRIBING: [&str; 20] = [
@@ -49,7 +49,7 @@ impl Columns {
     fn named_dispatch<'a>(&self, row: &'a Row<'_>, recording: &mut Recording<'_>) -> Result<Option<Dispatch<'a>>> {
         let dispatch = Some(self.dispatch(row)?).filter(|it| !it.name.is_empty() || it.number.is_some());
         if dispatch.is_none() {
-            recording.builder.warn("A row that names no kernel was left out");
+            recording.builder.warn(DiagnosticId::MalformedRecord, "A row that names no kernel was left out");
         }
         Ok(dispatch)
     }
@@ -119,6 +119,7 @@ pub fn read_wide(table: &Table<'_>, progress: &Progress, recording: &mut Recordi
         let Some(dispatch) = columns.named_dispatch(row, recording)? else { return Ok(()) };
         if dispatch.at.times.0.zip(row.time(dispatched, 0)?).is_some_and(|(start, dispatched)| start < dispatched) {
             recording.builder.warn(
+                DiagnosticId::ImplausibleDuration,
                 "A kernel's time is implausible: it starts before it was dispatched. \
                  rocprof's times can be wrong while it collects counters",
             );

@@ -11,7 +11,7 @@ use super::recording::{Call, Dispatch, OnGpu, Recording, copying_gpu, direction,
 use crate::import::error::{Cause, Result};
 use crate::import::input::Input;
 use crate::import::text;
-use crate::model::{Builder, Kind, Nanos, Value};
+use crate::model::{Builder, DiagnosticId, Kind, Nanos, Value};
 
 const GPU_AGENT: u64 = 2;
 
@@ -239,7 +239,10 @@ impl Process<'_> {
             for (id, sum) in sums {
                 match names.get(&id) {
                     Some(name) => recording.count(subject, name, Some(sum)),
-                    None => recording.builder.warn("A value of a counter that the file does not name was left out"),
+                    None => recording.builder.warn(
+                        DiagnosticId::UnmatchedRecord,
+                        "A value of a counter that the file does not name was left out",
+                    ),
                 }
             }
         }

@@ -10,8 +10,8 @@ use crate::import::cupti;
 use crate::import::error::Result;
 use crate::import::text::{Row, Table};
 use crate::model::{
-    Builder, Detail, Device, Direction, FieldsId, Kind, Nanos, PlaceId, Progress, Record, Site, Span, SubjectId,
-    Timing, Transfer, Value,
+    Builder, Detail, Device, DiagnosticId, Direction, FieldsId, Kind, Nanos, PlaceId, Progress, Record, Site, Span,
+    SubjectId, Timing, Transfer, Value,
 };
 
 /// A start and an end, either of which a file may lack.
@@ -98,7 +98,7 @@ impl<'a> Recording<'a> {
         let mut warnings = self.builder.fork();
         table.read(progress, &mut warnings, |row, warnings| {
             if row.is_short() {
-                warnings.warn("A row that stops before its last column was left out");
+                warnings.warn(DiagnosticId::MalformedRecord, "A row that stops before its last column was left out");
                 return Ok(());
             }
             each(row, self)

@@ -9,7 +9,7 @@ use super::{sizes, strings};
 use crate::import::database::{Cell, Database};
 use crate::import::error::Result;
 use crate::import::input::Input;
-use crate::model::{Builder, FieldsId, Kind, Value};
+use crate::model::{Builder, DiagnosticId, FieldsId, Kind, Value};
 
 pub const DISPATCH_TABLE: &str = "rocpd_kernel_dispatch";
 
@@ -182,7 +182,9 @@ impl Tables<'_> {
             let (name, thread) = find(&tracks, track).copied().unwrap_or_default();
             let call = Call { times: (time.time(), time.time()), ..self.call(name, thread, event) };
             if domain_kind(call.domain) == Kind::Slice {
-                recording.builder.warn("A sample that is neither a call nor a ROCTX mark was left out");
+                recording
+                    .builder
+                    .warn(DiagnosticId::UnreadData, "A sample that is neither a call nor a ROCTX mark was left out");
             } else {
                 recording.call(&call);
             }

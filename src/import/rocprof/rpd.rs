@@ -8,7 +8,7 @@ use crate::import::database::Database;
 use crate::import::error::Result;
 use crate::import::input::Input;
 use crate::model::units::Unit;
-use crate::model::{Builder, SeriesStyle, Site, Value};
+use crate::model::{Builder, DiagnosticId, SeriesStyle, Site, Value};
 
 /// These take their grid in work-items; the other launch calls, in workgroups.
 const LAUNCHES_BY_WORK_ITEM: [&str; 2] = ["hipExtModuleLaunchKernel", "hipHccModuleLaunchKernel"];
@@ -125,7 +125,8 @@ fn readings(database: &Database, pid: u64, builder: &mut Builder) -> Result<()> 
             other => (other, Unit::Number, 1.0),
         };
         let Some((time, value)) = start.time().zip(value.float().or_else(|| value.text().trim().parse().ok())) else {
-            return builder.warn("A monitor reading with no time or no number was left out");
+            return builder
+                .warn(DiagnosticId::MalformedRecord, "A monitor reading with no time or no number was left out");
         };
         let process = builder.process(pid);
         let place = builder.place(process, Site::Process);

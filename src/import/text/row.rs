@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::number::{Notation, NumberError};
 use super::table::{Column, Table};
 use crate::import::error::{Cause, Result};
-use crate::model::{Builder, Nanos};
+use crate::model::{Builder, DiagnosticId, Nanos};
 
 /// Numbers are `None` where the cell is absent or says that there is no value. A failure names the line, the column
 /// and the value.
@@ -59,7 +59,7 @@ impl<'a> Row<'a> {
     pub fn measurement(&self, column: Column, builder: &mut Builder) -> Result<Option<f64>> {
         self.parse(column, |notation, text| match notation.number(text) {
             Err(NumberError::NotANumber | NumberError::TooLarge) => {
-                builder.warn("A counter's value is no number, and is shown as missing");
+                builder.warn(DiagnosticId::MissingValue, "A counter's value is no number, and is shown as missing");
                 Ok(None)
             }
             reading => reading,

@@ -9,7 +9,7 @@ use super::number::{Notation, Votes};
 use super::row::Row;
 use crate::import::error::{Cause, Result};
 use crate::model::limits::{self, Exceeded};
-use crate::model::{Builder, Progress};
+use crate::model::{Builder, DiagnosticId, Progress};
 
 /// A column of one table. One that the table lacks can still be used: all its cells are empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -116,9 +116,9 @@ impl<'a> Table<'a> {
                 continue;
             }
             if row.width == 1 || row.is_open {
-                builder.warn("A line that is no whole row of the table was left out");
+                builder.warn(DiagnosticId::MalformedRecord, "A line that is no whole row of the table was left out");
             } else if position(&row.cells[..1], "Total|Totals|Grand total").is_some() && rows.peek().is_none() {
-                builder.warn("A row of totals below the table was left out");
+                builder.warn(DiagnosticId::UnreadData, "A row of totals below the table was left out");
             } else {
                 each(&row, builder)?;
             }

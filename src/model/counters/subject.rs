@@ -1,6 +1,7 @@
 //! What a row of counters was measured on.
 
 use super::super::{Builder, Detail, DeviceId, Launch, NameId, Nanos, ProcessId, Record, SourceId};
+use crate::model::DiagnosticId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SubjectId(pub(super) u32);
@@ -83,7 +84,12 @@ impl Builder {
         let subject = &mut self.counters.subjects[launch.index()];
         subject.is_timeless = true;
         let calls = subject.calls;
-        self.warn_many("A kernel launch has no duration, so it enters no total of time", calls, None);
+        self.warn_many(
+            DiagnosticId::MissingValue,
+            "A kernel launch has no duration, so it enters no total of time",
+            calls,
+            None,
+        );
     }
 
     /// Adds a row with the name, shape, process and device of a kernel's record. It pushes no event.

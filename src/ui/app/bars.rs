@@ -178,10 +178,10 @@ pub(super) fn show_run_status(ui: &mut Ui, run: &Run) {
     parts.extend(trace.is_partial.then(|| "only a part is loaded".to_owned()));
     parts.extend(run.opened_in.map(|time| format!("opened in {:.2} s", time.as_secs_f64())));
     ui.label(RichText::new(parts.join(" · ")).small().weak());
-    if trace.warnings.is_empty() {
+    if trace.diagnostics.is_empty() {
         return;
     }
-    let text = RichText::new(format!("⚠ {}", units::counted(trace.warnings.len(), "warning")))
+    let text = RichText::new(format!("⚠ {}", units::counted(trace.diagnostics.len(), "warning")))
         .small()
         .color(palette(ui).warning);
     let button = ui.add(egui::Button::new(text).frame(false));
@@ -189,13 +189,8 @@ pub(super) fn show_run_status(ui: &mut Ui, run: &Run) {
         ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Wrap);
         ui.label(RichText::new("What was skipped or repaired").font(theme::strong(12.5)));
         egui::ScrollArea::vertical().max_height(360.0).show(ui, |ui| {
-            for warning in trace.warnings.iter().take(MOST_WARNINGS) {
-                let file = if trace.sources.len() > 1 {
-                    format!("{}: ", trace[warning.source].file_name())
-                } else {
-                    String::new()
-                };
-                ui.add(egui::Label::new(format!("{file}{warning}")).selectable(true));
+            for warning in trace.warnings().iter().take(MOST_WARNINGS) {
+                ui.add(egui::Label::new(&warning.message).selectable(true)).on_hover_text(warning.id.as_ref());
             }
         });
     });

@@ -67,7 +67,7 @@ fn paint(ui: &Ui, rect: Rect, card: &Card) {
 
 /// A click shows the set-up.
 fn warnings(ui: &mut Ui, compared: &Compared) -> Option<Action> {
-    let warnings = &compared.comparison.warnings;
+    let warnings: Vec<_> = compared.comparison.warnings.iter().map(|warning| warning.message.as_str()).collect();
     warnings.first()?;
     let text = RichText::new(format!("⚠ {}", warnings.join("  ·  "))).size(11.5).color(palette(ui).warning);
     ui.add(egui::Label::new(text).truncate().sense(Sense::click())).clicked().then_some(Action::ShowPane(Pane::Setup))

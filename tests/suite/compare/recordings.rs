@@ -37,7 +37,7 @@ fn heat_shows_what_was_planted() {
     let conductivity = row(&comparison, "conductivity");
     assert!((change(conductivity) - 0.23).abs() < 0.005);
     assert_eq!(conductivity.lost, Nanos(6_121_516 - 4_976_068));
-    assert_eq!(comparison.warnings, [""; 0]);
+    assert_eq!(comparison.warnings, []);
 
     let differences = comparison.differences([&before, &after], row(&comparison, "residual_norm"));
     let shape = differences.iter().find(|fact| fact.label == "Grid and block").unwrap();
@@ -64,8 +64,8 @@ fn a_kernel_cut_into_more_launches_is_not_called_faster() {
 #[test]
 fn another_gpu_or_profiler_is_a_warning() {
     let comparison = compare_files(&corpus!(""), "public/nvprof/cnn-before.nvprof", "recorded/heat/after.sqlite");
-    assert_eq!(comparison.warnings[0], "GPU differs: Tesla K80 in A, NVIDIA H100 80GB HBM3 in B");
-    assert!(comparison.warnings[1].starts_with("Profiler differs"));
+    assert_eq!(comparison.warnings[0].message, "GPU differs: Tesla K80 in A, NVIDIA H100 80GB HBM3 in B");
+    assert!(comparison.warnings[1].message.starts_with("Profiler differs"));
 }
 
 const PAIRS: [[&str; 2]; 9] = [

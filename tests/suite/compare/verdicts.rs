@@ -172,7 +172,7 @@ fn rows_can_be_paired_by_hand() {
     assert_eq!(row(&compare(&a, &b), "naive").verdict, Verdict::Removed);
     let paired = |to: &str| Settings { pairs: vec![["naive".into(), to.into()]], ..Settings::default() };
     assert_eq!(row(&compare_with(&a, &b, &paired("tiled")), "naive → tiled").verdict, Verdict::Faster);
-    assert!(compare_with(&a, &b, &paired("submit")).warnings[0].contains("were not paired"));
+    assert!(compare_with(&a, &b, &paired("submit")).warnings[0].message.contains("were not paired"));
 }
 
 #[test]
@@ -227,5 +227,5 @@ fn empty_runs_compare() {
     assert!(compare(&empty, &empty).rows.is_empty());
     let comparison = compare(&empty, &some);
     assert_eq!((row(&comparison, "work").verdict, comparison.trips(0.05).len()), (Verdict::Added, 1));
-    assert!(compare(&some, &empty).warnings.contains(&"B has no GPU work to compare".to_owned()));
+    assert!(compare(&some, &empty).warnings.iter().any(|it| it.message == "B has no GPU work to compare"));
 }

@@ -47,7 +47,7 @@ fn text_is_read_in_any_locale() {
         assert_eq!(total(&trace, Kind::Range), (1, 2_000_100_000));
         assert_eq!(Regions::of(&trace).list[0].rates[&Rate::InstructionsPerCycle], 1.5);
         assert!(caveat(&trace, "cycles:u").unwrap().contains("66.67%"));
-        assert_eq!((caveat(&trace, "branches:u"), trace.warnings.len()), (Some("Not counted"), 0));
+        assert_eq!((caveat(&trace, "branches:u"), trace.diagnostics.len()), (Some("Not counted"), 0));
     }
 }
 

@@ -40,7 +40,7 @@ fn damaged_files_give_their_totals_and_say_what_was_wrong() {
             assert_eq!(Utilisation::of(&trace, Span::ALL).all.busy, Nanos(busy));
         }
         let is_sound = ["overlapping-slices", "missing-table"].iter().any(|kind| case["kind"] == *kind);
-        assert!(is_sound || trace.warnings.iter().any(|warning| warning.first_byte.is_some()), "{case}");
+        assert!(is_sound || trace.diagnostics.iter().any(|warning| warning.first_byte.is_some()), "{case}");
     }
     assert_eq!(load(&folder.join("zero-timestamp.json")).span.duration(), Nanos(60_000));
 }
@@ -74,7 +74,7 @@ fn sound_pytorch_traces_have_no_warning_and_every_kernel_its_call() {
         "recorded/jax/mlp.trace.json.gz",
     ] {
         let trace = load(&corpus!(name));
-        assert_eq!(trace.warnings, [], "{name}");
+        assert_eq!(trace.diagnostics, [], "{name}");
         for work in trace.events.iter().filter(|event| event.kind.is_gpu_work()) {
             assert_eq!(trace.cause(work).map(|call| trace[call].kind), Some(Kind::Api), "{name}");
             assert!(work.kind == Kind::Kernel || trace.transfer(work).unwrap().bytes.is_some(), "{name}");

@@ -33,7 +33,7 @@ fn named<'a>(trace: &'a Trace, name: &str) -> &'a Event {
 
 /// The count and first byte of the warning that holds `words`.
 fn warning(trace: &Trace, words: &str) -> (u64, u64) {
-    let found = trace.warnings.iter().find(|warning| warning.text.contains(words));
-    let found = found.unwrap_or_else(|| panic!("no warning with {words:?} in {:?}", trace.warnings));
+    let found = trace.diagnostics.iter().find(|warning| warning.text.contains(words));
+    let found = found.unwrap_or_else(|| panic!("no warning with {words:?} in {:?}", trace.diagnostics));
     (found.count, found.first_byte.unwrap())
 }

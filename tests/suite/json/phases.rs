@@ -11,7 +11,7 @@ fn times_never_pass_through_a_float() {
             {"ph":"X","name":"b","ts":1700000000000000.002,"dur":1.5e3}]"#,
     );
     assert_eq!(events(&trace), [("a", 0, 55_440), ("b", 1, 1_500_000)]);
-    assert_eq!(trace.warnings, []);
+    assert_eq!(trace.diagnostics, []);
 }
 
 #[test]
@@ -154,5 +154,5 @@ fn rocprof_counts_an_hsa_call_only_outside_hip_calls() {
     );
     let calls: Vec<(Kind, i64)> = trace.events.iter().map(|event| (event.kind, event.duration.0)).collect();
     assert_eq!(calls, [(Kind::Api, 4899), (Kind::InnerApi, 1000), (Kind::Api, 1000)]);
-    assert_eq!(trace.warnings, []);
+    assert_eq!(trace.diagnostics, []);
 }

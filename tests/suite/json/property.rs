@@ -93,7 +93,7 @@ impl Written {
 fn dump(trace: &Trace) -> String {
     let events: Vec<_> = trace.events.iter().map(|event| (&trace[event.name], event)).collect();
     let fields: Vec<Vec<_>> = trace.events.iter().map(|event| trace.fields(event).collect()).collect();
-    format!("{events:?} {fields:?} {:?} {:?}", trace.places, trace.warnings)
+    format!("{events:?} {fields:?} {:?} {:?}", trace.places, trace.diagnostics)
 }
 
 proptest! {

@@ -102,7 +102,7 @@ fn a_zip_opens_as_its_folder() {
     let trace = load(archive.path());
     let paths: Vec<_> = trace.sources.iter().map(|source| source.path.clone()).collect();
     assert_eq!(paths, ["job/a.json", "job/b.json"].map(|name| archive.path().join(name)));
-    assert_eq!(trace.warnings.iter().map(|warning| warning.count).collect::<Vec<_>>(), [1]);
+    assert_eq!(trace.diagnostics.iter().map(|warning| warning.count).collect::<Vec<_>>(), [1]);
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn between(middle: impl AsRef<[u8]>, words: &str) -> Trace {
     let all = events(&trace);
     assert_eq!([all[0], all[all.len() - 1]], [("first", 0, 1000), ("last", 100_000, 1000)]);
     assert_eq!(warning(&trace, words), (1, BEFORE.len() as u64));
-    assert_eq!(trace.warnings.len(), 1, "{:?}", trace.warnings);
+    assert_eq!(trace.diagnostics.len(), 1, "{:?}", trace.diagnostics);
     trace
 }
 
@@ -95,7 +95,7 @@ fn numbers_in_quotes_and_a_byte_order_mark_are_read() {
         ("x", 50_500, 2000)
     );
     let trace = read(format!("\u{feff}{BEFORE}{{}}{AFTER}"));
-    assert_eq!((trace.events.len(), warning(&trace, "byte order mark"), trace.warnings.len()), (2, (1, 0), 1));
+    assert_eq!((trace.events.len(), warning(&trace, "byte order mark"), trace.diagnostics.len()), (2, (1, 0), 1));
 }
 
 #[test]
@@ -105,7 +105,7 @@ fn a_file_cut_anywhere_gives_its_whole_events_and_says_so() {
     for length in BEFORE.len() - 1..whole.len() {
         let trace = read(&whole[..length]);
         assert_eq!(trace.events.len(), 1 + ends.iter().filter(|&&end| end <= length).count(), "{length}");
-        assert_eq!((warning(&trace, "ends early").0, trace.warnings.len()), (1, 1), "{length}");
+        assert_eq!((warning(&trace, "ends early").0, trace.diagnostics.len()), (1, 1), "{length}");
     }
     let refusal = try_load(&[file(&whole[..30]).path()]).unwrap_err().to_string();
     assert!(refusal.contains("holds no whole event"), "{refusal}");

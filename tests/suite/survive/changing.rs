@@ -36,7 +36,7 @@ fn load_while(change: impl FnOnce(File) + Send) -> Result<Trace, String> {
 fn a_file_that_grows_is_read_as_it_was_opened() {
     let trace = load_while(|mut file| file.write_all(b"add,0,300,3000").unwrap()).unwrap();
     assert!(total(&trace, Kind::Kernel) == (2, 120) && warns(&trace, "changed while it was being read"));
-    assert!(load_while(drop).unwrap().warnings.is_empty());
+    assert!(load_while(drop).unwrap().diagnostics.is_empty());
 }
 
 #[test]

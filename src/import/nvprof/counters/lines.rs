@@ -8,7 +8,7 @@ use super::super::Profile;
 use super::Launches;
 use crate::import::cupti::activity;
 use crate::import::error::Result;
-use crate::model::{Builder, CodeLine, Stall, SubjectId, demangle};
+use crate::model::{Builder, CodeLine, DiagnosticId, Stall, SubjectId, demangle};
 
 pub const TABLES: [&str; 5] = [
     activity!("PC_SAMPLING"),
@@ -81,7 +81,7 @@ pub(super) fn read(profile: &Profile<'_>, launches: &mut Launches<'_>, builder: 
     profile.database.each(activity!("PC_SAMPLING_RECORD_INFO"), ["droppedSamples"], |[samples]| {
         dropped = dropped.saturating_add(samples.size().unwrap_or(0));
     })?;
-    builder.warn_many("The profiler dropped a PC sample", dropped, None);
+    builder.warn_many(DiagnosticId::ProfilerMessage, "The profiler dropped a PC sample", dropped, None);
     Ok(())
 }
 

@@ -14,7 +14,7 @@ use crate::import::cupti::{self, activity};
 use crate::import::database::{Cell, Database};
 use crate::import::error::Result;
 use crate::model::{
-    Builder, CounterId, CounterRow, Launch, NameId, Precision, Quantity, Subject, SubjectId, SubjectKind,
+    Builder, CounterId, CounterRow, DiagnosticId, Launch, NameId, Precision, Quantity, Subject, SubjectId, SubjectKind,
 };
 use catalogue::Encoding;
 
@@ -36,7 +36,10 @@ struct Launches<'a> {
 impl Launches<'_> {
     fn subject(&mut self, builder: &mut Builder, correlation: Cell<'_>) -> Option<SubjectId> {
         let Some((subject, id)) = self.by_correlation.get_mut(&correlation.id()) else {
-            builder.warn("A counter's value belongs to no recorded launch, and was left out");
+            builder.warn(
+                DiagnosticId::UnmatchedRecord,
+                "A counter's value belongs to no recorded launch, and was left out",
+            );
             return None;
         };
         let key = (subject.name, subject.launch, correlation.id());

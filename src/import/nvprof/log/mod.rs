@@ -15,7 +15,7 @@ use crate::import::error::{Cause, Result};
 use crate::import::input::Input;
 use crate::import::text::{self, Table};
 use crate::import::{foreign, parts};
-use crate::model::{Builder, DeviceId, Kind, SubjectId, Total};
+use crate::model::{Builder, DeviceId, DiagnosticId, Kind, SubjectId, Total};
 pub use outline::likenesses;
 use outline::{Run, Section, Shape};
 use values::Rows;
@@ -62,11 +62,12 @@ fn describe(run: &Run<'_>, builder: &mut Builder) {
     }
     builder.source.properties.extend(run.commands.first().map(|first| ("Command".to_owned(), first.1.to_owned())));
     for problem in &run.problems {
-        builder.warn(&format!("nvprof says: {}", problem.trim_start_matches("Warning: ")));
+        builder
+            .warn(DiagnosticId::ProfilerMessage, &format!("nvprof says: {}", problem.trim_start_matches("Warning: ")));
     }
-    builder.warn_many("A table with unknown columns was left out", run.unknown_tables, None);
+    builder.warn_many(DiagnosticId::UnreadData, "A table with unknown columns was left out", run.unknown_tables, None);
     if run.has_system_table {
-        builder.warn("The table of clocks, power and temperature was not read");
+        builder.warn(DiagnosticId::UnreadData, "The table of clocks, power and temperature was not read");
     }
     if let Some(count) = run.cpu_page_faults {
         let name = builder.name("CPU page fault");

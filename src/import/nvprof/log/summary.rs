@@ -6,7 +6,7 @@ use super::timeline::{self, Activity};
 use super::values::Rows;
 use crate::import::error::Result;
 use crate::import::text::same_name;
-use crate::model::{Builder, Kind, NameId, Nanos, Total, Transfer, units};
+use crate::model::{Builder, DiagnosticId, Kind, NameId, Nanos, Total, Transfer, units};
 
 /// A count of instants.
 pub fn bare_total(kind: Kind, name: NameId, count: u64) -> Total {
@@ -25,7 +25,7 @@ pub fn read(log: &mut Log, rows: &Rows<'_>, topic: Topic<'_>, builder: &mut Buil
             _ if group.starts_with("api") || topic == Topic::Api => (Kind::Api, name),
             _ if group.starts_with("open") || topic == Topic::Directives => (Kind::Directive, name),
             _ if !group.is_empty() && !group.starts_with("gpu") => {
-                builder.warn("A row of an unknown type was left out");
+                builder.warn(DiagnosticId::UnreadData, "A row of an unknown type was left out");
                 return Ok(());
             }
             (_, Activity::Copy(direction)) => (Kind::Memcpy, Transfer { direction, ..Transfer::default() }.copy_name()),
@@ -37,7 +37,7 @@ pub fn read(log: &mut Log, rows: &Rows<'_>, topic: Topic<'_>, builder: &mut Buil
                 let (name, min, max) = (builder.name(name), rows.time(row, min)?, rows.time(row, max)?);
                 log.totals.push(Total { kind, name, count, total, min, max, bytes: None });
             }
-            None => builder.warn("A row with no count or time was left out"),
+            None => builder.warn(DiagnosticId::MalformedRecord, "A row with no count or time was left out"),
         }
         Ok(())
     })
@@ -61,7 +61,7 @@ pub fn read_unified_memory(log: &mut Log, rows: &Rows<'_>, builder: &mut Builder
     rows.each(builder, |row, builder| {
         log.device(row.text(device), builder);
         let Some(&(_, kind, name)) = NAMES.iter().find(|known| same_name(known.0, row.text(name))) else {
-            builder.warn("A row of an unknown type was left out");
+            builder.warn(DiagnosticId::UnreadData, "A row of an unknown type was left out");
             return Ok(());
         };
         let (count, bytes) = match (row.integer(count)?, rows.bytes(row, size)?) {
@@ -72,7 +72,10 @@ pub fn read_unified_memory(log: &mut Log, rows: &Rows<'_>, builder: &mut Builder
             let total = rows.time(row, time)?.unwrap_or_default();
             log.totals.push(Total { total, bytes, ..bare_total(kind, builder.name(name), count) });
         } else {
-            builder.warn("A unified memory total has no time, so it is listed with the file's facts");
+            builder.warn(
+                DiagnosticId::MissingValue,
+                "A unified memory total has no time, so it is listed with the file's facts",
+            );
             let size = bytes.map_or_else(String::new, |bytes| format!(", {}", units::bytes(bytes as f64)));
             builder.source.properties.push((name.to_owned(), format!("{} times{size}", units::count(count))));
         }

@@ -7,7 +7,9 @@ use super::values::Rows;
 use crate::import::cupti::{self, Annotation};
 use crate::import::error::Result;
 use crate::import::text::{Column, Row};
-use crate::model::{Builder, Detail, Direction, Kind, Launch, Memory, Nanos, PlaceId, Record, Site, Transfer, Value};
+use crate::model::{
+    Builder, Detail, DiagnosticId, Direction, Kind, Launch, Memory, Nanos, PlaceId, Record, Site, Transfer, Value,
+};
 
 /// What a row's name stands for. All but kernels and calls are in brackets.
 pub enum Activity<'a> {
@@ -51,10 +53,13 @@ pub fn read(log: &mut Log, rows: &Rows<'_>, builder: &mut Builder) -> Result<()>
         timeline.add(row, builder)
     })?;
     if is_coarse {
-        builder.warn("nvprof's text keeps five digits, so events may seem to overlap or leave gaps");
+        builder.warn(
+            DiagnosticId::ImpreciseTime,
+            "nvprof's text keeps five digits, so events may seem to overlap or leave gaps",
+        );
     }
     let unclosed = timeline.open_ranges.values().map(|starts| starts.len() as u64).sum();
-    builder.warn_many("A range with no end was left out", unclosed, None);
+    builder.warn_many(DiagnosticId::UnmatchedRange, "A range with no end was left out", unclosed, None);
     Ok(())
 }
 
@@ -115,7 +120,7 @@ impl Timeline<'_> {
         let is_timed =
             duration.is_some() || !matches!(activity, Activity::Named | Activity::Copy(_) | Activity::Memset);
         let Some(mut start) = start.filter(|_| is_timed) else {
-            builder.warn("An event with no recorded start or end was left out");
+            builder.warn(DiagnosticId::MissingValue, "An event with no recorded start or end was left out");
             return Ok(());
         };
         let end = start + duration.unwrap_or_default();
@@ -142,7 +147,8 @@ impl Timeline<'_> {
                 self.annotation(Kind::Range, text, builder)
             }
             Activity::RangeEnd(_) | Activity::Unknown => {
-                builder.warn("A row of an unknown kind, or a range with no start, was left out");
+                builder
+                    .warn(DiagnosticId::UnreadData, "A row of an unknown kind, or a range with no start, was left out");
                 return Ok(());
             }
         };

@@ -2,7 +2,7 @@
 
 use crate::import::error::Result;
 use crate::import::text::{Column, Notation, NumberError, Row, Table};
-use crate::model::{Builder, CounterUnit, Nanos};
+use crate::model::{Builder, CounterUnit, DiagnosticId, Nanos};
 
 const TIME_UNITS: [(&str, i32); 4] = [("ns", 0), ("us", 3), ("ms", 6), ("s", 9)];
 const SIZE_UNITS: [&str; 5] = ["B", "KB", "MB", "GB", "TB"];
@@ -48,12 +48,12 @@ impl<'a> Rows<'a> {
         for row in self.table.rows().skip(usize::from(self.units.is_some())) {
             if !row.is_short() && filled(&row) > 1 && !row.line().starts_with("==") {
                 if name.exists() && row.text(name).is_empty() {
-                    builder.warn("A row with no name was left out");
+                    builder.warn(DiagnosticId::MalformedRecord, "A row with no name was left out");
                 } else {
                     each(&row, builder)?;
                 }
             } else if row.line().trim_start().starts_with(|letter: char| letter == '"' || letter.is_ascii_digit()) {
-                builder.warn("A line that is no whole row of its table was left out");
+                builder.warn(DiagnosticId::MalformedRecord, "A line that is no whole row of its table was left out");
             }
         }
         Ok(())
