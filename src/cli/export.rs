@@ -34,7 +34,7 @@ pub struct Arguments {
     /// What to write
     #[arg(long, value_enum)]
     format: Format,
-    /// The file to write; for Parquet, the folder
+    /// The file to write, or - for standard output; for Parquet, the folder
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     #[command(flatten)]
@@ -85,7 +85,8 @@ pub fn run(arguments: &Arguments) -> Outcome {
             }
         };
         let dataset = Dataset { trace: &trace, window, run: &name, progress };
-        let is_folder = encoding == Encoding::Parquet || out.is_dir() || out.to_string_lossy().ends_with('/');
+        let names_folder = out.as_os_str() != "-" && (out.is_dir() || out.to_string_lossy().ends_with('/'));
+        let is_folder = encoding == Encoding::Parquet || names_folder;
         match arguments.table.or((!is_folder).then(|| Sheet::main(&trace))) {
             Some(sheet) => inputs.write(out, |out| dataset.write(sheet, encoding, out)),
             None => dataset.write_folder(encoding, &inputs, out),
@@ -103,10 +104,9 @@ impl Arguments {
             return Err("--compare goes with --format html; `warpglass compare` prints CSV, JSON and Markdown".into());
         } else if self.judging.is_given() && !self.compare {
             return Err("--noise, --step and --pair go with --compare".into());
-        } else if !self.output.is_dir() {
-            Inputs::named(&self.files.files).check(&self.output)?;
         }
-        Ok(())
+        let inputs = Inputs::named(&self.files.files);
+        Ok(if self.format == Format::Chrome { inputs.check_apart(&self.output) } else { inputs.check(&self.output) }?)
     }
 }
 

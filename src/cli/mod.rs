@@ -19,10 +19,11 @@ mod summary;
 mod workspace;
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::export::file;
@@ -80,7 +81,11 @@ pub fn main() -> ExitCode {
     }
     // Finder may add a process serial number to the first launch of a downloaded app.
     let is_from_finder = |argument: &std::ffi::OsString| argument.as_encoded_bytes().starts_with(b"-psn_");
-    let arguments = Arguments::parse_from(std::env::args_os().filter(|argument| !is_from_finder(argument)));
+    let words: Vec<_> = std::env::args_os().filter(|argument| !is_from_finder(argument)).collect();
+    if let Some(message) = words.get(1).and_then(|word| unknown_command(word.to_str()?)) {
+        return trouble(&message);
+    }
+    let arguments = Arguments::parse_from(words);
     let outcome = match arguments.command {
         Some(Command::Summary(arguments)) => summary::run(&arguments),
         Some(Command::Regions(arguments)) => regions::run(&arguments),
@@ -101,9 +106,35 @@ pub fn main() -> ExitCode {
         if is_closed_pipe(&*error) {
             return ExitCode::SUCCESS;
         }
-        let _ = writeln!(io::stderr(), "warpglass: {}", printable_lines(error.to_string().trim_end()));
-        ExitCode::from(2)
+        trouble(&error.to_string())
     })
+}
+
+fn trouble(message: &str) -> ExitCode {
+    let _ = writeln!(io::stderr(), "warpglass: {}", printable_lines(message.trim_end()));
+    ExitCode::from(2)
+}
+
+/// What to say if the first argument is a bare word that names no command and no file. Taken for a file, it would
+/// open the window, which blocks the shell.
+fn unknown_command(word: &str) -> Option<String> {
+    let is_bare = word.starts_with(char::is_alphabetic) && !word.contains(['.', '/', ':', '#']);
+    if !is_bare || Path::new(word).symlink_metadata().is_ok() {
+        return None;
+    }
+    // Only a grammar without FILE makes clap look for a similar command.
+    let commands = clap::Command::new("warpglass").subcommands(grammar().get_subcommands().cloned());
+    let error = commands.try_get_matches_from(["warpglass", word]).err()?;
+    if error.kind() != ErrorKind::InvalidSubcommand {
+        return None;
+    }
+    let advice = match error.get(ContextKind::SuggestedSubcommand) {
+        Some(ContextValue::Strings(similar)) if let Some(best) = similar.last() => {
+            format!("Did you mean `warpglass {best}`?")
+        }
+        _ => "`warpglass --help` lists the commands".to_owned(),
+    };
+    Some(format!("{word}: there is no such command or file. {advice}"))
 }
 
 /// Parses a name from a list that the program has elsewhere. `--help` and completions show the names.

@@ -34,7 +34,7 @@ const SIDES: std::ops::RangeInclusive<u32> = 200..=8192;
 pub struct Arguments {
     #[command(flatten)]
     files: Files,
-    /// The picture to write
+    /// The picture to write, or - for standard output
     #[arg(short, long, value_name = "OUT.png")]
     output: PathBuf,
     /// What to show. `compare` takes two runs, the baseline first
@@ -95,6 +95,7 @@ fn size(text: &str) -> Result<egui::Vec2, String> {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
+    Inputs::named(&arguments.files.files).check(&arguments.output)?;
     // Two files for a comparison may each be the workspace of a run.
     if let [_] = arguments.files.files[..]
         && let Some(opened) = workspace::open(&arguments.files.files)?

@@ -1,18 +1,15 @@
-//! Where results are written. A file appears whole or not at all, and never in the place of an input.
+//! Where results are written. A file appears whole or not at all, and never in the place of an input, a
+//! profile or a workspace.
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::fs;
+use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use tempfile::TempPath;
-
+use crate::base::fs::{AtomicFile, Destination, failure_reason, folder_of, walk};
+use crate::import::{Content, is_journal};
 use crate::model::{Cancelled, Trace};
-
-/// Hidden, so that a folder's reader passes over what a killed process has left.
-const DRAFT_PREFIX: &str = ".warpglass-";
-/// As deep as importers look into a folder, and more.
-const FOLDER_DEPTH: usize = 8;
+use crate::workspace::is_workspace;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -20,7 +17,10 @@ pub enum Error {
     IsInput(PathBuf),
     #[error("{}: it lies in an input folder, and would be read as part of that run", .0.display())]
     JoinsInput(PathBuf),
-    #[error("{}: cannot be written: {}", .0.display(), reason(.1))]
+    /// The text says what the file is.
+    #[error("{}: it is {}, and is not written over. Choose another name, or remove it first", .0.display(), .1)]
+    Protected(PathBuf, &'static str),
+    #[error("{}: cannot be written: {}", .0.display(), failure_reason(.1))]
     Unwritable(PathBuf, #[source] io::Error),
     /// The run has nothing for this format.
     #[error("{}: {}", .0.display(), .1)]
@@ -38,16 +38,6 @@ impl Error {
     }
 }
 
-fn reason(error: &io::Error) -> String {
-    match error.kind() {
-        ErrorKind::StorageFull => "the disk is full".to_owned(),
-        ErrorKind::QuotaExceeded => "the disk quota is used up".to_owned(),
-        ErrorKind::NotFound => "its folder does not exist".to_owned(),
-        ErrorKind::IsADirectory => "it is a folder".to_owned(),
-        _ => error.to_string().split(" (os error").next().unwrap_or_default().to_owned(),
-    }
-}
-
 /// Lets a writer stop with `?` when its job is cancelled.
 impl From<Cancelled> for io::Error {
     fn from(cancelled: Cancelled) -> Self {
@@ -55,9 +45,34 @@ impl From<Cancelled> for io::Error {
     }
 }
 
+/// Fails if writing `path` would destroy a profile or a workspace. Warpglass's own exports may be replaced.
+pub fn check_replaceable(path: &Path) -> Result<(), Error> {
+    Inputs::default().check(path)
+}
+
+/// What the file at `target` holds, unless it must be kept. `path` is the user's name for it.
+fn replaceable_content(path: &Path, target: &Path) -> Result<Content, Error> {
+    let protected = |what| Err(Error::Protected(path.to_owned(), what));
+    if is_journal(target) {
+        return protected("part of the database beside it");
+    } else if !target.exists() {
+        return Ok(Content::Empty);
+    }
+    match Content::of(target).map_err(Error::at(path))? {
+        Content::Profile => protected("a profile"),
+        Content::Database => protected("a profile or another database"),
+        Content::Text | Content::Binary if is_workspace(target) => protected("a workspace"),
+        Content::Binary => protected("an archive or other data that may hold a profile"),
+        content => Ok(content),
+    }
+}
+
 /// The files and folders that runs were read from. They are told by device and inode, which no link or spelling changes.
 #[derive(Clone, Debug, Default)]
-pub struct Inputs(Vec<PathBuf>);
+pub struct Inputs {
+    paths: Vec<PathBuf>,
+    is_confirmed: bool,
+}
 
 fn identity(path: &Path) -> Option<(u64, u64)> {
     path.metadata().ok().map(|facts| (facts.dev(), facts.ino()))
@@ -66,36 +81,64 @@ fn identity(path: &Path) -> Option<(u64, u64)> {
 impl Inputs {
     /// What the user named. What is not on this machine is no concern.
     pub fn named(paths: &[PathBuf]) -> Self {
-        Self(paths.to_vec())
+        Self { paths: paths.to_vec(), is_confirmed: false }
     }
 
     /// Adds the files that were found on the way, such as a project's sessions.
     pub fn and_those_of(mut self, trace: &Trace) -> Self {
         for source in &trace.sources {
             let whole = source.parts.as_ref().map(|parts| &parts.file);
-            self.0.extend([&source.path].into_iter().chain(whole).chain(&source.companions).cloned());
+            self.paths.extend([&source.path].into_iter().chain(whole).chain(&source.companions).cloned());
         }
         self
     }
 
-    /// Fails if `path` is an input, or a file that an input folder holds.
+    /// For a path from a save dialog, where the user has agreed to replace the file. Text in an input folder that is
+    /// no profile may then be replaced, as nothing marks a table that the window has saved there.
+    pub fn confirmed(self) -> Self {
+        Self { is_confirmed: true, ..self }
+    }
+
+    /// Fails if `path` is an input, a profile, a workspace, or a file in an input folder other than a report.
     pub fn check(&self, path: &Path) -> Result<(), Error> {
-        let Some(wanted) = identity(path) else { return Ok(()) };
-        if self.0.iter().any(|input| holds(input, wanted, FOLDER_DEPTH)) {
+        let destination = match Destination::of(path) {
+            // Whether a folder will do is for the writer to say.
+            Err(error) if error.kind() == ErrorKind::IsADirectory => return Ok(()),
+            other => other.map_err(Error::at(path))?,
+        };
+        let file = identity(destination.path()).filter(|_| destination.path().is_file());
+        let is_file = |other: &Path| file.is_some() && identity(other) == file;
+        if self.paths.iter().any(|input| is_file(input)) {
             return Err(Error::IsInput(path.to_owned()));
         }
-        Ok(())
+        // A stream is only added to, and a job's log may well hold a profiler's text.
+        let Destination::File(target) = &destination else { return Ok(()) };
+        match replaceable_content(path, target) {
+            Ok(Content::Empty | Content::Report) => Ok(()),
+            Ok(Content::Text) if self.is_confirmed => Ok(()),
+            _ if self.files_in_folders().any(|input| is_file(&input)) => Err(Error::IsInput(path.to_owned())),
+            outcome => outcome.map(drop),
+        }
     }
 
     /// For a result that is a profile itself: fails also for a new file in an input folder.
     pub fn check_apart(&self, path: &Path) -> Result<(), Error> {
         self.check(path)?;
-        let folder = folder_of(path).canonicalize().unwrap_or_default();
+        let Ok(Destination::File(target)) = Destination::of(path) else { return Ok(()) };
+        let folder = folder_of(&target).canonicalize().unwrap_or_default();
         let around: Vec<_> = folder.ancestors().filter_map(identity).collect();
-        if self.0.iter().filter_map(|input| identity(input)).any(|input| around.contains(&input)) {
+        let is_around = |folder: &Path| identity(folder).is_some_and(|folder| around.contains(&folder));
+        // An input folder can reach others through links.
+        if self.paths.iter().any(|input| is_around(input))
+            || self.files_in_folders().any(|input| is_around(folder_of(&input)))
+        {
             return Err(Error::JoinsInput(path.to_owned()));
         }
         Ok(())
+    }
+
+    fn files_in_folders(&self) -> impl Iterator<Item = PathBuf> {
+        self.paths.iter().filter(|input| input.is_dir()).flat_map(|folder| walk(folder).flatten())
     }
 
     /// Writes one file.
@@ -107,7 +150,7 @@ impl Inputs {
 
     pub fn draft(&self, path: &Path) -> Result<Draft, Error> {
         self.check(path)?;
-        Draft::new(path).map_err(Error::at(path))
+        Ok(Draft { out: AtomicFile::create(path).map_err(Error::at(path))?, path: path.to_owned() })
     }
 
     /// Writes files into a folder, which is made if need be. None appears before all are whole, and the folder's
@@ -118,10 +161,10 @@ impl Inputs {
         names: &[String],
         mut contents: impl FnMut(usize, &mut Draft) -> io::Result<()>,
     ) -> Result<(), Error> {
-        if !folder.is_dir() {
-            self.check(folder)?;
-        }
-        if folder.exists() && !folder.is_dir() {
+        self.check(folder)?;
+        if Destination::of(folder).is_ok_and(|it| !matches!(it, Destination::File(_))) {
+            return Err(Error::Unfit(folder.to_owned(), "a stream can take only one table: choose it with --table"));
+        } else if folder.exists() && !folder.is_dir() {
             return Err(Error::Unfit(folder.to_owned(), "it is a file, and this export writes a folder"));
         }
         names.iter().try_for_each(|name| self.check(&folder.join(name)))?;
@@ -132,7 +175,7 @@ impl Inputs {
             let mut drafts = Vec::new();
             for (index, name) in names.iter().enumerate() {
                 let mut draft = self.draft(&folder.join(name))?;
-                draft.add(|draft| contents(index, draft).and_then(|()| draft.sync()))?;
+                draft.add(|draft| contents(index, draft).and_then(|()| draft.out.sync()))?;
                 drafts.push(draft);
             }
             drafts.into_iter().try_for_each(Draft::finish)
@@ -141,70 +184,22 @@ impl Inputs {
     }
 }
 
-fn holds(input: &Path, wanted: (u64, u64), depth: usize) -> bool {
-    let inside = |entry: fs::DirEntry| {
-        // Importers follow a link to a file, but none to a folder.
-        let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
-        holds(&entry.path(), wanted, if is_folder { depth - 1 } else { 0 })
-    };
-    identity(input) == Some(wanted)
-        || (depth > 0 && input.read_dir().is_ok_and(|entries| entries.flatten().any(inside)))
-}
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-/// A file that is being written beside its place. Dropping it leaves nothing, and what was there stays.
+/// A result that is being written. Dropping it leaves nothing, and what was there stays.
 pub struct Draft {
-    out: BufWriter<File>,
+    out: AtomicFile,
     /// As the user named it.
     path: PathBuf,
-    /// The file so far, and where it goes. `None` for a pipe or a device, which must not be replaced.
-    pending: Option<(TempPath, PathBuf)>,
 }
 
 impl Draft {
-    fn new(path: &Path) -> io::Result<Self> {
-        let old = path.metadata().ok();
-        let (file, pending) = if old.as_ref().is_some_and(|old| !old.is_file()) {
-            (File::options().write(true).open(path)?, None)
-        } else if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
-            return Err(io::Error::other("the file is read-only"));
-        } else {
-            // A link stays a link: the file behind it is replaced.
-            let place = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-            let open = |path: &Path| File::options().write(true).create_new(true).open(path);
-            let (file, draft) =
-                tempfile::Builder::new().prefix(DRAFT_PREFIX).make_in(folder_of(&place), open)?.into_parts();
-            if let Some(old) = old {
-                // Not every file system has permissions.
-                let _ = file.set_permissions(old.permissions());
-            }
-            (file, Some((draft, place)))
-        };
-        Ok(Self { out: BufWriter::with_capacity(1 << 16, file), path: path.to_owned(), pending })
-    }
-
     /// Writes more, and names the file in any error.
     pub fn add(&mut self, contents: impl FnOnce(&mut Self) -> io::Result<()>) -> Result<(), Error> {
         contents(self).map_err(Error::at(&self.path))
     }
 
-    /// Some file systems report a full disk only here.
-    fn sync(&mut self) -> io::Result<()> {
-        self.out.flush()?;
-        match self.pending.as_ref().map(|_| self.out.get_ref().sync_all()) {
-            Some(Err(error)) if !matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::InvalidInput) => Err(error),
-            _ => Ok(()),
-        }
-    }
-
     /// Puts the file in its place.
-    pub fn finish(mut self) -> Result<(), Error> {
-        self.add(Self::sync)?;
-        let Some((draft, place)) = self.pending else { return Ok(()) };
-        draft.persist(place).map_err(|failure| Error::at(&self.path)(failure.error))
+    pub fn finish(self) -> Result<(), Error> {
+        self.out.commit().map_err(Error::at(&self.path))
     }
 }
 

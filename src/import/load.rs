@@ -168,7 +168,8 @@ fn recognise(input: &Input) -> Result<&'static Format> {
     if input.is_database() {
         input.database()?;
     }
-    FORMATS.iter().find(|format| (format.recognises)(input)).ok_or_else(|| foreign::describe(input))
+    let is_report = super::content::is_report(&input.head);
+    FORMATS.iter().find(|format| !is_report && (format.recognises)(input)).ok_or_else(|| foreign::describe(input))
 }
 
 fn read(format: &Format, input: &Input, builder: &mut Builder) -> Result<()> {

@@ -5,6 +5,7 @@ mod archive;
 mod chrome;
 mod codexl;
 mod computeprof;
+mod content;
 mod crash;
 mod cupti;
 mod database;
@@ -30,6 +31,7 @@ mod xml;
 
 #[cfg(feature = "internals")]
 pub use chrome::load_in_chunks;
+pub use content::{Content, is_journal};
 pub use error::{Cause, Error};
 pub use formats::FORMATS;
 pub use load::{Options, load};

@@ -25,8 +25,8 @@ pub const EXTENSION: &str = "warpglass";
 pub enum Error {
     #[error("{}: {cause}", file.display())]
     Workspace { file: PathBuf, cause: Cause },
-    #[error(transparent)]
-    Write(#[from] crate::export::file::Error),
+    #[error("{}: cannot be written: {}", .0.display(), crate::base::fs::failure_reason(.1))]
+    Write(PathBuf, #[source] io::Error),
 }
 
 /// Messages continue a sentence that starts with the workspace's name.

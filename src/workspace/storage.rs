@@ -1,13 +1,12 @@
 //! Recognises, reads, checks and writes the file.
 
 use std::fs;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
 
 use serde::Deserialize;
 
 use super::{Cause, EXTENSION, Error, FORMAT, Run, VERSION, Workspace};
-use crate::export::file::Inputs;
 use crate::remote::{Host, Location};
 
 const MOST_BYTES: u64 = 16 << 20;
@@ -56,7 +55,7 @@ pub fn write(path: &Path, workspace: &Workspace) -> Result<(), Error> {
         check_replaceable(path).map(|()| bytes)
     };
     let bytes = checked_bytes().map_err(|cause| cause.about(path))?;
-    Ok(Inputs::default().write(path, |out| out.write_all(&bytes))?)
+    crate::base::fs::write(path, &bytes).map_err(|error| Error::Write(path.to_owned(), error))
 }
 
 /// A pipe or a device is not opened, as it could block or never end.

@@ -83,6 +83,27 @@ fn render_draws_the_asked_size_and_theme_and_spares_its_input() {
 }
 
 #[test]
+fn a_mistyped_command_is_refused_with_a_suggestion() {
+    let folder = crate::support::written::folder(&[("ranksx", "")]);
+    let complaint = |words: &[&str]| {
+        // Without a display, what is taken for a file fails at opening the window.
+        let mut command = Command::new(env!("CARGO_BIN_EXE_warpglass"));
+        let output = command.args(words).current_dir(&folder).env_clear().output().unwrap();
+        assert_eq!(output.status.code(), Some(2));
+        String::from_utf8(output.stderr).unwrap()
+    };
+    assert!(complaint(&["sumary", "x"]).contains("Did you mean `warpglass summary`?"));
+    assert!(complaint(&["exprot", "x", "--format", "csv"]).contains("Did you mean `warpglass export`?"));
+    assert!(complaint(&["zzz"]).contains("no such command or file. `warpglass --help`"));
+    if !cfg!(feature = "window") {
+        for name in ["ranksx", "sumary:run", "sumary.json", "./sumary"] {
+            assert!(complaint(&[name]).contains("this build has no window"), "{name}");
+        }
+    }
+    assert!(printed(&[&"help"]).contains("Commands:"));
+}
+
+#[test]
 fn formats_lists_each_id_once() {
     let document = json(&[&"formats"]);
     let ids: Vec<&str> =

@@ -1,11 +1,14 @@
 //! Writes a file so that it appears whole or not at all.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::fs::{File, Permissions};
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use rustix::io::Errno;
 use tempfile::TempPath;
+
+use super::Destination;
 
 /// Hidden, so that the walk skips what a killed process has left.
 const TEMPORARY_PREFIX: &str = ".warpglass-";
@@ -23,31 +26,35 @@ pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
+/// Why a write failed, in words that follow "cannot be written:".
+pub fn failure_reason(error: &io::Error) -> String {
+    match error.kind() {
+        ErrorKind::StorageFull => "the disk is full".to_owned(),
+        ErrorKind::QuotaExceeded => "the disk quota is used up".to_owned(),
+        ErrorKind::NotFound => "its folder does not exist".to_owned(),
+        ErrorKind::IsADirectory => "it is a folder".to_owned(),
+        _ => error.to_string().split(" (os error").next().unwrap_or_default().to_owned(),
+    }
+}
+
 /// A file that is being written beside its place. Dropping it leaves nothing, and what was there stays.
 pub struct AtomicFile {
     out: BufWriter<File>,
-    /// The file so far, and where it goes. `None` for a pipe or a device, which must not be replaced.
+    /// The file so far, and where it goes. `None` for a stream, which is written into and never replaced.
     pending: Option<(TempPath, PathBuf)>,
 }
 
 impl AtomicFile {
     pub fn create(path: &Path) -> io::Result<Self> {
-        let old = path.metadata().ok();
-        let (file, pending) = if old.as_ref().is_some_and(|old| !old.is_file()) {
-            (File::options().write(true).open(path)?, None)
-        } else if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
-            return Err(io::Error::other("the file is read-only"));
-        } else {
-            // A link stays a link: the file behind it is replaced.
-            let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-            let open = |path: &Path| File::options().write(true).create_new(true).open(path);
-            let (file, temporary) =
-                tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(folder_of(&target), open)?.into_parts();
-            if let Some(old) = old {
-                // Not every file system has permissions.
-                let _ = file.set_permissions(old.permissions());
+        let (file, pending) = match Destination::of(path)? {
+            // A second opening would not share the shell's position in a redirected file, and fails for a socket.
+            Destination::StandardOutput => (io::stdout().as_fd().try_clone_to_owned()?.into(), None),
+            Destination::StandardError => (io::stderr().as_fd().try_clone_to_owned()?.into(), None),
+            Destination::Stream(stream) => (File::options().append(true).open(stream)?, None),
+            Destination::File(target) => {
+                let (file, temporary) = create_beside(&target)?;
+                (file, Some((temporary, target)))
             }
-            (file, Some((temporary, target)))
         };
         Ok(Self { out: BufWriter::with_capacity(1 << 16, file), pending })
     }
@@ -75,6 +82,21 @@ impl AtomicFile {
         let Some((temporary, target)) = self.pending else { return Ok(()) };
         temporary.persist(target).map_err(|failure| failure.error)
     }
+}
+
+fn create_beside(target: &Path) -> io::Result<(File, TempPath)> {
+    let permissions = target.metadata().ok().map(|old| old.permissions());
+    if permissions.as_ref().is_some_and(Permissions::readonly) {
+        return Err(io::Error::other("the file is read-only"));
+    }
+    let open = |path: &Path| File::options().write(true).create_new(true).open(path);
+    let (file, temporary) =
+        tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(folder_of(target), open)?.into_parts();
+    if let Some(permissions) = permissions {
+        // Not every file system has permissions.
+        let _ = file.set_permissions(permissions);
+    }
+    Ok((file, temporary))
 }
 
 fn is_unsupported(error: &io::Error) -> bool {

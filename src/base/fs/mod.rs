@@ -1,7 +1,9 @@
 //! The one way to list a folder, and the one way to write a file.
 
 mod atomic;
+mod destination;
 mod walk;
 
-pub use atomic::{AtomicFile, folder_of, write};
+pub use atomic::{AtomicFile, failure_reason, folder_of, write};
+pub use destination::Destination;
 pub use walk::{MAX_DEPTH, Skipped, SkippedBecause, files_in, walk};

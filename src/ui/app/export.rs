@@ -129,7 +129,7 @@ impl App {
         }
         let tabs = || self.tabs.iter().flat_map(runs);
         let named = tabs().flat_map(|tab| tab.origin.paths()).chain(self.tabs.iter().flat_map(|tab| &tab.workspace));
-        let named = Inputs::named(&named.cloned().collect::<Vec<_>>());
+        let named = Inputs::named(&named.cloned().collect::<Vec<_>>()).confirmed();
         tabs().filter_map(Tab::document).fold(named, |inputs, document| inputs.and_those_of(&document.run.trace))
     }
 

@@ -10,9 +10,9 @@ use crate::support::warpglass;
 use crate::support::window::sample;
 use crate::support::written::folder;
 
-const TRACE: &str = r#"[{"ph":"X","name":"work","pid":1,"tid":1,"ts":1,"dur":2}]"#;
+pub const TRACE: &str = r#"[{"ph":"X","name":"work","pid":1,"tid":1,"ts":1,"dur":2}]"#;
 
-fn assert_refused(output: &Output, words: &str) {
+pub fn assert_refused(output: &Output, words: &str) {
     let message = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.code() == Some(2) && message.contains(words), "{message}");
 }

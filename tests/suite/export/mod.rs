@@ -2,8 +2,10 @@
 
 mod chrome;
 mod files;
+mod replacing;
 mod report;
 mod secrets;
+mod streams;
 mod tables;
 mod text;
 mod window;

@@ -19,7 +19,7 @@ const KERNELS: &str = "INSERT INTO StringIds VALUES (1, 'relax'), (2, '=cmd');
     CREATE TABLE TARGET_INFO_SYSTEM_ENV(name, value);
     INSERT INTO TARGET_INFO_SYSTEM_ENV VALUES ('DeviceEnvironment', 'TOKEN=hunter2');";
 
-fn export(window: &mut Window, what: Export, path: &Path) {
+pub fn export(window: &mut Window, what: Export, path: &Path) {
     window.will_pick(path);
     window.app().inbox.post(Request::Command(Command::Export(what)));
     // A long table takes as many frames as the machine needs.
