@@ -10,6 +10,7 @@ use super::{Location, Remote, shell};
 use crate::model::Progress;
 
 const RECORD_END: &[u8] = b"//\n";
+const UNLISTED: &[u8] = b"?|";
 /// About a hundred thousand entries.
 const MOST_LISTING_BYTES: usize = 16_000_000;
 const KIND_BITS: u32 = 0o170_000;
@@ -25,6 +26,8 @@ pub struct Entry {
     pub modified: i64,
     /// Differs whenever the content may.
     pub(super) version: String,
+    /// The device and the inode, which are the same under every name.
+    pub(super) identity: String,
 }
 
 impl Entry {
@@ -42,6 +45,10 @@ pub struct Listing {
     pub entries: Vec<Entry>,
     /// Whether there were too many entries to list.
     pub is_cut: bool,
+    /// The SQLite journals beside `own`, or beside the file that it links to, with absolute paths.
+    pub(super) journals: Vec<Entry>,
+    /// The links, and the folders that could not be entered, with paths from `own`.
+    pub(super) unlisted: Vec<PathBuf>,
 }
 
 impl Remote {
@@ -53,29 +60,68 @@ impl Remote {
 
 pub fn list(session: &mut Session, path: &Path, depth: usize, progress: &Progress) -> Result<Listing> {
     progress.begin(format!("Looking on {}", session.host), 0);
+    request(session, path, depth);
+    receive(session, progress)
+}
+
+/// Asks for a listing. [`receive`] takes the answers in the same order.
+pub fn request(session: &mut Session, path: &Path, depth: usize) {
     let path = shell::word(session.absolute(path));
-    let reply = session.ask(&format!("wg_list {path} {depth} {MOST_LISTING_BYTES}"), progress)?;
-    let mut start = 0;
-    let mut records = memchr::memmem::find_iter(&reply, RECORD_END)
-        .map(|end| parse(&reply[std::mem::replace(&mut start, end + RECORD_END.len())..end]));
-    let own = records.next().flatten().ok_or_else(|| Cause::Failed("it is neither a file nor a folder".to_owned()))?;
-    let mut entries: Vec<Entry> = records.flatten().filter_map(inside).collect();
+    session.request(&format!("wg_list {path} {depth} {MOST_LISTING_BYTES}"));
+}
+
+pub fn receive(session: &mut Session, progress: &Progress) -> Result<Listing> {
+    let mut reply = Vec::new();
+    session.reply(&mut reply, progress)?;
+    let mut records = records(&reply);
+    let own = records.next().and_then(parse);
+    let own = own.ok_or_else(|| Cause::Failed("it is neither a file nor a folder".to_owned()))?;
+    let (mut entries, mut journals, mut unlisted) = (Vec::new(), Vec::new(), Vec::new());
+    for record in records {
+        if !own.is_folder {
+            journals.extend(parse(record));
+        } else if let Some(name) = record.strip_prefix(UNLISTED) {
+            unlisted.extend(inside(OsStr::from_bytes(name).as_ref()));
+        } else {
+            entries.extend(parse_inside(record));
+        }
+    }
     entries.sort_by_cached_key(|entry| (!entry.is_folder, entry.path.to_string_lossy().to_lowercase()));
-    Ok(Listing { own, entries, is_cut: reply.len() > MOST_LISTING_BYTES })
+    Ok(Listing { own, entries, is_cut: reply.len() > MOST_LISTING_BYTES, journals, unlisted })
+}
+
+/// Every plain file under `folder`, hidden or not, with paths from it. Links are not followed.
+pub fn all_files(session: &mut Session, folder: &Path, progress: &Progress) -> Result<Vec<Entry>> {
+    let reply = session.ask(&format!("wg_all_files {}", shell::word(folder)), progress)?;
+    let files: Option<Vec<Entry>> = records(&reply).map(parse_inside).collect();
+    files.ok_or_else(|| Cause::Failed("the list of its files cannot be read".to_owned()))
+}
+
+fn records(reply: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut start = 0;
+    memchr::memmem::find_iter(reply, RECORD_END)
+        .map(move |end| &reply[std::mem::replace(&mut start, end + RECORD_END.len())..end])
 }
 
 fn parse(record: &[u8]) -> Option<Entry> {
-    let mut fields = record.splitn(5, |&byte| byte == b'|');
+    let mut fields = record.splitn(6, |&byte| byte == b'|');
     let mut text = || str::from_utf8(fields.next()?).ok();
     let kind = u32::from_str_radix(text()?, 16).ok()? & KIND_BITS;
-    let (bytes, modified, version) = (text()?.parse().ok()?, text()?.parse().ok()?, text()?.to_owned());
+    let (bytes, modified) = (text()?.parse().ok()?, text()?.parse().ok()?);
+    let (identity, version) = (text()?.to_owned(), text()?.to_owned());
     let path = OsStr::from_bytes(fields.next()?).into();
-    [FOLDER, FILE].contains(&kind).then_some(Entry { path, is_folder: kind == FOLDER, bytes, modified, version })
+    let entry = Entry { path, is_folder: kind == FOLDER, bytes, modified, version, identity };
+    [FOLDER, FILE].contains(&kind).then_some(entry)
+}
+
+fn parse_inside(record: &[u8]) -> Option<Entry> {
+    let entry = parse(record)?;
+    Some(Entry { path: inside(&entry.path)?, ..entry })
 }
 
 /// These paths are later made on this machine, so none may lead out of its folder.
-fn inside(entry: Entry) -> Option<Entry> {
-    let path = entry.path.strip_prefix(".").ok()?.to_owned();
+fn inside(path: &Path) -> Option<PathBuf> {
+    let path = path.strip_prefix(".").ok()?;
     let is_inside = path.file_name().is_some() && path.components().all(|part| matches!(part, Component::Normal(_)));
-    is_inside.then_some(Entry { path, ..entry })
+    is_inside.then(|| path.to_owned())
 }

@@ -4,18 +4,21 @@
 //! `work/`, and links files in from the cache and out to it. So the cache never holds part of a file, and trimming it
 //! takes nothing from a job that is still reading.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, DirBuilder, File, Permissions};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use tempfile::{NamedTempFile, TempDir};
+use tempfile::TempDir;
 
 use super::{Config, path_variable};
+use crate::base::fs::{copy_private, files_in};
 
 const WORK_PREFIX: &str = "warpglass-";
+/// Profiles hold their process's environment.
+const PRIVATE_FOLDER: u32 = 0o700;
 const KEY_DIGITS: usize = 32;
 
 pub fn usual_folder() -> PathBuf {
@@ -57,47 +60,47 @@ impl Cache {
     fn open_in(root: &Path, limit: u64) -> io::Result<Self> {
         let (files, jobs) = (root.join("files"), root.join("work"));
         for folder in [&files, &jobs] {
-            // Profiles hold their process's environment.
-            DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+            DirBuilder::new().recursive(true).mode(PRIVATE_FOLDER).create(folder)?;
         }
         sweep(&jobs)?;
-        let work = TempDir::with_prefix_in(WORK_PREFIX, jobs)?;
+        let private = Permissions::from_mode(PRIVATE_FOLDER);
+        let work = tempfile::Builder::new().prefix(WORK_PREFIX).permissions(private).tempdir_in(jobs)?;
         let lock = File::open(work.path())?;
         // Where nothing can be locked, nothing is swept.
         let _ = lock.try_lock();
         Ok(Self { files, limit, work, _lock: lock })
     }
 
-    pub fn work_folder(&self) -> &Path {
-        self.work.path()
+    /// An empty folder that lasts as long as the job.
+    pub fn new_folder(&self) -> io::Result<PathBuf> {
+        Ok(tempfile::tempdir_in(self.work.path())?.keep())
     }
 
     /// Puts the cached file at `path`, if there is one.
     pub fn take(&self, key: &Key, path: &Path) -> bool {
         let cached = self.files.join(&key.0);
         let _ = File::open(&cached).and_then(|file| file.set_modified(SystemTime::now()));
-        fs::hard_link(&cached, path).is_ok() || fs::copy(&cached, path).is_ok()
+        fs::hard_link(&cached, path).is_ok() || copy_private(&cached, path).is_ok()
     }
 
     pub fn keep(&self, key: &Key, whole: &Path) -> io::Result<()> {
-        let file = File::open(whole)?;
-        if file.metadata()?.len() > self.limit {
+        if whole.metadata()?.len() > self.limit {
             return Ok(());
         }
-        file.sync_data()?;
         let cached = self.files.join(&key.0);
         if fs::hard_link(whole, &cached).is_err() && !cached.exists() {
-            let copy = NamedTempFile::new_in(self.work.path())?;
-            fs::copy(whole, &copy)?;
-            copy.persist(cached)?;
+            copy_private(whole, &cached)?;
         }
         Ok(())
     }
 
-    fn trim(&self) -> io::Result<()> {
-        let is_ours = |name: &[u8]| name.len() == KEY_DIGITS && name.iter().all(u8::is_ascii_hexdigit);
-        let entries = self.files.read_dir()?.flatten().filter(|entry| is_ours(entry.file_name().as_encoded_bytes()));
-        let mut files: Vec<_> = entries.filter_map(|entry| Some((entry.metadata().ok()?, entry.path()))).collect();
+    fn trim(&self) {
+        let is_ours = |path: &PathBuf| {
+            let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+            name.len() == KEY_DIGITS && name.iter().all(u8::is_ascii_hexdigit)
+        };
+        let paths = files_in(&self.files).filter(is_ours);
+        let mut files: Vec<_> = paths.filter_map(|path| Some((path.metadata().ok()?, path))).collect();
         files.sort_by_key(|(facts, _)| std::cmp::Reverse(facts.modified().ok()));
         let mut total = 0;
         for (facts, path) in files {
@@ -106,14 +109,12 @@ impl Cache {
                 let _ = fs::remove_file(path);
             }
         }
-        Ok(())
     }
 }
 
 impl Drop for Cache {
     fn drop(&mut self) {
-        // The next job tries again.
-        let _ = self.trim();
+        self.trim();
     }
 }
 

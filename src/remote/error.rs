@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::model::Cancelled;
+use crate::model::{Cancelled, units};
 
 pub type Result<T> = std::result::Result<T, Cause>;
 
@@ -47,6 +47,10 @@ pub enum Cause {
     Garbled(io::Error),
     #[error("the folder holds {0}, too much to fetch as one run; open a file or a folder inside it")]
     TooMuch(String),
+    #[error("the folder holds two names that this machine's file system takes for one; open them one at a time")]
+    NameClash,
+    #[error("it holds {} not fetched, such as {}", units::counted(*count, "file"), example.display())]
+    NotFetched { count: usize, example: PathBuf },
     #[error(
         "this is an Nsight Systems report, whose format is not public, and nsys was not found {looked}. \
          Open its export instead:\n  {command}"

@@ -5,6 +5,7 @@
 pub mod askpass;
 mod browse;
 mod cache;
+mod collect;
 mod error;
 mod fetch;
 mod hosts;
@@ -16,8 +17,10 @@ mod plan;
 mod record;
 mod session;
 mod shell;
+mod side_files;
 mod ssh;
 mod transfer;
+mod tree;
 
 use std::collections::HashMap;
 use std::env;
@@ -25,6 +28,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use browse::{Entry, Listing};
+pub use collect::{Collected, CollectedFile};
 pub use error::{Cause, Error};
 pub use fetch::Fetched;
 pub use job::Control;
@@ -32,6 +36,7 @@ pub use location::{Host, Location};
 pub use marks::Stream;
 pub use plan::{Plan, Preset, Tool};
 pub use record::{Event, Recording};
+pub use side_files::journal_paths;
 
 use crate::model::Progress;
 use error::Result;

@@ -9,10 +9,12 @@ use std::process::{Command, Stdio};
 use super::error::{Cause, Result, last_words};
 use super::job::{self, Control};
 use super::session::{Session, TICK};
-use super::{Entry, Host, Remote, browse, lock, shell, transfer};
+use super::{Entry, Host, Remote, browse, lock, shell, side_files, transfer};
+use crate::base::fs::copy_private;
 use crate::model::{Progress, units};
 
-const SIGNATURE: &[u8] = b"NVIDIA Tegra Profiler Report";
+const DATABASE_SIGNATURE: &[u8] = b"SQLite format 3\0";
+pub const SIGNATURE: &[u8] = b"NVIDIA Tegra Profiler Report";
 const EXPORT: [&str; 4] = ["export", "--type", "sqlite", "--output"];
 
 pub enum Report<'a> {
@@ -49,14 +51,37 @@ pub fn has_report_name(path: &Path) -> bool {
 }
 
 pub fn is_report(path: &Path) -> bool {
-    let mut head = [0; SIGNATURE.len()];
-    path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok() && head == SIGNATURE
+    head(path) == SIGNATURE
+}
+
+/// The names beside `report` under which a file is taken for its export. The last is the one that `record -o run` gives.
+pub fn export_names(report: &Path) -> [PathBuf; 4] {
+    ["sqlite", "sqlite.gz", "sqlite.zst", ""].map(|extension| report.with_extension(extension))
+}
+
+/// A failed export leaves an empty file, and the program often has the report's name.
+pub fn is_export(name: &Path, head: &[u8]) -> bool {
+    head.starts_with(DATABASE_SIGNATURE) || (side_files::is_compressed_name(name) && !head.is_empty())
+}
+
+pub fn has_export(report: &Path) -> bool {
+    export_names(report).iter().any(|name| is_export(name, &head(name)))
+}
+
+/// Enough of a file to tell a report or an export. It is empty for what is no readable plain file.
+pub fn head(path: &Path) -> Vec<u8> {
+    let mut head = Vec::new();
+    if path.is_file() {
+        let _ = File::open(path).and_then(|file| file.take(SIGNATURE.len() as u64).read_to_end(&mut head));
+    }
+    head
 }
 
 impl Remote {
-    pub(super) fn is_report_on(&self, host: &Host, file: &Entry, progress: &Progress) -> Result<bool> {
-        let script = format!("head -c {} {} 2>/dev/null; :", SIGNATURE.len(), shell::word(&file.path));
-        Ok(self.with_session(host, progress, |session| session.ask(&script, progress))? == SIGNATURE)
+    /// As [`head`], on a host.
+    pub(super) fn head_on(&self, host: &Host, file: &Path, progress: &Progress) -> Result<Vec<u8>> {
+        let script = format!("head -c {} {} 2>/dev/null; :", SIGNATURE.len(), shell::word(file));
+        self.with_session(host, progress, |session| session.ask(&script, progress))
     }
 
     /// Tries the report's own host, this machine and the chosen host, in that order: one `nsys` may be too old.
@@ -108,7 +133,7 @@ impl Remote {
         if !child.wait()?.success() || !export.is_file() {
             return Err(Cause::ExportFailed { place: place(None), said: last_words(&std::fs::read(log)?) });
         }
-        Ok(Some(std::fs::rename(export, target)?))
+        Ok(Some(copy_private(&export, target)?))
     }
 
     /// `None` if there is no `nsys`. The export is written to the host's temporary folder, never beside the report:

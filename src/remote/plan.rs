@@ -139,29 +139,37 @@ impl Plan {
         self.commands(self.tools()[0], &format!("~/{RUNS_FOLDER}/{}-DATE-TIME", self.stem()))
     }
 
-    /// A command for a terminal that starts the program under cuda-gdb.
+    /// A command for a terminal that starts the program under cuda-gdb. It asks for the value of each variable, which
+    /// would otherwise be in the terminal's history and in the host's list of processes.
     pub fn debugger_command(&self) -> String {
-        let debugger = format!("{} cuda-gdb --args {}", self.launcher.trim(), self.program_line());
-        let script = [self.preparation(), vec![debugger.trim_start().to_owned()]].concat().join(" && ");
-        shell::in_terminal(&self.host, &script)
+        let mut steps = vec![self.cd_line(), self.setup.trim().to_owned()];
+        for (name, _) in &self.environment {
+            steps.push(format!("IFS= read -rsp {name}= {name} && echo && export {name}"));
+        }
+        steps.push(format!("{} cuda-gdb --args {}", self.launcher.trim(), self.program_line()).trim_start().to_owned());
+        steps.retain(|step| !step.is_empty());
+        shell::in_terminal(&self.host, &steps.join(" && "))
     }
 
-    /// What is run, a step a line.
+    /// What is run, a step a line, for the user to read. The variables' values are left out, as any may be a secret.
     pub(super) fn commands(&self, tool: Tool, output: &str) -> String {
-        [self.preparation(), vec![self.run_line(tool, output)]].concat().join("\n")
-    }
-
-    fn preparation(&self) -> Vec<String> {
-        let steps = [self.cd_line(), self.setup.trim().to_owned(), self.export_line()];
-        steps.into_iter().filter(|step| !step.is_empty()).collect()
+        let export = self.export_line_with(|_| "…".to_owned());
+        let mut steps = vec![self.cd_line(), self.setup.trim().to_owned(), export, self.run_line(tool, output)];
+        steps.retain(|step| !step.is_empty());
+        steps.join("\n")
     }
 
     pub(super) fn cd_line(&self) -> String {
         if self.folder.is_empty() { String::new() } else { format!("cd {}", shell::path(&self.folder)) }
     }
 
+    /// The line goes to the host's shell on its standard input, and so is no argument of any process.
     pub(super) fn export_line(&self) -> String {
-        let pairs = self.environment.iter().map(|(name, value)| format!(" {name}={}", shell::word(value)));
+        self.export_line_with(|value| shell::word(value))
+    }
+
+    fn export_line_with(&self, write_value: impl Fn(&str) -> String) -> String {
+        let pairs = self.environment.iter().map(|(name, value)| format!(" {name}={}", write_value(value)));
         if self.environment.is_empty() { String::new() } else { format!("export{}", pairs.collect::<String>()) }
     }
 

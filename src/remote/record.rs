@@ -6,7 +6,7 @@ use super::error::{Cause, Error, Result, last_words};
 use super::job::{self, Control, Ending, Sign};
 use super::plan::RUNS_FOLDER;
 use super::session::Session;
-use super::{Entry, Location, Plan, Preset, Remote, Stream, Tool, browse, fetch, lock, shell};
+use super::{Entry, Location, Plan, Preset, Remote, Stream, Tool, collect, lock, shell, tree};
 use crate::model::{Cancelled, Progress};
 
 /// What profilers print when they cannot count, and what it means.
@@ -41,7 +41,7 @@ pub struct Recording {
 }
 
 impl Remote {
-    /// The result stays on the host; [`fetch`](Self::fetch) brings it here.
+    /// The result stays on the host; [`fetch`](Self::fetch) or [`collect`](Self::collect) brings it here.
     pub fn record(
         &self,
         plan: &Plan,
@@ -68,13 +68,6 @@ impl Remote {
         plan.check().and_then(|host| self.with_session(&host, progress, run)).map_err(|cause| cause.about(&plan.host))
     }
 
-    /// Removes what a recording left on its host.
-    pub fn discard(&self, recording: &Recording, progress: &Progress) -> std::result::Result<(), Error> {
-        let folder = &recording.folder;
-        self.with_session(&folder.host, progress, |session| remove(session, &folder.path, progress))
-            .map_err(|cause| cause.about(folder.name()))
-    }
-
     fn conclude(
         &self,
         session: &mut Session,
@@ -83,11 +76,14 @@ impl Remote {
         ending: &Ending,
         progress: &Progress,
     ) -> Result<Recording> {
-        let mut files = browse::list(session, folder, fetch::DEPTH, progress)?.entries;
-        files.retain(|entry| !entry.is_folder && entry.bytes > 0);
+        let host = session.host.clone();
+        let at = |path| Location { host: host.clone(), path };
+        let kept = format!("\nWhat was written is kept in {}", at(folder.to_owned()).name().display());
+        let tree = tree::list(session, folder, progress).map_err(|cause| with_note(cause, &kept))?;
+        let files: Vec<Entry> = tree.files.into_iter().map(|file| file.entry).filter(|file| file.bytes > 0).collect();
         if let Some(fault) = fault(plan, ending, &files) {
-            remove(session, folder, progress)?;
-            return Err(fault);
+            let is_removed = collect::remove(session, folder, &[], progress).is_ok();
+            return Err(if is_removed { fault } else { with_note(fault, &kept) });
         }
         if let Some((Tool::Nsys, path)) = ending.marks.last().and_then(|mark| started(plan, mark))
             && path.starts_with('/')
@@ -95,14 +91,13 @@ impl Remote {
             lock(&self.shared.nsys_paths).insert(session.host.clone(), path.to_owned());
         }
         let result = match &files[..] {
-            [only] => folder.join(&only.path),
+            [only] if tree.skipped.is_empty() => only.path.clone(),
             // Other ranks usually fail because the first did.
             _ if plan.preset == Preset::Crash => {
-                files.iter().min_by_key(|dump| dump.modified).map_or(folder.to_owned(), |dump| folder.join(&dump.path))
+                files.iter().min_by_key(|dump| dump.modified).map_or(folder.to_owned(), |dump| dump.path.clone())
             }
             _ => folder.to_owned(),
         };
-        let at = |path| Location { host: session.host.clone(), path };
         Ok(Recording { result: at(result), folder: at(folder.to_owned()), status: ending.status })
     }
 }
@@ -110,15 +105,18 @@ impl Remote {
 fn make_folder(session: &mut Session, plan: &Plan, progress: &Progress) -> Result<String> {
     let script = format!(
         r#"runs=$PWD/{RUNS_FOLDER}; name=$runs/{}-$(date +%Y%m%d-%H%M%S)
-        mkdir -p "$runs" && if mkdir -m 700 "$name" 2>/dev/null; then echo "$name"; else mktemp -d "$name-XXXXXX"; fi"#,
+        mkdir -p -m 700 "$runs" && if mkdir -m 700 "$name" 2>/dev/null; then echo "$name"; else mktemp -d "$name-XXXXXX"; fi"#,
         plan.stem()
     );
     Ok(String::from_utf8_lossy(&session.ask(&script, progress)?).trim_end().to_owned())
 }
 
-fn remove(session: &mut Session, folder: &Path, progress: &Progress) -> Result<()> {
-    let script = format!(r#"rm -rf {}; rmdir "$PWD/{RUNS_FOLDER}" 2>/dev/null; :"#, shell::word(folder));
-    session.ask(&script, progress).map(drop)
+fn with_note(cause: Cause, note: &str) -> Cause {
+    match cause {
+        Cause::Cancelled(_) => cause,
+        Cause::NoCounters(why) => Cause::NoCounters(why + note),
+        _ => Cause::Failed(format!("{cause}{note}")),
+    }
 }
 
 /// Each step is announced by a mark, so that the last mark tells how far the script got.
@@ -127,6 +125,8 @@ fn script(plan: &Plan, output: &str) -> String {
     let (program, has_launcher) = (plan.program(), !plan.launcher.trim().is_empty());
     let mut lines = vec![format!("wg_say folder; cd; {} || exit", or_nothing(plan.cd_line()))];
     lines.push(format!("wg_say setup; eval {} || exit", shell::word(or_nothing(plan.setup.trim().to_owned()))));
+    // A shell that the set-up line or a profile has told to trace its commands would print the values.
+    lines.push("{ set +xv; } 2>/dev/null".to_owned());
     lines.push(plan.export_line());
     // Behind a launcher, the program and the profiler may exist only where it starts them.
     if !has_launcher {

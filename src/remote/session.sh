@@ -6,12 +6,12 @@
 wg_say() { printf '\036%s %s\n' "$wg_token" "$*"; }
 wg_has() { command -v "$1" >/dev/null 2>&1; }
 
-# A record is mode|size|seconds|version|name, ended by two slashes, which no name can hold.
+# A record is mode|size|seconds|device:inode|version|name, ended by two slashes, which no name can hold.
 if stat -c %s / >/dev/null 2>&1; then
-  wg_flag=-c wg_version='%y %z %i' wg_facts='%f|%s|%Y'
+  wg_flag=-c wg_version='%y %z %i' wg_facts='%f|%s|%Y|%d:%i'
   wg_record="$wg_facts|$wg_version|%n//"
 else
-  wg_flag=-f wg_version='%Fm %Fc %i' wg_facts='%Xp|%z|%m'
+  wg_flag=-f wg_version='%Fm %Fc %i' wg_facts='%Xp|%z|%m|%d:%i'
   wg_record="$wg_facts|$wg_version|%N//"
 fi
 
@@ -19,20 +19,40 @@ if wg_has zstd; then wg_pack='zstd -q -c'; elif wg_has gzip; then wg_pack='gzip 
 
 wg_look() {
   if [ -e "$1" ]; then [ -r "$1" ] || return 11; return 0; fi
+  if [ -h "$1" ]; then case $(LC_ALL=C stat -L $wg_flag %i "$1" 2>&1) in *denied) return 11 ;; esac; fi
   above=$1
   while [ ! -e "$above" ]; do above=${above%/*}; above=${above:-/}; done
   if [ -d "$above" ] && [ ! -x "$above" ]; then return 11; fi
   return 10
 }
 
-# PATH DEPTH BYTES: the record of PATH, then up to BYTES of those of what is under it and not hidden.
+# Prints ?|name// for each link that may lead to a file or a folder, and for each folder that cannot be entered.
+wg_unlisted='for name; do
+  if [ -h "$name" ]; then [ -e "$name" ] && [ ! -f "$name" ] && [ ! -d "$name" ]; else [ -r "$name" ] && [ -x "$name" ]; fi ||
+    printf "?|%s//\n" "$name"
+done'
+
+# PATH DEPTH BYTES: the record of PATH. For a file, those of its SQLite journals follow. For a folder, up to BYTES of
+# those of what is under it and not hidden.
 wg_list() {
   wg_look "$1" && stat -L $wg_flag "$wg_record" "$1" || return
-  [ -d "$1" ] || return 0
+  if [ ! -d "$1" ]; then
+    real=$1
+    # The dot keeps a newline at the end of the name.
+    if [ -h "$1" ]; then real=$(readlink -f "$1" && echo .) || return; real=${real%?.}; fi
+    for journal in "$real-wal" "$real-journal"; do
+      [ ! -f "$journal" ] || stat -L $wg_flag "$wg_record" "$journal" || return 12
+    done
+    return 0
+  fi
   [ -x "$1" ] || return 11
-  (cd "$1" && find . -mindepth 1 -maxdepth "$2" -name '.*' -prune -o -exec stat -L $wg_flag "$wg_record" {} + |
-    head -c "$3") 2>/dev/null
+  [ "$2" -gt 0 ] || return 0
+  (cd "$1" && find . -mindepth 1 -maxdepth "$2" -name '.*' -prune -o -exec stat -L $wg_flag "$wg_record" {} + \
+    \( -type l -o -type d \) -exec sh -c "$wg_unlisted" sh {} + | head -c "$3") 2>/dev/null
 }
+
+# FOLDER: the record of every file that would go with the folder. It fails if any part cannot be listed.
+wg_all_files() { (cd "$1" && find . -type f -exec stat $wg_flag "$wg_record" {} +); }
 
 # PATH VERSION
 wg_send() {

@@ -1,12 +1,13 @@
 //! Moves a file's bytes over a connection, and makes sure that they are all there.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use super::error::{Cause, Result};
 use super::session::Session;
 use super::{Entry, shell};
+use crate::base::fs::AtomicFile;
 use crate::model::Progress;
 
 /// Asks for a file, whose path is absolute. [`receive`] takes the answers in the same order.
@@ -16,8 +17,8 @@ pub fn request(session: &mut Session, file: &Entry) {
 
 /// Makes `target` only if all of `file` arrives. Progress advances by its unpacked bytes.
 pub fn receive(session: &mut Session, file: &Entry, target: &Path, progress: &Progress) -> Result<()> {
-    let part = tempfile::Builder::new().suffix(".part").tempfile_in(target.parent().unwrap_or(target))?;
-    let mut sink = Sink { file: BufWriter::with_capacity(1 << 20, part.as_file()), left: file.bytes, progress };
+    check_vacant(target)?;
+    let mut sink = Sink { file: AtomicFile::create_private(target)?, left: file.bytes, progress };
     let outcome = unpack(session, &mut sink, progress);
     progress.check()?;
     match outcome {
@@ -27,10 +28,12 @@ pub fn receive(session: &mut Session, file: &Entry, target: &Path, progress: &Pr
         Ok(()) if sink.left > 0 => Err(Cause::StillWritten),
         other => other,
     }?;
-    sink.flush()?;
-    drop(sink);
-    part.persist(target).map_err(io::Error::from)?;
-    Ok(())
+    Ok(sink.file.commit()?)
+}
+
+/// A Mac's disk takes `a` and `A` for one name, where a host's does not.
+pub fn check_vacant(target: &Path) -> Result<()> {
+    if target.symlink_metadata().is_ok() { Err(Cause::NameClash) } else { Ok(()) }
 }
 
 fn unpack(session: &mut Session, sink: &mut Sink<'_>, progress: &Progress) -> Result<()> {
@@ -58,7 +61,7 @@ pub fn upload(session: &mut Session, source: &Path, target: &Path, progress: &Pr
 }
 
 struct Sink<'a> {
-    file: BufWriter<&'a File>,
+    file: AtomicFile,
     left: u64,
     progress: &'a Progress,
 }

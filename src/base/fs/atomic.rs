@@ -3,6 +3,7 @@
 use std::fs::{File, Permissions};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::os::fd::AsFd;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use rustix::io::Errno;
@@ -19,6 +20,14 @@ const UNSUPPORTED: [Errno; 5] = [Errno::NOTSUP, Errno::OPNOTSUPP, Errno::NOSYS, 
 pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut file = AtomicFile::create(path)?;
     file.write_all(bytes)?;
+    file.commit()
+}
+
+/// Copies a file to one that only the user can read.
+pub fn copy_private(source: &Path, target: &Path) -> io::Result<()> {
+    let mut source = File::open(source)?;
+    let mut file = AtomicFile::create_private(target)?;
+    io::copy(&mut source, &mut file.out)?;
     file.commit()
 }
 
@@ -46,13 +55,22 @@ pub struct AtomicFile {
 
 impl AtomicFile {
     pub fn create(path: &Path) -> io::Result<Self> {
+        Self::create_with_mode(path, 0o666)
+    }
+
+    /// A new file can be read by the user alone. One that is replaced keeps its permissions.
+    pub fn create_private(path: &Path) -> io::Result<Self> {
+        Self::create_with_mode(path, 0o600)
+    }
+
+    fn create_with_mode(path: &Path, mode: u32) -> io::Result<Self> {
         let (file, pending) = match Destination::of(path)? {
             // A second opening would not share the shell's position in a redirected file, and fails for a socket.
             Destination::StandardOutput => (io::stdout().as_fd().try_clone_to_owned()?.into(), None),
             Destination::StandardError => (io::stderr().as_fd().try_clone_to_owned()?.into(), None),
             Destination::Stream(stream) => (File::options().append(true).open(stream)?, None),
             Destination::File(target) => {
-                let (file, temporary) = create_beside(&target)?;
+                let (file, temporary) = create_beside(&target, mode)?;
                 (file, Some((temporary, target)))
             }
         };
@@ -84,12 +102,12 @@ impl AtomicFile {
     }
 }
 
-fn create_beside(target: &Path) -> io::Result<(File, TempPath)> {
+fn create_beside(target: &Path, mode: u32) -> io::Result<(File, TempPath)> {
     let permissions = target.metadata().ok().map(|old| old.permissions());
     if permissions.as_ref().is_some_and(Permissions::readonly) {
         return Err(io::Error::other("the file is read-only"));
     }
-    let open = |path: &Path| File::options().write(true).create_new(true).open(path);
+    let open = |path: &Path| File::options().write(true).create_new(true).mode(mode).open(path);
     let (file, temporary) =
         tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(folder_of(target), open)?.into_parts();
     if let Some(permissions) = permissions {

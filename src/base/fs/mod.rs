@@ -4,6 +4,6 @@ mod atomic;
 mod destination;
 mod walk;
 
-pub use atomic::{AtomicFile, failure_reason, folder_of, write};
+pub use atomic::{AtomicFile, copy_private, failure_reason, folder_of, write};
 pub use destination::Destination;
-pub use walk::{MAX_DEPTH, Skipped, SkippedBecause, files_in, walk};
+pub use walk::{MAX_DEPTH, Skipped, SkippedBecause, files_in, name_order, walk};

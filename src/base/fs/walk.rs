@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -12,7 +13,7 @@ use walkdir::{DirEntry, WalkDir};
 pub const MAX_DEPTH: usize = 64;
 
 /// A folder or link whose content is not in the list.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Skipped {
     pub path: PathBuf,
     pub because: SkippedBecause,
@@ -26,26 +27,53 @@ pub enum SkippedBecause {
     Unreadable(io::Error),
 }
 
+impl Clone for SkippedBecause {
+    fn clone(&self) -> Self {
+        match self {
+            Self::TooDeep => Self::TooDeep,
+            Self::Unreadable(error) => Self::Unreadable(error.kind().into()),
+        }
+    }
+}
+
 /// The plain files under `folder` at any depth, with `rank2` before `rank10` and hidden names left out.
 /// Links are followed, and a folder that several of them lead to is entered once.
 pub fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf, Skipped>> + use<> {
+    // walkdir can follow links itself, but then it does not name a link to a folder that cannot be read. So it lists
+    // one folder at a time. `pending` has each path's depth, and the next path at its end.
+    let mut pending = vec![(folder.to_owned(), 0)];
     let mut entered = HashSet::new();
-    let is_new = move |entry: &DirEntry| {
-        !entry.file_type().is_dir() || entry.metadata().map_or(true, |it| entered.insert((it.dev(), it.ino())))
-    };
-    entries(folder, MAX_DEPTH + 1, is_new).filter_map(|entry| match entry {
-        Ok(entry) if entry.file_type().is_file() => Some(Ok(entry.into_path())),
-        Ok(entry) if entry.file_type().is_dir() && entry.depth() > MAX_DEPTH => {
-            Some(Err(Skipped { path: entry.into_path(), because: SkippedBecause::TooDeep }))
+    std::iter::from_fn(move || {
+        while let Some((path, depth)) = pending.pop() {
+            let because = match path.metadata() {
+                Ok(facts) if facts.is_file() => return Some(Ok(path)),
+                Ok(facts) if !facts.is_dir() || !entered.insert((facts.dev(), facts.ino())) => continue,
+                Ok(_) if depth > MAX_DEPTH => SkippedBecause::TooDeep,
+                Ok(_) => match children(&path) {
+                    Ok(children) => {
+                        pending.extend(children.into_iter().rev().map(|child| (child, depth + 1)));
+                        continue;
+                    }
+                    Err(error) => SkippedBecause::Unreadable(error),
+                },
+                Err(error) => SkippedBecause::Unreadable(error),
+            };
+            return Some(Err(Skipped { path, because }));
         }
-        Ok(_) => None,
-        Err(error) => {
-            let path = error.path()?.to_owned();
-            // The only error without an I/O cause is a link back to a folder that is being listed anyway.
-            let because = SkippedBecause::Unreadable(error.into_io_error()?);
-            (!is_hidden(&path)).then_some(Err(Skipped { path, because }))
-        }
+        None
     })
+}
+
+fn children(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    // The dot makes a folder that can be listed but not entered fail here, once, and not for each name in it.
+    folder.join(".").metadata()?;
+    for entry in WalkDir::new(folder).min_depth(1).max_depth(1).sort_by(|a, b| name_order(a.file_name(), b.file_name()))
+    {
+        paths.push(entry?.into_path());
+    }
+    paths.retain(|path| !is_hidden(path));
+    Ok(paths)
 }
 
 /// The readable plain files directly in `folder`, in the order of [`walk`].
@@ -58,7 +86,10 @@ fn entries<F: FnMut(&DirEntry) -> bool>(
     depth: usize,
     mut is_wanted: F,
 ) -> impl Iterator<Item = walkdir::Result<DirEntry>> + use<F> {
-    let walk = WalkDir::new(folder).follow_links(true).max_depth(depth).sort_by(natural_order);
+    let walk = WalkDir::new(folder)
+        .follow_links(true)
+        .max_depth(depth)
+        .sort_by(|a, b| name_order(a.file_name(), b.file_name()));
     walk.into_iter().filter_entry(move |entry| (entry.depth() == 0 || !is_hidden(entry.path())) && is_wanted(entry))
 }
 
@@ -67,9 +98,9 @@ fn is_hidden(path: &Path) -> bool {
 }
 
 /// Orders names so that a longer run of digits is the greater.
-fn natural_order(a: &DirEntry, b: &DirEntry) -> Ordering {
-    fn key(entry: &DirEntry) -> impl Iterator<Item = (usize, &[u8])> {
-        let runs = entry.file_name().as_encoded_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+pub fn name_order(a: &OsStr, b: &OsStr) -> Ordering {
+    fn key(name: &OsStr) -> impl Iterator<Item = (usize, &[u8])> {
+        let runs = name.as_encoded_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
         runs.map(|run| (if run[0].is_ascii_digit() { run.len() } else { usize::MAX }, run))
     }
     key(a).cmp(key(b))

@@ -36,7 +36,7 @@ impl Form {
         let words = |text: &str, what: &str| shlex::split(text).ok_or(format!("a quote in the {what} is not closed"));
         let variable = |word: String| match word.split_once('=') {
             Some((name, value)) => Ok((name.to_owned(), value.to_owned())),
-            None => Err(format!("“{word}” in the environment is not NAME=value")),
+            None => Err("each variable of the environment must be NAME=value"),
         };
         let plan = Plan {
             host: self.host.trim().to_owned(),

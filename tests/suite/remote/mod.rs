@@ -3,7 +3,9 @@
 mod browse;
 mod connect;
 mod fetch;
+mod parity;
 mod record;
 mod reports;
+mod results;
 pub mod server;
 mod window;

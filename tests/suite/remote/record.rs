@@ -151,6 +151,19 @@ fn the_debugger_command_runs_in_a_terminal() {
 }
 
 #[test]
+fn the_debugger_command_asks_for_the_values_of_variables() {
+    let server = Server::start();
+    server.script("bin/cuda-gdb", r#"printf '[%s]' "$TOKEN""#);
+    let plan = Plan { environment: vec![("TOKEN".to_owned(), "hunter2".to_owned())], ..plan(&["./app"]) };
+    assert!(!plan.debugger_command().contains("hunter2"));
+    let line =
+        format!("ssh() {{ command ssh -F {} \"$@\"; }}; {}", server.path("config").display(), plan.debugger_command());
+    let typed = fs::File::open(server.put("typed", " a\\b\n")).unwrap();
+    let output = Command::new("sh").args(["-c", &line]).stdin(typed).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).ends_with("[ a\\b]"), "{output:?}");
+}
+
+#[test]
 fn input_reaches_the_program_byte_for_byte() {
     let server = Server::start();
     server.install_nsys("bin/nsys");

@@ -21,8 +21,8 @@ pub const AWKWARD: [&str; 7] =
     ["two words", "it's \"so\"", "$(touch ran)`touch ran`", "line\nbreak\n", "-rf", "*;&|>x\\", "größe!"];
 
 /// The host's only programs. With a PATH of these alone, no real profiler can be found.
-const PROGRAMS: &str =
-    "sh bash cat head stat find mktemp mkfifo mkdir rmdir rm cp date sleep ps awk grep gzip setsid perl touch dirname";
+const PROGRAMS: &str = "sh bash cat head stat find mktemp mkfifo mkdir rmdir rm cp date sleep ps awk grep gzip setsid perl touch dirname \
+    readlink";
 
 #[derive(Default)]
 pub struct Relay {

@@ -251,7 +251,7 @@ fn recording_takes_input_opens_the_result_and_runs_again_to_compare() {
     ] {
         window.fill(field, text);
     }
-    window.wait_for("export SIZE=512\nnsys profile");
+    window.wait_for("export SIZE=…\nnsys profile");
     window.picture("form");
     window.click("Record");
     window.wait_for("Grid of 4096 cells by 512");
@@ -260,10 +260,14 @@ fn recording_takes_input_opens_the_result_and_runs_again_to_compare() {
     window.enter();
     window.wait_for("Steps? 40");
     window.picture("running");
+    assert!(window.0.shows("export SIZE=…") && !window.0.shows("SIZE=512"));
     window.click("End Input");
     window.wait_for_kernels(3);
     assert_eq!(fs::read_to_string(server.path("home/heat/answered")).unwrap(), "40\n");
     window.picture("recorded");
+    // The copy here is only in the cache, so the host must still have the report.
+    let reports = server.files_in("home/warpglass-runs");
+    assert_eq!(reports.iter().map(|file| fs::read_to_string(file).unwrap()).collect::<Vec<_>>(), [REPORT]);
     assert!(!serde_json::to_string(&window.0.app().settings).unwrap().contains("SIZE"));
 
     server.put("recorded", profile(6));

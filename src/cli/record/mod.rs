@@ -1,16 +1,15 @@
 //! `warpglass record`
 
-use std::fs;
+mod destination;
+
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use tempfile::TempDir;
-
 use super::progress_bar::with_progress;
 use super::{Outcome, output};
-use crate::export::file::{Error, Inputs};
+use crate::export::file::Inputs;
 use crate::export::text::printable;
 use crate::model::Progress;
 use crate::remote::{Cause, Config, Control, Event, Plan, Preset, Recording, Remote, Stream, Tool};
@@ -30,15 +29,15 @@ pub struct Arguments {
     /// What to record [default: counters for ncu and papi, otherwise timeline]
     #[arg(long, value_enum)]
     preset: Option<Preset>,
-    /// Where to put the result: a file, or a folder if the profiler writes several
+    /// Where to put the result: a new file, or a folder if the profiler writes several
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// The working folder on the host [default: the home folder]
     #[arg(long, value_name = "FOLDER", allow_hyphen_values = true)]
     cwd: Option<String>,
-    /// Set a variable for the program; may be repeated
-    #[arg(long, value_name = "NAME=VALUE", value_parser = variable)]
-    env: Vec<(String, String)>,
+    /// Set a variable for the program; may be repeated. The value is never printed
+    #[arg(long, value_name = "NAME=VALUE")]
+    env: Vec<String>,
     /// Shell code to run first, such as 'module load cuda'
     #[arg(long, value_name = "LINE")]
     setup: Option<String>,
@@ -56,8 +55,9 @@ pub struct Arguments {
     command: Vec<String>,
 }
 
+/// This is no parser of clap's, whose message would quote the text.
 fn variable(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("it has no =")
+    text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("--env takes NAME=VALUE")
 }
 
 impl Arguments {
@@ -78,7 +78,7 @@ impl Arguments {
             tool: self.tool,
             command: self.command.clone(),
             folder: self.cwd.clone().unwrap_or_default(),
-            environment: self.env.clone(),
+            environment: self.env.iter().map(|text| variable(text)).collect::<Result<_, _>>()?,
             setup: self.setup.clone().unwrap_or_default(),
             launcher: self.launcher.clone().unwrap_or_default(),
             options: options.ok_or("--tool-options has a quote that is not closed")?,
@@ -88,27 +88,37 @@ impl Arguments {
 
 pub fn run(arguments: &Arguments) -> Outcome {
     let (plan, out) = (arguments.plan()?, &arguments.output);
-    let about_out = |error| Error::Unwritable(out.clone(), error);
     arguments.inputs().check(out)?;
     // A long run must not end in finding that its result has nowhere to go.
-    staging_for(out).map_err(about_out)?;
+    destination::check(out, &plan)?;
     let remote = Remote::new(Config::from_environment());
     let recording = record(&remote, &plan)?;
     let name = recording.result.name();
-    let fetched = with_progress(|progress| remote.fetch(std::slice::from_ref(&name), progress))?;
-    let saved = save(&fetched.paths[0], out).map_err(about_out)?;
+    let unsaved = |error: &dyn std::error::Error| format!("{error}\nThe result is still at {}", name.display());
+    let mut result = with_progress(|progress| remote.collect(&recording, progress)).map_err(|error| unsaved(&error))?;
+    let saved = destination::save(&result, out).map_err(|error| unsaved(&error))?;
+    if let Some(cause) = result.export_failure.take() {
+        announce(&saved);
+        return Err(cause.about(&name).into());
+    }
     let mut warnings = Vec::new();
     if recording.status != 0 && plan.preset != Preset::Crash {
         warnings.push(format!("The run ended with status {}", recording.status));
     }
     if arguments.keep {
         let _ = writeln!(io::stderr(), "Kept {}", printable(&name.to_string_lossy()));
-    } else if let Err(error) = remote.discard(&recording, &Progress::default()) {
+    } else if let Err(error) = remote.discard(&recording, &result, &Progress::default()) {
         warnings.push(format!("The result was not removed from the host: {error}"));
     }
     output::warn(&warnings);
-    let _ = writeln!(io::stderr(), "Saved {}", printable(&saved.to_string_lossy()));
+    announce(&saved);
     Ok(ExitCode::SUCCESS)
+}
+
+fn announce(saved: &[PathBuf]) {
+    for path in saved {
+        let _ = writeln!(io::stderr(), "Saved {}", printable(&path.to_string_lossy()));
+    }
 }
 
 fn record(remote: &Remote, plan: &Plan) -> Result<Recording, String> {
@@ -141,41 +151,4 @@ fn pass_input(control: &Control) {
         }
     }
     control.close_input();
-}
-
-/// A folder beside `out`, from which the result can be moved there whole.
-fn staging_for(out: &Path) -> io::Result<TempDir> {
-    if out.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
-        return Err(io::Error::other("the folder is not empty, and its files would be taken for part of this run"));
-    } else if out.metadata().is_ok_and(|facts| !facts.is_dir() && !facts.is_file()) {
-        return Err(io::Error::other("it is neither a file nor a folder"));
-    }
-    let out = std::path::absolute(out)?;
-    TempDir::with_prefix_in(".warpglass-", out.parent().unwrap_or(&out))
-}
-
-fn save(result: &Path, out: &Path) -> io::Result<PathBuf> {
-    let staging = staging_for(out)?;
-    let whole = staging.path().join("result");
-    copy(result, &whole)?;
-    let mut target = out.to_owned();
-    if result.is_file() && (out.is_dir() || out.as_os_str().as_encoded_bytes().ends_with(b"/")) {
-        fs::create_dir_all(out)?;
-        target.push(result.file_name().unwrap_or_default());
-        if target.extension().is_some_and(|extension| extension == "nsys-rep" || extension == "qdrep") {
-            target.set_extension("sqlite");
-        }
-    } else if result.is_dir() && out.is_file() {
-        fs::remove_file(out)?;
-    }
-    fs::rename(whole, &target)?;
-    Ok(target)
-}
-
-fn copy(source: &Path, target: &Path) -> io::Result<()> {
-    if !source.is_dir() {
-        return fs::copy(source, target).and_then(|_| fs::File::open(target)?.sync_all());
-    }
-    fs::create_dir(target)?;
-    source.read_dir()?.try_for_each(|entry| entry.and_then(|it| copy(&it.path(), &target.join(it.file_name()))))
 }

@@ -1,0 +1,194 @@
+//! Turns what the user named into files on this machine that importers can read.
+
+mod host;
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::os::unix::fs::{MetadataExt, symlink};
+use std::path::{Path, PathBuf};
+
+use super::cache::{Cache, Key};
+use super::error::{Cause, Error, Result};
+use super::nsys::{self, Report};
+use super::{Host, Location, Remote};
+use crate::base::fs::{Skipped, walk};
+use crate::model::{Progress, limits};
+
+/// Local paths for the names given. Those that are copies last as long as this value.
+#[derive(Default)]
+pub struct Fetched {
+    pub paths: Vec<PathBuf>,
+    /// What a walk of the copied folders would have skipped, with the paths that it would have had in them.
+    pub skipped: Vec<Skipped>,
+    /// The reports in local folders that are read from the exports beside them.
+    pub exported_reports: HashSet<PathBuf>,
+    /// Each copy and its name.
+    copies: Vec<(PathBuf, PathBuf)>,
+    /// Opened when first needed: most local files need none.
+    cache: Option<Cache>,
+}
+
+impl Fetched {
+    /// What the user would call one of `paths`, or a file inside one.
+    pub fn name_of(&self, local: &Path) -> PathBuf {
+        let mut names = self.copies.iter().filter_map(|(copy, name)| Some(under(name, local.strip_prefix(copy).ok()?)));
+        names.next().unwrap_or_else(|| local.to_owned())
+    }
+}
+
+impl Remote {
+    /// Fetches `host:path` files and folders, and exports Nsight Systems reports. Any other name is left as it is,
+    /// and so is a local report when there is no `nsys` to ask.
+    pub fn fetch(&self, names: &[PathBuf], progress: &Progress) -> std::result::Result<Fetched, Error> {
+        let (folders, placed, at) = Default::default();
+        let mut fetch = Fetch { remote: self, progress, fetched: Fetched::default(), folders, placed, at };
+        for name in names {
+            let (name, path) = fetch.export_or_item(name, names)?;
+            fetch.fetched.copies.extend((path != name).then(|| (path.clone(), name)));
+            fetch.fetched.paths.push(path);
+        }
+        Ok(fetch.fetched)
+    }
+}
+
+struct Fetch<'a> {
+    remote: &'a Remote,
+    progress: &'a Progress,
+    fetched: Fetched,
+    /// The local folder for each folder on a host. Files that lie together there must do so here, because importers
+    /// go by that to tell the files of one recording.
+    folders: HashMap<(Host, PathBuf), PathBuf>,
+    /// The copies that have been made, so that a file which is wanted twice is brought once.
+    placed: HashSet<PathBuf>,
+    /// The file being worked on, within a folder.
+    at: PathBuf,
+}
+
+impl Fetch<'_> {
+    /// The name that is read for `name`, and its path. A report that is named together with its export is that export.
+    fn export_or_item(&mut self, name: &Path, names: &[PathBuf]) -> std::result::Result<(PathBuf, PathBuf), Error> {
+        let mut fetch = |name: &Path| self.item(name).map_err(|cause| cause.about(under(name, &self.at)));
+        for export in nsys::export_names(name) {
+            if nsys::has_report_name(name) && names.contains(&export) {
+                let path = fetch(&export)?;
+                if nsys::is_export(&export, &nsys::head(&path)) {
+                    return Ok((export, path));
+                }
+            }
+        }
+        Ok((name.to_owned(), fetch(name)?))
+    }
+
+    fn item(&mut self, name: &Path) -> Result<PathBuf> {
+        self.at.clear();
+        match Location::parse(name)? {
+            Some(location) => match self.remote_item(&location) {
+                // A network file system can give an old size until the file is first opened. The second try starts in
+                // new folders, so that a database is not mixed with an earlier state of its journal.
+                Err(Cause::StillWritten) => {
+                    self.folders.clear();
+                    self.remote_item(&location)
+                }
+                Err(Cause::Missing) => self.remote_part(&location),
+                other => other,
+            },
+            None if name.is_dir() => self.local_folder(name),
+            None if nsys::is_report(name) => {
+                let target = self.new_place(name)?;
+                match self.export_local(name, &target) {
+                    Err(Cause::NoNsys { .. }) if self.remote.config.nsys_host.is_none() => Ok(name.to_owned()),
+                    other => other.map(|()| target),
+                }
+            }
+            None => Ok(name.to_owned()),
+        }
+    }
+
+    fn cache(&mut self) -> Result<&Cache> {
+        let cache = self.fetched.cache.take().map_or_else(|| Cache::open(&self.remote.config), Ok)?;
+        Ok(self.fetched.cache.insert(cache))
+    }
+
+    /// A free path with the same last part, which some importers read a meaning from.
+    fn new_place(&mut self, like: &Path) -> Result<PathBuf> {
+        Ok(self.cache()?.new_folder()?.join(last_part(like)))
+    }
+
+    fn export_local(&mut self, report: &Path, target: &Path) -> Result<()> {
+        let (path, facts) = (report.canonicalize()?, report.metadata()?);
+        let key = Key::of((&path, facts.len(), facts.modified()?, facts.ctime(), facts.ctime_nsec()));
+        if !self.cache()?.take(&key, target) {
+            self.remote.export(&Report::Local(report), target, self.progress)?;
+            self.cache()?.keep(&key, target)?;
+        }
+        Ok(())
+    }
+
+    /// A folder with reports that need exporting is mirrored by links, with exports in the reports' places.
+    fn local_folder(&mut self, folder: &Path) -> Result<PathBuf> {
+        let is_report = |file: &Path| nsys::has_report_name(file) && nsys::is_report(file);
+        let (mut files, mut skipped) = (Vec::new(), Vec::new());
+        for entry in walk(folder) {
+            self.progress.check()?;
+            match entry {
+                Ok(file) if is_report(&file) && nsys::has_export(&file) => {
+                    self.fetched.exported_reports.insert(file);
+                }
+                Ok(file) => files.push(file),
+                Err(entry) => skipped.push(entry),
+            }
+            // The loader refuses the folder.
+            if files.len() > limits::FILES {
+                return Ok(folder.to_owned());
+            }
+        }
+        if !files.iter().any(|file| is_report(file)) {
+            return Ok(folder.to_owned());
+        }
+        let (mirror, mut has_exports) = (self.new_place(folder)?, false);
+        let within = |path: &Path| path.strip_prefix(folder).unwrap_or(path).to_owned();
+        for file in &files {
+            self.at = within(file);
+            let target = make_room(&mirror, &self.at)?;
+            if is_report(file) {
+                match self.export_local(file, &target) {
+                    Ok(()) => {
+                        has_exports = true;
+                        continue;
+                    }
+                    // The loader reads the rest, and says that the report was skipped.
+                    Err(Cause::NoNsys { .. }) if !files.iter().all(|file| is_report(file)) => {}
+                    Err(cause) => return Err(cause),
+                }
+            }
+            symlink(std::path::absolute(file)?, target)?;
+        }
+        if !has_exports {
+            return Ok(folder.to_owned());
+        }
+        for Skipped { path, because } in skipped {
+            self.fetched.skipped.push(Skipped { path: mirror.join(within(&path)), because });
+        }
+        Ok(mirror)
+    }
+}
+
+fn last_part(path: &Path) -> &Path {
+    path.file_name().unwrap_or("run".as_ref()).as_ref()
+}
+
+/// Unlike `join`, adds no slash for an empty path, nor after the colon of `host:`.
+fn under(root: &Path, within: &Path) -> PathBuf {
+    let mut path = root.as_os_str().to_owned();
+    if !within.as_os_str().is_empty() && !matches!(path.as_encoded_bytes().last(), Some(b':' | b'/')) {
+        path.push("/");
+    }
+    path.push(within);
+    path.into()
+}
+
+fn make_room(root: &Path, within: &Path) -> Result<PathBuf> {
+    let target = under(root, within);
+    target.parent().map(fs::create_dir_all).transpose()?;
+    Ok(target)
+}
