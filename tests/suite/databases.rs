@@ -290,6 +290,31 @@ fn environment_samples_names_and_open_ranges_are_read() {
 }
 
 #[test]
+fn a_call_with_a_backtrace_counts_once() {
+    let folder = tempfile::tempdir().unwrap();
+    let trace = load(&database(
+        folder.path().join("run.sqlite"),
+        "CREATE TABLE StringIds(id INTEGER PRIMARY KEY, value);
+         INSERT INTO StringIds VALUES (1, 'cudaMemcpy'), (2, 'cudaMemcpy_v3020');
+         CREATE TABLE CUPTI_ACTIVITY_KIND_RUNTIME(start, end, eventClass, globalTid, correlationId, nameId);
+         INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES
+            (1000, 2000, 67, 16777217, 5, 1), (1100, 1900, 0, 16777217, 5, 2),
+            (3000, 3050, 0, 16777217, 6, 2), (4000, 4007, 67, 33554434, 5, 1);",
+    ));
+    // The last backtrace is another process's, and has no call of its own.
+    assert_eq!(trace.events.iter().map(|event| event.duration.0).collect::<Vec<_>>(), [800, 50, 7]);
+}
+
+#[test]
+fn a_recording_with_backtraces_has_the_calls_of_its_runtime_rows() {
+    let trace = load(&corpus!("public/nsys/mpi-saxpy.sqlite"));
+    let copies = trace.events.iter().filter(|event| event.kind == Kind::Api && &trace[event.name] == "cudaMemcpy");
+    let durations: Vec<i64> = copies.map(|event| event.duration.0).collect();
+    // The count and the sum of the rows named cudaMemcpy_v3020, by SQL.
+    assert_eq!((durations.len(), durations.iter().sum()), (15, 374_336_827_i64));
+}
+
+#[test]
 fn ranks_share_one_clock_and_keep_their_ids_apart() {
     const EPOCH: i64 = 1_700_000_000_000_000_001;
     let folder = tempfile::tempdir().unwrap();
