@@ -11,6 +11,7 @@ mod counters;
 mod cpu;
 mod crash;
 mod crash_page;
+mod cut_text;
 mod databases;
 mod diagnostics;
 mod export;

@@ -87,12 +87,14 @@ fn read_session(first: &Input, builder: &mut Builder) -> Result<()> {
     let mut launches = occupancy::Launches::default();
     let mut has_markers = false;
     let mut read = |part, input: &Input, builder: &mut Builder| -> Result<()> {
+        builder.current_file = Some(input.path.clone());
         let text = text::read(input)?;
+        let text = if part == Part::Occupancy { &text } else { text::whole_lines(&text, builder, sections::ending) };
         match part {
-            Part::Occupancy => launches = occupancy::read(&text, &input.progress, builder)?,
-            Part::Trace => has_markers = trace::read(&text, &mut launches, &input.progress, builder)?,
+            Part::Occupancy => launches = occupancy::read(text, &input.progress, builder)?,
+            Part::Trace => has_markers = trace::read(text, &mut launches, &input.progress, builder)?,
             Part::Markers if has_markers => {}
-            Part::Markers => sections::split(&text).iter().for_each(|section| markers::read(section, builder)),
+            Part::Markers => sections::split(text).iter().for_each(|section| markers::read(section, builder)),
         }
         Ok(())
     };
@@ -108,6 +110,7 @@ fn read_session(first: &Input, builder: &mut Builder) -> Result<()> {
             }
         }
     }
+    builder.current_file = None;
     super::amd::derive(&mut builder.counters);
     Ok(())
 }

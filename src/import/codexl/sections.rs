@@ -1,5 +1,6 @@
 //! The frame of a trace: sections under `=====title=====`, each a run of blocks of a thread's id, a count and rows.
 
+use crate::import::text::Ending;
 use crate::model::{Builder, DiagnosticId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +37,29 @@ pub fn split(text: &str) -> Vec<Section<'_>> {
         }
     }
     sections
+}
+
+/// Judges a last line that has no line end by the rows of its section that have as many words.
+pub fn ending(above: &str, line: &str) -> Ending {
+    let words: Vec<&str> = line.split_ascii_whitespace().collect();
+    // A call that enqueues has its command's words after its own, so only calls of that name are like it.
+    let call = words.iter().find(|word| word.starts_with("clEnqueue"));
+    let mut last_words = Vec::new();
+    for row in above.lines().rev().take_while(|row| !row.starts_with("=====")) {
+        let row: Vec<&str> = row.split_ascii_whitespace().collect();
+        if row.len() == words.len() && call.is_none_or(|call| row.contains(call)) {
+            last_words.extend(row.last().copied());
+        }
+    }
+    let (Some(last), is_padded) = (words.last(), line.ends_with([' ', '\t'])) else { return Ending::Whole };
+    if line.ends_with("=====") || (is_padded && !last_words.is_empty()) {
+        return Ending::Whole;
+    }
+    match Ending::of_cell(last, &last_words) {
+        // A launch ends with its global and its local size, each in braces.
+        Ending::Whole if call.is_some() && last_words.is_empty() && line.matches('{').count() < 2 => Ending::Cut,
+        ending => ending,
+    }
 }
 
 fn content(title: &str) -> Content {

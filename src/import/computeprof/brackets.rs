@@ -4,14 +4,16 @@ use std::borrow::Cow;
 
 use crate::import::error::Result;
 use crate::import::memory::Room;
-use crate::import::text::same_name;
+use crate::import::text::{self, Ending, same_name};
+use crate::model::Builder;
 use crate::model::limits::{self, Exceeded};
 
 /// `text` with each line of pairs as a row, and their keys as the header. Line numbers stay as they are.
-pub fn to_csv(text: &str) -> Result<Cow<'_, str>> {
+pub fn to_csv<'a>(text: &'a str, builder: &mut Builder) -> Result<Cow<'a, str>> {
     if !text.contains("=[") {
         return Ok(Cow::Borrowed(text));
     }
+    let text = text::whole_lines(text, builder, ending);
     let mut keys = vec!["method".to_owned(), "gputime".to_owned()];
     // The header comes before the rows that bring its keys.
     text.lines().try_for_each(|line| cells(line, &mut keys).map(drop))?;
@@ -29,6 +31,21 @@ pub fn to_csv(text: &str) -> Result<Cow<'_, str>> {
         room.check(csv.len())?;
     }
     Ok(Cow::Owned(csv))
+}
+
+/// A bracket closes each value, but the file can be cut between two pairs.
+fn ending(above: &str, line: &str) -> Ending {
+    let keys = |line: &str| -> Vec<String> {
+        line.split_whitespace().filter(|word| word.ends_with("=[")).map(str::to_owned).collect()
+    };
+    let own = keys(line);
+    if !line.trim_end().ends_with(']') || !line.contains("gputime=[") {
+        Ending::Cut
+    } else if above.lines().any(|other| keys(other) == own) {
+        Ending::Whole
+    } else {
+        Ending::Unsure
+    }
 }
 
 /// The line's values in the order of `keys`, to which new keys are added. A size has a value for each axis.

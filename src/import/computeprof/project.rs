@@ -40,12 +40,14 @@ pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
     }
     describe(session, builder);
     for path in files {
+        builder.current_file = Some(path.clone());
         let read = Input::open(&path, &input.progress).and_then(|log| super::log::read_rows(&log, builder));
         read.map_err(|cause| match cause {
             Cause::Cancelled(_) => cause,
             _ => Cause::Damaged(cause.in_file(Path::new(path.file_name().unwrap_or_default())).to_string()),
         })?;
     }
+    builder.current_file = None;
     super::counters::derive(&mut builder.counters);
     Ok(())
 }

@@ -25,6 +25,17 @@ pub fn parse(text: &str) -> Output {
     output
 }
 
+/// Whether the line goes on to the unit of its metric, which is its last cell and is not read.
+pub fn is_whole(line: &str) -> bool {
+    let reaches_unit = |separator| match &text::split(line, separator)[..] {
+        [.., metric, unit] if unit.is_empty() => metric.is_empty(),
+        [.., _, unit] => !is_number(unit),
+        _ => false,
+    };
+    let output = parse(line);
+    output.unread_lines == 0 && (output.readings.is_empty() || SEPARATORS.into_iter().any(reaches_unit))
+}
+
 fn is_digits(cell: &str) -> bool {
     !cell.is_empty() && cell.bytes().all(|byte| byte.is_ascii_digit())
 }

@@ -12,7 +12,7 @@ use foldhash::{HashMap, HashSet};
 use super::error::{Cause, Result};
 use super::formats::{Format, Several};
 use super::input::Input;
-use super::text::{self, Notation, NumberError, Votes};
+use super::text::{self, Ending, Notation, NumberError, Votes};
 use crate::model::units::Unit;
 use crate::model::{
     Builder, CounterId, DiagnosticId, Kind, Nanos, Record, SeriesStyle, Site, Subject, SubjectId, SubjectKind,
@@ -71,9 +71,22 @@ fn parse(text: &str) -> Output {
     }
 }
 
+/// Judges a last line that has no line end. A reading is whole once something follows its event and its share.
+fn ending(above: &str, line: &str) -> Ending {
+    let is_whole = if above.contains("\"counter-value\"") || line.contains("\"counter-value\"") {
+        // An object is only read up to its closing brace.
+        true
+    } else if above.lines().any(plain::is_heading) {
+        return plain::ending(line);
+    } else {
+        csv::is_whole(line)
+    };
+    if is_whole { Ending::Whole } else { Ending::Cut }
+}
+
 fn read(input: &Input, builder: &mut Builder) -> Result<()> {
     let text = text::read(input)?;
-    let output = parse(&text);
+    let output = parse(text::whole_lines(&text, builder, ending));
     builder.source.profiler = "perf stat".to_owned();
     builder.warn_many(
         DiagnosticId::MalformedRecord,

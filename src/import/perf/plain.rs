@@ -1,7 +1,7 @@
 //! The text that `perf stat` prints for people, perhaps after the program's own output.
 
 use super::{Output, Reading, events, is_number, is_value, prefix};
-use crate::import::text;
+use crate::import::text::{self, Ending};
 
 const HEADING: &str = "Performance counter stats for";
 
@@ -37,6 +37,17 @@ pub fn parse(text: &str) -> Output {
         }
     }
     output
+}
+
+/// Judges a last line that has no line end. The share of time for which a counter ran comes last, if at all.
+pub fn ending(line: &str) -> Ending {
+    if closing_time(line).is_some() || line.trim_end().ends_with("%)") {
+        Ending::Whole
+    } else if line.contains('#') {
+        Ending::Unsure
+    } else {
+        Ending::Cut
+    }
 }
 
 /// An empty line, or one that holds only a further metric.

@@ -6,7 +6,7 @@ use super::dispatch_table;
 use super::recording::{Call, OnGpu, Recording, copying_gpu, direction, domain_kind, kernel_name, operation_kind};
 use crate::import::error::{Cause, Result};
 use crate::import::input::Input;
-use crate::import::text::{self, Column, Likeness, Row, Table};
+use crate::import::text::{self, Column, Ending, Likeness, Row, Table};
 use crate::model::{Builder, DiagnosticId, Kind, Total, Transfer};
 
 /// In the order of reading: what others refer to comes first, and what repeats others comes last.
@@ -106,6 +106,7 @@ pub fn read(first: &Input, builder: &mut Builder) -> Result<()> {
     let is_v3 = files.iter().any(|((shape, _), _)| *shape < Shape::Dispatches);
     let mut recording = Recording::new(builder, if is_v3 { "rocprofv3" } else { "rocprof" });
     for &((shape, header), input) in &files {
+        recording.builder.current_file = Some(input.path.clone());
         let mut read_table = || {
             let text = text::read(input)?;
             let table = Table::require(&text, header)?;
@@ -121,6 +122,7 @@ pub fn read(first: &Input, builder: &mut Builder) -> Result<()> {
         };
         read_table().map_err(|cause| cause.in_sibling(&input.path))?;
     }
+    recording.builder.current_file = None;
     recording.finish();
     Ok(())
 }
@@ -193,7 +195,8 @@ fn kind_by_names(names: &[String]) -> Option<Kind> {
 fn totals(table: &Table<'_>, input: &Input, files: usize, recording: &mut Recording<'_>) -> Result<()> {
     let [name, calls, total, min, max] =
         ["Name", "Calls", "TotalDurationNs", "MinNs", "MaxNs"].map(|it| table.column(it));
-    let names: Vec<String> = table.rows().map(|row| row.text(name).to_owned()).collect();
+    let whole_rows = table.rows().filter(|row| table.ending(row) != Ending::Cut);
+    let names: Vec<String> = whole_rows.map(|row| row.text(name).to_owned()).collect();
     let is_domain =
         |name: &String| name.contains("_API") && domain_kind(name) != Kind::Slice || name == "KERNEL_DISPATCH";
     let kind = match split_name(&input.file_name()) {

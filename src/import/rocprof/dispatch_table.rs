@@ -161,6 +161,6 @@ pub fn read_database(
             lines[row] += &quoted(&spelt(cell));
         })?;
     }
-    let text = lines.join("\n");
+    let text = lines.join("\n") + "\n";
     Table::find(&text, &["KernelName", "gpu-id"]).map_or(Ok(()), |table| read_wide(&table, progress, recording))
 }

@@ -10,14 +10,16 @@
 //! table.read(&input.progress, builder, |row, builder| { row.text(method); row.time(time, 6)?; … })
 //! ```
 //!
-//! Files without a header use [`split`] and [`Notation`] directly.
+//! Files without a header use [`split`] and [`Notation`] directly, on the text that [`whole_lines`] leaves.
 
 mod cells;
+mod ending;
 mod number;
 mod row;
 mod table;
 
 pub use cells::{SEPARATORS, split};
+pub use ending::{Ending, whole_lines};
 pub use number::{Notation, NumberError, Votes};
 pub use row::Row;
 pub use table::{Column, Likeness, Table, same_name};

@@ -3,8 +3,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::cells::{self, SEPARATORS};
+use super::ending::Ending;
 use super::number::{Notation, Votes};
 use super::row::Row;
 use crate::import::error::{Cause, Result};
@@ -30,6 +33,8 @@ pub struct Table<'a> {
     separator: u8,
     pub(super) names: Vec<Cow<'a, str>>,
     notations: OnceLock<Vec<Notation>>,
+    /// Whether the importer has asked for the last column. If not, a cut in it does no harm.
+    is_last_column_used: AtomicBool,
 }
 
 impl<'a> Table<'a> {
@@ -63,7 +68,15 @@ impl<'a> Table<'a> {
             drop_padding(&mut names);
             let start = part.start + offset;
             let body = (start + line.len() + 1).min(part.end)..part.end;
-            Some(Self { text, above: part.start..start, body, separator, names, notations: OnceLock::new() })
+            Some(Self {
+                text,
+                above: part.start..start,
+                body,
+                separator,
+                names,
+                notations: OnceLock::new(),
+                is_last_column_used: AtomicBool::new(false),
+            })
         })
     }
 
@@ -73,11 +86,14 @@ impl<'a> Table<'a> {
     }
 
     pub fn column(&self, aliases: &str) -> Column {
-        Column(position(&self.names, aliases))
+        let index = position(&self.names, aliases);
+        self.is_last_column_used.fetch_or(index.is_some_and(|index| index + 1 == self.names.len()), Relaxed);
+        Column(index)
     }
 
     /// Every column that has a name, in the file's order and spelling.
     pub fn columns(&self) -> impl Iterator<Item = (Column, &str)> {
+        self.is_last_column_used.store(true, Relaxed);
         let named = self.names.iter().enumerate().filter(|(_, name)| !name.is_empty());
         named.map(|(index, name)| (Column(Some(index)), name.as_ref()))
     }
@@ -100,7 +116,7 @@ impl<'a> Table<'a> {
     /// Hands `each` the rows that hold data, and stops if the load is cancelled.
     ///
     /// Lines that start with `#` or `==` are a profiler's remarks. Other lines without a separator, a row that is
-    /// cut inside quotes, and a last row headed "Total" are left out and counted in a warning.
+    /// cut, and a last row headed "Total" are left out and counted in a warning.
     pub fn read(
         &self,
         progress: &Progress,
@@ -115,6 +131,9 @@ impl<'a> Table<'a> {
             if first.starts_with("==") || first.starts_with("# ") || (first.starts_with('#') && row.width == 1) {
                 continue;
             }
+            if !self.ending(&row).admit(builder) {
+                continue;
+            }
             if row.width == 1 || row.is_open {
                 builder.warn(DiagnosticId::MalformedRecord, "A line that is no whole row of the table was left out");
             } else if position(&row.cells[..1], "Total|Totals|Grand total").is_some() && rows.peek().is_none() {
@@ -124,6 +143,40 @@ impl<'a> Table<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Whether `row` may have been cut with the end of the file.
+    pub fn ending(&self, row: &Row<'_>) -> Ending {
+        if row.bytes.end < self.text.len() || self.text.ends_with('\n') || row.line().starts_with("==") {
+            return Ending::Whole;
+        }
+        if row.is_open {
+            return Ending::Cut;
+        }
+        let is_quoted = row.line().ends_with('"');
+        let is_closed = is_quoted || !self.is_last_column_used.load(Relaxed);
+        if row.width > self.names.len() || (row.width == self.names.len() && is_closed) {
+            return Ending::Whole;
+        }
+        // Some profilers end a row at its last value, so like rows are those that fill the same columns.
+        let last = Column(Some(row.width - 1));
+        let is_like = |other: &Row<'_>| {
+            let fills_alike =
+                |index| other.text(Column(Some(index))).is_empty() == row.text(Column(Some(index))).is_empty();
+            other.bytes != row.bytes && other.width == row.width && (0..row.width - 1).all(fills_alike)
+        };
+        let above: Vec<String> = self.rows().filter(is_like).map(|other| other.text(last).to_owned()).collect();
+        // nvprof ends a row with a metric's minimum, maximum and average, which all have its unit.
+        let has_unit =
+            |cell: &str| cell.starts_with(|first: char| first.is_ascii_digit()) && cell.ends_with(['%', 's']);
+        let lacks_unit = has_unit(row.text(Column(row.width.checked_sub(2)))) && !has_unit(row.text(last));
+        if (row.is_short() && above.is_empty()) || (lacks_unit && !is_quoted) {
+            Ending::Cut
+        } else if is_quoted {
+            Ending::Whole
+        } else {
+            Ending::of_cell(row.text(last), &above)
+        }
     }
 
     /// How a column spells its numbers. The first call reads the whole table.

@@ -123,7 +123,7 @@ fn totals_have_no_median_and_are_told_apart_by_their_names() {
 #[test]
 fn a_cut_row_is_not_read_as_a_short_one() {
     let trace = read(&format!("{KERNELS}KERNEL_DISPATCH,2,1,1,add,1,500,900\nKERNEL_DISPATCH,2,1,2,add,2,10")).unwrap();
-    assert!(total(&trace, Kind::Kernel) == (1, 400) && warns(&trace, "stops before its last column"));
+    assert!(total(&trace, Kind::Kernel) == (1, 400) && warns(&trace, "may be cut short"));
 }
 
 #[test]

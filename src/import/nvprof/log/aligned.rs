@@ -6,12 +6,15 @@ use super::outline::{self, Shape};
 use super::values;
 use crate::import::error::Result;
 use crate::import::memory::Room;
+use crate::import::text::{self, Ending};
+use crate::model::Builder;
 
 /// It can be far longer than `text`, as each row gets its kernel's name.
-pub fn to_csv(text: &str) -> Result<String> {
+pub fn to_csv(text: &str, builder: &mut Builder) -> Result<String> {
+    let text = text::whole_lines(text, builder, ending);
     let (mut csv, mut table) = (String::with_capacity(text.len()), None::<Aligned<'_>>);
     let (room, mut device) = (Room::for_text(), "");
-    for line in text.lines() {
+    for (offset, line) in text::lines(text) {
         let mut row = None;
         if let Some((_, words)) = outline::remark(line) {
             table = table.filter(|_| words.starts_with("Warning"));
@@ -24,10 +27,43 @@ pub fn to_csv(text: &str) -> Result<String> {
             row = table.row(line, device);
         }
         csv += row.as_deref().unwrap_or(line);
-        csv.push('\n');
+        // A last row that is CSV already is judged with its table, which must see that it has no line end.
+        if row.is_some() || offset + line.len() < text.len() {
+            csv.push('\n');
+        }
         room.check(csv.len())?;
     }
     Ok(csv)
+}
+
+/// Judges a last line that has no line end, unless it is a row of CSV.
+fn ending(above: &str, line: &str) -> Ending {
+    if line.contains(outline::CPU_PAGE_FAULTS) {
+        return if line.ends_with('"') { Ending::Whole } else { Ending::Cut };
+    }
+    let mut last_cells = Vec::new();
+    for row in above.lines().rev() {
+        if shape(row).is_some() {
+            let (Some(title), Some(cell)) = (cells(row).last(), cells(line).last()) else { break };
+            return if cells(line).count() == 1 && !cell.text.starts_with(|first: char| first.is_ascii_digit()) {
+                // A legend, a heading or the program's output.
+                Ending::Whole
+            } else if cells(line).count() + 1 < cells(row).count() {
+                Ending::Cut
+            } else if title.text == "Name" {
+                Ending::of_name(cell.text, &last_cells)
+            } else if cell.end() == title.end() {
+                Ending::Whole
+            } else {
+                Ending::of_cell(cell.text, &last_cells)
+            };
+        }
+        if outline::remark(row).is_some_and(|(_, words)| !words.starts_with("Warning")) {
+            break;
+        }
+        last_cells.extend(cells(row).skip(1).last().map(|cell| cell.text));
+    }
+    Ending::Whole
 }
 
 /// The kind of table of which `line` is the header.

@@ -30,7 +30,7 @@ pub fn is_log(input: &Input) -> bool {
 
 pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
     let printed = text::read(input)?;
-    let csv = aligned::to_csv(&printed)?;
+    let csv = aligned::to_csv(&printed, builder)?;
     let mut runs = outline::runs(&csv);
     let chosen = parts::choose(input, (1..=runs.len()).map(|number| format!("Run {number}")).collect(), builder)?;
     let run = runs.swap_remove(chosen);

@@ -8,6 +8,8 @@ use foldhash::HashSet;
 
 use crate::import::text::{self, Likeness, SEPARATORS, same_name};
 
+pub const CPU_PAGE_FAULTS: &str = "Total CPU Page faults:";
+
 /// A kind of table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
@@ -158,7 +160,7 @@ pub fn runs(csv: &str) -> Vec<Run<'_>> {
 }
 
 fn cpu_page_faults(line: &str) -> Option<u64> {
-    let (_, rest) = line.split_once("Total CPU Page faults:")?;
+    let (_, rest) = line.split_once(CPU_PAGE_FAULTS)?;
     rest.trim_start().split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()
 }
 

@@ -46,6 +46,9 @@ impl<'a> Rows<'a> {
         let filled = |row: &Row<'_>| self.table.columns().filter(|(column, _)| !row.text(*column).is_empty()).count();
         let name = self.table.column("Name|Kernel");
         for row in self.table.rows().skip(usize::from(self.units.is_some())) {
+            if !self.table.ending(&row).admit(builder) {
+                continue;
+            }
             if !row.is_short() && filled(&row) > 1 && !row.line().starts_with("==") {
                 if name.exists() && row.text(name).is_empty() {
                     builder.warn(DiagnosticId::MalformedRecord, "A row with no name was left out");
