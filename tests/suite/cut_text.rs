@@ -106,6 +106,8 @@ fn a_number_that_has_lost_its_unit_is_left_out() {
 fn a_whole_last_line_needs_no_line_end() {
     let calls = "Domain,Function,Process_Id,Thread_Id,Correlation_Id,Start_Timestamp,End_Timestamp\n\
                  HIP_RUNTIME_API,hipMemcpy,7,7,1,900010000,900040000\nHIP_RUNTIME_API,hipFree,7,7,2,900050000,900060000\n";
+    let launches =
+        "==7== Profiling result:\nStart,Duration,Name,Correlation_ID\nus,us,,\n1.5,2.5,relax,98\n5.5,2.5,relax,103\n";
     let cases = [
         ("a quote", fixture("ncu-long.csv")),
         ("a brace", fixture("perf.jsonl")),
@@ -115,6 +117,7 @@ fn a_whole_last_line_needs_no_line_end() {
         ("closing words", fixture("perf.txt")),
         ("alignment", fixture("nvprof-summary.txt").split("======== CPU").next().unwrap().to_owned()),
         ("decimals", "method,gputime\nscale,41.250\nscale,2338.125\n".to_owned()),
+        ("a rising id", launches.to_owned()),
         ("timestamps", calls.to_owned()),
     ];
     for (sign, text) in cases {

@@ -170,9 +170,16 @@ impl<'a> Table<'a> {
         let has_unit =
             |cell: &str| cell.starts_with(|first: char| first.is_ascii_digit()) && cell.ends_with(['%', 's']);
         let lacks_unit = has_unit(row.text(Column(row.width.checked_sub(2)))) && !has_unit(row.text(last));
+        // Ids count up, so one that was cut is shorter than the one before it.
+        let is_whole_id = last.0 == position(&self.names, "Correlation_ID")
+            && self
+                .rows()
+                .filter(|other| other.bytes != row.bytes)
+                .last()
+                .is_some_and(|before| (1..=row.text(last).len()).contains(&before.text(last).len()));
         if (row.is_short() && above.is_empty()) || (lacks_unit && !is_quoted) {
             Ending::Cut
-        } else if is_quoted {
+        } else if is_quoted || is_whole_id {
             Ending::Whole
         } else {
             Ending::of_cell(row.text(last), &above)
