@@ -46,6 +46,5 @@ pub fn fetched(fetched: &remote::Fetched, options: &import::Options, progress: &
             *path = fetched.name_of(path);
         }
     }
-    trace.hide_secrets();
     Ok(trace)
 }

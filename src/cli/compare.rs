@@ -11,7 +11,7 @@ use super::{Outcome, output};
 use crate::analysis::compare::{Comparison, DEFAULT_NOISE, Settings, StepChoice};
 use crate::export::comparison::Report;
 use crate::export::text::printable;
-use crate::model::Span;
+use crate::model::{ArgumentPolicy, Span};
 
 const EXAMPLES: &str = "Examples:
   warpglass compare before.sqlite after.sqlite
@@ -66,7 +66,7 @@ impl Judging {
         self.noise.is_some() || self.step.is_some() || !self.pair.is_empty()
     }
 
-    pub fn settings(&self, window: Span) -> Settings {
+    pub fn settings(&self, window: Span, arguments: ArgumentPolicy) -> Settings {
         Settings {
             noise: self.noise.unwrap_or(DEFAULT_NOISE),
             windows: [window; 2],
@@ -76,6 +76,7 @@ impl Judging {
                 Some(name) => StepChoice::Named(name.to_owned()),
             },
             pairs: self.pair.clone(),
+            arguments,
         }
     }
 }
@@ -93,7 +94,7 @@ fn two_names(text: &str) -> Result<[String; 2], String> {
 pub fn run(arguments: &Arguments) -> Outcome {
     let (a, window) = arguments.reading.load(std::slice::from_ref(&arguments.a), &arguments.window)?;
     let (b, _) = arguments.reading.load(std::slice::from_ref(&arguments.b), &arguments.window)?;
-    let settings = arguments.judging.settings(window);
+    let settings = arguments.judging.settings(window, ArgumentPolicy::Hide);
     let comparison = with_progress(|progress| Comparison::of([&a, &b], &settings, progress))?;
     let mut report = with_progress(|progress| Report::of([&a, &b], &comparison, settings.windows, progress))?;
     report.check = arguments.fail_over.map(|limit| (limit, comparison.trips(limit)));

@@ -13,6 +13,7 @@ use super::{Outcome, one_of, output};
 use crate::export::chrome;
 use crate::export::dataset::{Dataset, Encoding, Sheet};
 use crate::export::file::Inputs;
+use crate::model::ArgumentPolicy;
 use crate::ui::app::Origin;
 use crate::ui::report;
 use crate::ui::run::Run;
@@ -45,6 +46,9 @@ pub struct Arguments {
     /// The run's name in each row of a table, and in a report's title [default: the file's name]
     #[arg(long, value_name = "NAME", conflicts_with = "compare")]
     run: Option<String>,
+    /// Include the program's command line, although its arguments can hold secrets
+    #[arg(long)]
+    show_arguments: bool,
     /// Report on what changed from the first FILE to the second
     #[arg(long, help_heading = "Comparing")]
     compare: bool,
@@ -73,18 +77,20 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let (inputs, out) = (Inputs::named(&arguments.files.files).and_those_of(&trace), &arguments.output);
     let name = arguments.run.clone().unwrap_or_else(|| Origin::Files(arguments.files.files.clone()).title());
     output::warn(&trace.warning_texts());
+    let policy = ArgumentPolicy::show_if(arguments.show_arguments);
     with_progress(|progress| {
         let encoding = match arguments.format {
             Format::Parquet => Encoding::Parquet,
             Format::Csv => Encoding::Csv,
-            Format::Chrome => return chrome::write(&trace, window, &inputs, out, progress),
+            Format::Chrome => return chrome::write(&trace, window, policy, &inputs, out, progress),
             Format::Html => {
                 let run = Arc::new(Run::new(trace));
-                return inputs
-                    .write(out, |out| out.write_all(report::of_run(&run, &name, window, progress)?.as_bytes()));
+                return inputs.write(out, |out| {
+                    out.write_all(report::of_run(&run, &name, window, policy, progress)?.as_bytes())
+                });
             }
         };
-        let dataset = Dataset { trace: &trace, window, run: &name, progress };
+        let dataset = Dataset { trace: &trace, window, run: &name, arguments: policy, progress };
         let names_folder = out.as_os_str() != "-" && (out.is_dir() || out.to_string_lossy().ends_with('/'));
         let is_folder = encoding == Encoding::Parquet || names_folder;
         match arguments.table.or((!is_folder).then(|| Sheet::main(&trace))) {
@@ -116,7 +122,8 @@ fn compare(arguments: &Arguments) -> Outcome {
     let ((a, window), (b, _)) = (load(0)?, load(1)?);
     let inputs = Inputs::named(paths).and_those_of(&a).and_those_of(&b);
     output::warn(&[a.warning_texts(), b.warning_texts()].concat());
-    let (runs, settings) = ([a, b].map(|trace| Arc::new(Run::new(trace))), arguments.judging.settings(window));
+    let runs = [a, b].map(|trace| Arc::new(Run::new(trace)));
+    let settings = arguments.judging.settings(window, ArgumentPolicy::show_if(arguments.show_arguments));
     let origins = paths.each_ref().map(|path| Origin::Files(vec![path.clone()]));
     with_progress(|progress| {
         let page = || report::of_comparison(&runs, &origins, &settings, progress);

@@ -17,7 +17,9 @@ use super::text::PrintableJson;
 use crate::analysis::ranks;
 use crate::analysis::tracks::Packer;
 use crate::model::units::Unit;
-use crate::model::{Detail, Event, EventId, Kind, Nanos, PlaceId, Progress, Series, Site, Span, Trace, Value};
+use crate::model::{
+    ArgumentPolicy, Detail, Event, EventId, Kind, Nanos, PlaceId, Progress, Series, Site, SourceId, Span, Trace, Value,
+};
 
 /// Rows that are no thread are numbered from here, above the system's thread ids.
 const FIRST_FREE_TID: u64 = (1 << 22) + 1;
@@ -33,10 +35,17 @@ pub fn check(trace: &Trace) -> Result<(), Error> {
 }
 
 /// Events that reach out of `window` are cut at its edges, so that totals are those of `summary` for it.
-pub fn write(trace: &Trace, window: Span, inputs: &Inputs, path: &Path, progress: &Progress) -> Result<(), Error> {
+pub fn write(
+    trace: &Trace,
+    window: Span,
+    policy: ArgumentPolicy,
+    inputs: &Inputs,
+    path: &Path,
+    progress: &Progress,
+) -> Result<(), Error> {
     check(trace)?;
     inputs.check_apart(path)?;
-    inputs.write(path, |out| Writer::new(trace, window, out).document(progress))
+    inputs.write(path, |out| Writer::new(trace, window, policy, out).document(progress))
 }
 
 /// Microseconds with all three decimals.
@@ -59,6 +68,7 @@ fn unique(wanted: Vec<Option<u64>>, first: u64) -> Vec<u64> {
 struct Writer<'a, W> {
     trace: &'a Trace,
     window: Span,
+    policy: ArgumentPolicy,
     out: PrintableJson<W>,
     /// By process, place and device. Files of one run may use the same numbers, and viewers hold them in 32 bits.
     pids: Vec<u64>,
@@ -77,7 +87,7 @@ struct Writer<'a, W> {
 }
 
 impl<'a, W: Write> Writer<'a, W> {
-    fn new(trace: &'a Trace, window: Span, out: W) -> Self {
+    fn new(trace: &'a Trace, window: Span, policy: ArgumentPolicy, out: W) -> Self {
         let usable = |number: u64| Some(number).filter(|number| (1..FIRST_FREE_TID).contains(number));
         let tid = |site| if let Site::Thread(tid) = site { usable(tid) } else { None };
         let ranks = if ranks::has_ranks(trace) { ranks::numbers(trace) } else { Default::default() };
@@ -90,6 +100,7 @@ impl<'a, W: Write> Writer<'a, W> {
         Self {
             trace,
             window,
+            policy,
             out: PrintableJson(out),
             pids: unique((0..trace.processes.len()).map(pid).collect(), 1),
             ranks,
@@ -134,6 +145,11 @@ impl<'a, W: Write> Writer<'a, W> {
         });
         let (devices, base) = (serde_json::Value::from_iter(devices), self.trace.origin.0);
         write!(self.out, r#"{{"warpglassExport":1,"displayTimeUnit":"ns","baseTimeNanoseconds":{base},"#)?;
+        let sources = (0..self.trace.sources.len() as u32).map(SourceId);
+        let commands: Vec<_> = sources.flat_map(|source| self.trace.command_lines(source, self.policy)).collect();
+        if !commands.is_empty() {
+            write!(self.out, r#""otherData":{},"#, json!({ "commands": commands }))?;
+        }
         write!(self.out, r#""deviceProperties":{devices},"traceEvents":["#)
     }
 
@@ -156,7 +172,7 @@ impl<'a, W: Write> Writer<'a, W> {
             is_used[trace[place].process.index()] = true;
         }
         for (index, process) in trace.processes.iter().enumerate().filter(|(index, _)| is_used[*index]) {
-            let (pid, label) = (self.pids[index], process.label());
+            let (pid, label) = (self.pids[index], process.label_with(self.policy));
             // Viewers put the pid after the name themselves.
             let name = label.strip_suffix(&format!(" ({pid})")).or(label.strip_suffix(&format!(" {pid}")));
             let rank = self.ranks.get(&index).map(|rank| format!("Rank {rank} · ")).unwrap_or_default();
@@ -260,7 +276,7 @@ impl<'a, W: Write> Writer<'a, W> {
         arguments.optional("uncut duration (ns)", (span != event.span()).then_some(event.duration))?;
         arguments.detail(trace[event.detail])?;
         // In an object of their own, as a file's labels can be anything.
-        arguments.optional("details", details(trace, event))?;
+        arguments.optional("details", details(trace, event, self.policy))?;
         self.out.0.write_all(b"}}")
     }
 
@@ -338,13 +354,13 @@ impl<W: Write> Arguments<'_, W> {
 }
 
 /// An event's further facts as a JSON object; `None` if it has none.
-pub(super) fn details(trace: &Trace, event: &Event) -> Option<serde_json::Value> {
+pub(super) fn details(trace: &Trace, event: &Event, policy: ArgumentPolicy) -> Option<serde_json::Value> {
     let value = |value: Value<'_>| match value {
         Value::Int(number) | Value::Duration(Nanos(number)) => json!(number),
         Value::Unsigned(number) | Value::Bytes(number) => json!(number),
         Value::Float(number) => json!(number),
         Value::Text(_) | Value::Address(_) => json!(value.to_string()),
     };
-    let mut fields = trace.fields(event).map(|(label, field)| (label, value(field))).peekable();
+    let mut fields = trace.fields_with(event, policy).map(|(label, field)| (label, value(field))).peekable();
     fields.peek().is_some().then(|| fields.collect())
 }

@@ -115,11 +115,7 @@ impl Builder {
     /// Use pid 0 where the file names none. GPU work of pid 0 is given to the file's one process that made calls.
     pub fn process(&mut self, pid: u64) -> ProcessId {
         let source = self.source_id;
-        ProcessId(self.processes.intern((source, pid), || Process { source, pid, name: None }))
-    }
-
-    pub fn name_process(&mut self, process: ProcessId, name: &str) {
-        self.processes.values[process.index()].name = Some(name.to_owned()).filter(|name| !name.is_empty());
+        ProcessId(self.processes.intern((source, pid), || Process { source, pid, command: None }))
     }
 
     pub fn device(&mut self, number: u64) -> DeviceId {
@@ -261,8 +257,8 @@ impl Builder {
 
     fn adopt_process(&mut self, new: Process) -> ProcessId {
         let number = self.processes.intern((new.source, new.pid), || new.clone());
-        if new.name.is_some() {
-            self.processes.values[number as usize].name = new.name;
+        if new.command.is_some() {
+            self.processes.values[number as usize].command = new.command;
         }
         ProcessId(number)
     }

@@ -2,6 +2,7 @@
 
 mod amend;
 mod builder;
+mod command_line;
 mod counters;
 mod cpp_names;
 pub mod crash;
@@ -35,6 +36,7 @@ mod zoom_index;
 
 pub use amend::Renumbering;
 pub use builder::{Builder, Record};
+pub use command_line::{ArgumentFilter, ArgumentPolicy, CommandLine};
 pub use counters::{
     Advice, CodeLine, Column, Counter, CounterId, CounterRow, CounterUnit, Counters, Level, Pipe, Precision, Quantity,
     Rollup, Severity, Stall, Subject, SubjectId, SubjectKind,

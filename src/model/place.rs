@@ -1,6 +1,6 @@
 //! Where events happen: processes, their threads, and their streams on a GPU.
 
-use super::{DeviceId, SourceId};
+use super::{ArgumentPolicy, CommandLine, DeviceId, SourceId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ProcessId(pub(super) u32);
@@ -17,21 +17,24 @@ pub struct Process {
     pub source: SourceId,
     /// 0 when the file does not say.
     pub pid: u64,
-    /// The program's name or command line.
-    pub name: Option<String>,
+    pub command: Option<CommandLine>,
 }
 
 impl Process {
     /// Pids and tids from this one up stand for processes and threads that the file only names.
     pub const UNNUMBERED: u64 = 1 << 63;
 
+    pub fn program(&self) -> Option<&str> {
+        self.command.as_ref()?.program()
+    }
+
     /// The program without folder or arguments, and the pid: `solver (4211)`.
     pub fn label(&self) -> String {
-        let program = self.name.as_deref().map(|command| match command.split_whitespace().next() {
-            Some(path) if path.contains('/') && !path.contains(':') => path.rsplit('/').next().unwrap_or(path),
-            _ => command,
-        });
-        match (program, self.pid) {
+        self.label_with(ArgumentPolicy::Hide)
+    }
+
+    pub fn label_with(&self, policy: ArgumentPolicy) -> String {
+        match (self.command.as_ref().and_then(|command| command.text(policy)), self.pid) {
             (Some(program), 0 | Self::UNNUMBERED..) => program.to_owned(),
             (Some(program), pid) => format!("{program} ({pid})"),
             (None, 0) => "Process".to_owned(),

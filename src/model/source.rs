@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::crash::Crash;
-use super::{Environment, Nanos};
+use super::{CommandLine, Environment, Nanos};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SourceId(pub u32);
@@ -41,8 +41,10 @@ pub struct Source {
     pub manual_offset: Nanos,
     /// The file's rank in a distributed job.
     pub rank: Option<u32>,
-    /// Facts about the recording, ready to show, such as `Driver`. Never the process's environment.
+    /// Facts about the recording, ready to show, such as `Driver`. Never a command line or an environment.
     pub properties: Vec<(String, String)>,
+    /// What the profiler launched.
+    pub command: Option<CommandLine>,
     pub environment: Environment,
     pub parts: Option<Parts>,
     /// What it says of a crash, if it is a core dump or a sanitizer's report.

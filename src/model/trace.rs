@@ -6,11 +6,11 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 
 use super::pool::BytePool;
-use super::secrets::is_environment;
+use super::secrets::{is_command_line, is_environment};
 use super::{
-    Counters, Detail, DetailId, Device, DeviceId, Diagnostic, Event, EventId, Flows, Launch, NameId, Names, Nanos,
-    Place, PlaceId, Process, ProcessId, Samples, Series, Source, SourceId, Span, Timing, Total, Transfer, Value,
-    fields,
+    ArgumentPolicy, Counters, Detail, DetailId, Device, DeviceId, Diagnostic, Event, EventId, Flows, Launch, NameId,
+    Names, Nanos, Place, PlaceId, Process, ProcessId, Samples, Series, Source, SourceId, Span, Timing, Total, Transfer,
+    Value, fields,
 };
 
 /// Index it with any of its ids: `trace[event.place]`, `&trace[event.name]`.
@@ -86,8 +86,19 @@ impl Trace {
         if let Detail::Transfer(transfer) = &self[event.detail] { Some(transfer) } else { None }
     }
 
+    /// An event's further facts, less any environment or command line.
     pub fn fields(&self, event: &Event) -> impl Iterator<Item = (&str, Value<'_>)> + use<'_> {
-        fields::unpack(self.fields.get(event.fields.0)).filter(|&(label, value)| !is_environment(label, value))
+        self.fields_with(event, ArgumentPolicy::Hide)
+    }
+
+    pub fn fields_with(
+        &self,
+        event: &Event,
+        policy: ArgumentPolicy,
+    ) -> impl Iterator<Item = (&str, Value<'_>)> + use<'_> {
+        fields::unpack(self.fields.get(event.fields.0)).filter(move |&(label, value)| {
+            !is_environment(label, value) && (policy == ArgumentPolicy::Show || !is_command_line(label, value))
+        })
     }
 
     pub fn field(&self, event: &Event, label: &str) -> Option<Value<'_>> {

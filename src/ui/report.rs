@@ -17,7 +17,7 @@ use super::timeline::{Parts, Viewport};
 use crate::analysis::compare::{Comparison, Settings};
 use crate::export::comparison::Report;
 use crate::export::report::{self, Figure, Subject};
-use crate::model::{Progress, Span};
+use crate::model::{ArgumentPolicy, Progress, Span};
 
 /// The width of the page's column, in points.
 const WIDTH: f32 = 1120.0;
@@ -26,7 +26,13 @@ const SCALE: f32 = 2.0;
 const FOOT_MARGIN: usize = 12;
 const TIMELINE: Parts = Parts { filter: false, keys: false, ..Parts::ALL };
 
-pub fn of_run(run: &Arc<Run>, name: &str, window: Span, progress: &Progress) -> io::Result<String> {
+pub fn of_run(
+    run: &Arc<Run>,
+    name: &str,
+    window: Span,
+    arguments: ArgumentPolicy,
+    progress: &Progress,
+) -> io::Result<String> {
     let draw = |subject: Subject<'_>| {
         let document = |host: &Host, actions: Vec<Action>| {
             let mut document = Document::new(Arc::clone(run), host);
@@ -49,7 +55,7 @@ pub fn of_run(run: &Arc<Run>, name: &str, window: Span, progress: &Progress) -> 
             }),
         }
     };
-    report::of_run(&run.trace, name, window, &draw, progress)
+    report::of_run(&run.trace, name, window, arguments, &draw, progress)
 }
 
 pub fn of_comparison(

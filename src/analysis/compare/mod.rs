@@ -38,7 +38,7 @@ pub use stepping::{StepChoice, Steps};
 
 use super::projection::Projection;
 use super::utilisation::{Usage, Utilisation};
-use crate::model::{Cancelled, Event, Kind, NameId, Nanos, Progress, Span, Trace, Warning};
+use crate::model::{ArgumentPolicy, Cancelled, Event, Kind, NameId, Nanos, Progress, Span, Trace, Warning};
 
 pub const RUN_NAMES: [&str; 2] = ["A", "B"];
 pub const DEFAULT_NOISE: f64 = 0.05;
@@ -52,11 +52,19 @@ pub struct Settings {
     pub step: StepChoice,
     /// Rows that the user paired, by their whole or short names.
     pub pairs: Vec<[String; 2]>,
+    /// Whether the set-up has each run's command line.
+    pub arguments: ArgumentPolicy,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { noise: DEFAULT_NOISE, windows: [Span::ALL; 2], step: StepChoice::default(), pairs: Vec::new() }
+        Self {
+            noise: DEFAULT_NOISE,
+            windows: [Span::ALL; 2],
+            step: StepChoice::default(),
+            pairs: Vec::new(),
+            arguments: ArgumentPolicy::Hide,
+        }
     }
 }
 
@@ -113,7 +121,7 @@ impl Comparison {
         let order = |row: &Row| (Reverse(row.lost.0.unsigned_abs()), Reverse(row.weight()), row.kind);
         rows.par_sort_by(|a, b| order(a).cmp(&order(b)).then_with(|| a.name().cmp(b.name())));
 
-        let setup = setup::describe(traces, &utilisation);
+        let setup = setup::describe(traces, &utilisation, settings.arguments);
         Ok(Self {
             noise: settings.noise,
             row_numbers: [0, 1].map(|side| number_rows(&rows, side)),

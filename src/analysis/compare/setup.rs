@@ -2,17 +2,21 @@
 
 use super::{Difference, RUN_NAMES, Row, Settings, StepChoice, Steps};
 use crate::analysis::utilisation::Utilisation;
-use crate::model::{Device, DiagnosticId, Timing, Trace, Warning, units};
+use crate::model::{ArgumentPolicy, Device, DiagnosticId, SourceId, Timing, Trace, Warning, units};
 
 const GPU: &str = "GPU";
 const PROFILER: &str = "Profiler";
 const RECORDING: &str = "Kind of recording";
 
 /// The facts that either run states, in A's order.
-pub(super) fn describe(traces: [&Trace; 2], utilisation: &[Utilisation; 2]) -> Vec<Difference> {
+pub(super) fn describe(
+    traces: [&Trace; 2],
+    utilisation: &[Utilisation; 2],
+    arguments: ArgumentPolicy,
+) -> Vec<Difference> {
     let mut labelled: Vec<(String, [Vec<String>; 2])> = Vec::new();
     for side in 0..2 {
-        for (label, value) in facts(traces[side], &utilisation[side]) {
+        for (label, value) in facts(traces[side], &utilisation[side], arguments) {
             let at = labelled.iter().position(|fact| fact.0 == label).unwrap_or_else(|| {
                 labelled.push((label, Default::default()));
                 labelled.len() - 1
@@ -27,7 +31,7 @@ pub(super) fn describe(traces: [&Trace; 2], utilisation: &[Utilisation; 2]) -> V
     labelled.into_iter().map(|(label, values)| Difference { label, values: values.map(joined) }).collect()
 }
 
-fn facts(trace: &Trace, utilisation: &Utilisation) -> Vec<(String, String)> {
+fn facts(trace: &Trace, utilisation: &Utilisation, arguments: ArgumentPolicy) -> Vec<(String, String)> {
     let usage = trace.devices.iter().zip(&utilisation.devices);
     let used = usage.filter(|(_, usage)| usage.active.is_some() || utilisation.all.active.is_none());
     let devices: Vec<&Device> = used.map(|(device, _)| device).collect();
@@ -40,7 +44,7 @@ fn facts(trace: &Trace, utilisation: &Utilisation) -> Vec<(String, String)> {
     facts.push(("GPUs used", (!devices.is_empty()).then(|| devices.len().to_string())));
     facts.extend(trace.sources.iter().map(|source| (PROFILER, Some(source.profiler.clone()))));
     facts.push((RECORDING, Some(recording.to_owned())));
-    facts.extend(trace.processes.iter().map(|process| ("Program", process.name.clone())).take(8));
+    facts.extend(trace.processes.iter().map(|process| ("Program", process.program().map(str::to_owned))).take(8));
     for device in &devices {
         facts.extend([
             ("Compute capability", device.compute_capability.map(|(major, minor)| format!("{major}.{minor}"))),
@@ -49,8 +53,9 @@ fn facts(trace: &Trace, utilisation: &Utilisation) -> Vec<(String, String)> {
             ("Memory", device.memory_bytes.map(|bytes| units::bytes(bytes as f64))),
         ]);
     }
-    let of_sources = trace.sources.iter().flat_map(|source| &source.properties);
-    let properties = of_sources.chain(devices.iter().flat_map(|device| &device.properties));
+    let sources = (0..trace.sources.len() as u32).map(SourceId);
+    let of_sources: Vec<_> = sources.flat_map(|source| trace.facts_of(source, arguments)).collect();
+    let properties = of_sources.iter().chain(devices.iter().flat_map(|device| &device.properties));
     facts.extend(properties.map(|(label, value)| (&**label, Some(value.clone()))));
     facts.into_iter().filter_map(|(label, value)| Some((label.to_owned(), value?))).collect()
 }

@@ -11,7 +11,7 @@ use std::path::Path;
 pub use self::sheets::Sheet;
 use super::file::{Error, Inputs};
 use super::table::write_csv_row;
-use crate::model::{Nanos, Progress, Span, Trace};
+use crate::model::{ArgumentPolicy, Nanos, Progress, Span, Trace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Type {
@@ -86,6 +86,7 @@ pub struct Dataset<'a> {
     pub window: Span,
     /// The first column of every table, by which the rows of many exports are told apart.
     pub run: &'a str,
+    pub arguments: ArgumentPolicy,
     pub progress: &'a Progress,
 }
 

@@ -73,7 +73,7 @@ impl Sheet {
             Self::Series => ("series", "file rank pid device $name $unit time_ns %value"),
             Self::Faults => ("faults", "file rank $exception $kernel $pc $source_file line count"),
             Self::Devices => ("devices", "file rank device $name $compute_capability multiprocessors memory_bytes"),
-            Self::Files => ("files", "file rank $name $format $profiler $timing origin_ns from_ns to_ns"),
+            Self::Files => ("files", "file rank $name $format $profiler $timing origin_ns from_ns to_ns $command"),
             Self::Warnings => ("warnings", "file rank $message count $id $file_name"),
         }
     }
@@ -158,7 +158,7 @@ impl Dataset<'_> {
             stream, Some(event.correlation).filter(|&number| number != 0),
             trace.transfer(event).and_then(|transfer| transfer.bytes), grid[0], grid[1], grid[2], block[0], block[1],
             block[2], launch.registers_per_thread, shared.reduce(u32::saturating_add), error,
-            chrome::details(trace, event).map(|details| details.to_string())
+            chrome::details(trace, event, self.arguments).map(|details| details.to_string())
         )
     }
 
@@ -251,7 +251,10 @@ impl Dataset<'_> {
                 Timing::CounterRun => "counter_run",
                 Timing::Untimed => "untimed",
             };
-            row!(sink, self in file, source.file_name(), source.format, &*source.profiler, timing, origin, from, to)
+            let program = source.command.as_ref().and_then(|command| command.program());
+            let command = trace.command_lines(file, self.arguments).first().copied().or(program);
+            let (name, profiler) = (source.file_name(), &*source.profiler);
+            row!(sink, self in file, name, source.format, profiler, timing, origin, from, to, command)
         })
     }
 }

@@ -18,7 +18,7 @@ use crate::analysis::utilisation::Utilisation;
 use crate::export::counters::{Block, subjects_within};
 use crate::export::{crash, listings};
 use crate::model::crash::Crash;
-use crate::model::{Kind, Progress, Span, SubjectKind, Timing, Trace, units};
+use crate::model::{ArgumentPolicy, Kind, Progress, SourceId, Span, SubjectKind, Timing, Trace, units};
 
 pub const MOST_ROWS: usize = 25;
 /// So many findings get a picture.
@@ -35,7 +35,14 @@ struct Writer<'a> {
     progress: &'a Progress,
 }
 
-pub fn of_run(trace: &Trace, name: &str, window: Span, draw: &Draw<'_>, progress: &Progress) -> io::Result<String> {
+pub fn of_run(
+    trace: &Trace,
+    name: &str,
+    window: Span,
+    arguments: ArgumentPolicy,
+    draw: &Draw<'_>,
+    progress: &Progress,
+) -> io::Result<String> {
     progress.begin("Summing up", 0);
     let summary = Summary::of(trace, window, Grouping::Name, progress)?;
     let utilisation = Utilisation::of(trace, window);
@@ -62,7 +69,7 @@ pub fn of_run(trace: &Trace, name: &str, window: Span, draw: &Draw<'_>, progress
     }
     writer.tables(&summary)?;
     writer.counters()?;
-    writer.recording();
+    writer.recording(arguments);
     Ok(writer.page.finish())
 }
 
@@ -236,7 +243,7 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn recording(&mut self) {
+    fn recording(&mut self, arguments: ArgumentPolicy) {
         let trace = self.trace;
         self.page.section("Recording");
         let mut warnings = trace.warning_texts();
@@ -246,11 +253,11 @@ impl Writer<'_> {
         }
         self.page.warnings(&warnings);
         self.page.side_by_side(|page| {
-            for source in trace.sources.iter().take(MOST_ITEMS) {
+            for (id, source) in (0..).map(SourceId).zip(&trace.sources).take(MOST_ITEMS) {
                 let profiler = [("Profiler".to_owned(), source.profiler.clone())];
                 page.group(|page| {
                     page.heading(&source.file_name());
-                    page.facts(&[&profiler[..], &source.properties].concat());
+                    page.facts(&[&profiler[..], &trace.facts_of(id, arguments)].concat());
                 });
             }
             for device in trace.devices.iter().take(MOST_ITEMS) {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use super::entry::{Entry, Row};
-use crate::model::{Builder, PlaceId, Process, Renumbering, Site};
+use crate::model::{Builder, CommandLine, PlaceId, Process, Renumbering, Site};
 
 #[derive(Debug, Default)]
 pub struct Rows {
@@ -85,7 +85,10 @@ impl Rows {
     /// Names only what has events: PyTorch names sixteen GPUs, whatever the machine has.
     pub fn name_all(&self, builder: &mut Builder, thread_name: fn(&str, Row) -> &str) {
         for (row, &place) in &self.threads {
-            if let Some(name) = self.thread_names.get(row) {
+            let Some(name) = self.thread_names.get(row) else { continue };
+            if self.process_names.get(&row.0) == Some(name) {
+                builder.name_place(place, CommandLine::from_title(name).program().unwrap_or("Main thread"));
+            } else {
                 builder.name_place(place, thread_name(name, *row));
             }
         }

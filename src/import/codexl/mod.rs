@@ -15,7 +15,7 @@ use super::error::{Cause, Result};
 use super::formats::{Format, Several};
 use super::input::Input;
 use super::text::{self, Likeness, Table};
-use crate::model::{Builder, DiagnosticId};
+use crate::model::{Builder, CommandLine, DiagnosticId};
 
 pub const TRACE: Format = Format {
     id: "codexl",
@@ -138,9 +138,9 @@ fn describe<'a>(lines: impl Iterator<Item = &'a str>, builder: &mut Builder) {
         Some(version) => format!("AMD CodeXL profiler {version}"),
         None => "AMD Stream Profiler".to_owned(),
     };
-    let command = [value(&["Application"]), value(&["ApplicationArgs", "ApplicationArg"])];
+    let (program, arguments) = (value(&["Application"]), value(&["ApplicationArgs", "ApplicationArg"]));
     let process = builder.process(0);
-    builder.name_process(process, command.into_iter().flatten().collect::<Vec<_>>().join(" ").trim());
+    builder.set_command(process, CommandLine::new(program.unwrap_or_default(), arguments.unwrap_or_default()));
     let variables = pairs.iter().filter(|pair| pair.0.trim() == "EnvVar");
     variables.for_each(|pair| builder.source.environment.add_list(pair.1, '\n'));
     let system = value(&["OsVersion", "OS Version"]).map(|system| system.trim_end_matches(" \\n \\l"));

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use crate::import::error::{Cause, Result};
 use crate::import::input::Input;
 use crate::import::{parts, text, xml};
-use crate::model::{Builder, Device};
+use crate::model::{Builder, CommandLine, Device};
 
 #[derive(Default)]
 struct Session {
     name: String,
-    program: String,
+    command: CommandLine,
     properties: Vec<(String, String)>,
     devices: Vec<Device>,
     passes: usize,
@@ -58,7 +58,7 @@ fn describe(session: Session, builder: &mut Builder) {
     builder.source.properties.extend(session.properties);
     builder.source.properties.push(("Counter passes".to_owned(), session.passes.to_string()));
     let process = builder.process(0);
-    builder.name_process(process, session.program.rsplit(['/', '\\']).next().unwrap_or_default());
+    builder.set_command(process, session.command);
     for described in session.devices {
         let id = builder.device(described.number);
         let device = builder.device_mut(id);
@@ -105,12 +105,13 @@ fn sessions(source: &str) -> Result<Vec<Session>> {
 
 fn session(element: &xml::Element) -> Session {
     let text = |name| element.text_of(name).unwrap_or_default().trim_matches('"').to_owned();
-    let facts = [("Program", "progpath"), ("Arguments", "progargs"), ("Recorded", "datetime")];
-    let facts = facts.into_iter().map(|(label, name)| (label.to_owned(), text(name)));
+    let command = CommandLine::new(&text("progpath"), &text("progargs"));
+    let facts = [("Program", command.program().unwrap_or_default().to_owned()), ("Recorded", text("datetime"))];
+    let facts = facts.into_iter().map(|(label, value)| (label.to_owned(), value));
     let contexts = element.children("device").flat_map(|device| device.children("context"));
     Session {
         name: text("name"),
-        program: text("progpath"),
+        command,
         // A month's name in another script was saved as question marks.
         properties: facts.filter(|(_, value)| !value.is_empty() && !value.contains("??")).collect(),
         devices: element.children("device").map(device).collect(),

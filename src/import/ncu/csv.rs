@@ -7,7 +7,8 @@ use crate::import::error::{Cause, Result};
 use crate::import::input::Input;
 use crate::import::text::{self, Column, NumberError, Row, Table};
 use crate::model::{
-    Advice, Builder, Counter, CounterId, CounterUnit, DiagnosticId, Launch, Severity, Subject, SubjectId, SubjectKind,
+    Advice, Builder, CommandLine, Counter, CounterId, CounterUnit, DiagnosticId, Launch, Severity, Subject, SubjectId,
+    SubjectKind,
 };
 
 pub const HEADER: &[&str] = &["Kernel Name", "Process Name|Host Name"];
@@ -62,7 +63,7 @@ impl Launches {
     fn add(&self, row: &Row<'_>, builder: &mut Builder) -> Result<SubjectId> {
         let [_, pid, program, kernel, grid, block, device, capability, calls] = self.columns;
         let process = builder.process(row.integer(pid)?.unwrap_or(0));
-        builder.name_process(process, row.text(program));
+        builder.set_command(process, CommandLine::parse(row.text(program)));
         let device = builder.device(row.integer(device).ok().flatten().unwrap_or(0));
         // A spreadsheet saves 9.0 as 9, or as 9,00.
         let mut version = row.text(capability).split(['.', ',']);

@@ -19,7 +19,7 @@ use super::{NO_DATA, lines, metrics};
 use crate::import::error::{Cause, Result};
 use crate::import::input::Input;
 use crate::model::{
-    Advice, Builder, CounterId, DiagnosticId, Launch, Severity, Subject, SubjectId, SubjectKind, demangle,
+    Advice, Builder, CommandLine, CounterId, DiagnosticId, Launch, Severity, Subject, SubjectId, SubjectKind, demangle,
 };
 
 pub const MAGIC: &[u8] = b"NVR\0";
@@ -131,7 +131,7 @@ impl State {
         if let Some(process) = &header.process {
             self.pid = process.pid;
             let id = builder.process(process.pid);
-            builder.name_process(id, &text(&process.name));
+            builder.set_command(id, CommandLine::parse(&text(&process.name)));
         }
         for version in header.session.iter().flat_map(|session| &session.versions) {
             let value = text(&version.text).into_owned();

@@ -2,7 +2,7 @@
 
 use super::{Export, pid, tid};
 use crate::import::error::Result;
-use crate::model::{Builder, DiagnosticId};
+use crate::model::{ArgumentFilter, Builder, CommandLine, DiagnosticId};
 
 pub fn read(export: &Export<'_>, builder: &mut Builder) -> Result<()> {
     recording(export, builder)?;
@@ -39,13 +39,28 @@ fn recording(export: &Export<'_>, builder: &mut Builder) -> Result<()> {
         source.properties.push((label.to_owned(), value.text().into_owned()));
     })?;
     source.properties.retain(|property| !property.1.is_empty());
+    source.command = launched_command(export)?;
+    let filter = ArgumentFilter::of(source.command.clone());
     database.each("DIAGNOSTIC_EVENT", ["severity", "text"], |[severity, text]| {
         let text = text.text();
         let says_data_is_missing = ["not all", "lost", "dropped"].iter().any(|word| text.to_lowercase().contains(word));
         if severity.id() == ERROR || (severity.id() == 2 && says_data_is_missing) {
+            let text = filter.apply(&text);
             builder.warn(DiagnosticId::ProfilerMessage, &format!("The profiler reported: {}", text.trim()));
         }
     })
+}
+
+fn launched_command(export: &Export<'_>) -> Result<Option<CommandLine>> {
+    let mut words = Vec::new();
+    export.database.each("META_DATA_CAPTURE", ["name", "value"], |[name, value]| {
+        if name.text() == "PROCESS_0:COMMAND" {
+            words.insert(0, value.text().into_owned());
+        } else if name.text().starts_with("PROCESS_0:ARGUMENT_") {
+            words.push(value.text().into_owned());
+        }
+    })?;
+    Ok((!words.is_empty()).then(|| CommandLine::from_words(&words)))
 }
 
 fn devices(export: &Export<'_>, table: &str, builder: &mut Builder) -> Result<()> {
@@ -99,6 +114,7 @@ fn names(export: &Export<'_>, builder: &mut Builder) -> Result<()> {
         if pid(thread) == tid(thread) {
             let process = builder.process(pid(thread));
             builder.name_process(process, name);
+            builder.name_place(place, CommandLine::from_title(name).program().unwrap_or("Main thread"));
         }
     })?;
     database.each("PROCESSES", ["globalPid", "name"], |[process, name]| {

@@ -15,7 +15,8 @@ use super::input::Input;
 use super::text::{self, Ending, Notation, NumberError, Votes};
 use crate::model::units::Unit;
 use crate::model::{
-    Builder, CounterId, DiagnosticId, Kind, Nanos, Record, SeriesStyle, Site, Subject, SubjectId, SubjectKind,
+    Builder, CommandLine, CounterId, DiagnosticId, Kind, Nanos, Record, SeriesStyle, Site, Subject, SubjectId,
+    SubjectKind,
 };
 
 pub const STAT: Format = Format {
@@ -95,7 +96,7 @@ fn read(input: &Input, builder: &mut Builder) -> Result<()> {
         None,
     );
     let process = builder.process(0);
-    builder.name_process(process, output.command.as_deref().unwrap_or_default());
+    builder.set_command(process, CommandLine::parse(output.command.as_deref().unwrap_or_default()));
 
     let mut votes = Votes::default();
     for reading in &output.readings {

@@ -20,9 +20,14 @@ enum Part {
 
 pub fn parse(text: &str) -> Output {
     let (mut output, mut part) = (Output::default(), Part::Outside);
+    let mut heading_end = 0;
     for (offset, line) in text::lines(text) {
-        if let Some(rest) = line.trim().strip_prefix(HEADING) {
-            let command = rest.split_once('\'').and_then(|(_, rest)| rest.rsplit_once('\''));
+        if offset < heading_end {
+            continue;
+        } else if line.trim().starts_with(HEADING) {
+            let heading = whole_heading(&text[offset..]).unwrap_or(line);
+            heading_end = offset + heading.len();
+            let command = heading.split_once('\'').and_then(|(_, rest)| rest.rsplit_once('\''));
             output.command = command.map(|(command, _)| command.to_owned());
             part = Part::Run;
         } else if is_heading(line) {
@@ -48,6 +53,13 @@ pub fn ending(line: &str) -> Ending {
     } else {
         Ending::Cut
     }
+}
+
+/// The heading at the start of `text`. It has several lines if an argument has, and those are no readings.
+fn whole_heading(text: &str) -> Option<&str> {
+    let is_last = |line: &str| line.trim_end().ends_with("':") || line.trim_end().ends_with(" runs):");
+    let mut lines = text::lines(text).take_while(|(offset, line)| *offset == 0 || !is_heading(line));
+    lines.find(|(_, line)| is_last(line)).map(|(offset, line)| &text[..offset + line.len()])
 }
 
 /// An empty line, or one that holds only a further metric.

@@ -11,7 +11,7 @@ use super::recording::{Call, Dispatch, OnGpu, Recording, copying_gpu, direction,
 use crate::import::error::{Cause, Result};
 use crate::import::input::Input;
 use crate::import::text;
-use crate::model::{Builder, DiagnosticId, Kind, Nanos, Value};
+use crate::model::{Builder, CommandLine, DiagnosticId, Kind, Nanos, Value};
 
 const GPU_AGENT: u64 = 2;
 
@@ -195,7 +195,7 @@ pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
     for process in &file.processes {
         input.progress.check()?;
         let id = recording.builder.process(process.metadata.pid);
-        recording.builder.name_process(id, &process.metadata.command.join(" "));
+        recording.builder.set_command(id, CommandLine::from_words(&process.metadata.command));
         let gpus = process.add_gpus(&mut recording);
         process.add_calls(&mut recording);
         process.add_dispatches(&gpus, &mut recording);

@@ -9,7 +9,7 @@ use super::{sizes, strings};
 use crate::import::database::{Cell, Database};
 use crate::import::error::Result;
 use crate::import::input::Input;
-use crate::model::{Builder, DiagnosticId, FieldsId, Kind, Value};
+use crate::model::{Builder, CommandLine, DiagnosticId, FieldsId, Kind, Value};
 
 pub const DISPATCH_TABLE: &str = "rocpd_kernel_dispatch";
 
@@ -92,7 +92,7 @@ impl Tables<'_> {
             variables.iter().for_each(|(name, value)| recording.builder.source.environment.add(name, value));
             self.pids.extend(id.int().zip(pid.size()));
             let process = recording.builder.process(pid.size().unwrap_or(0));
-            recording.builder.name_process(process, &command.text());
+            recording.builder.set_command(process, CommandLine::parse(&command.text()));
         })?;
         database
             .each(&self.name("info_thread"), ["id", "tid"], |[id, tid]| self.tids.extend(id.int().zip(tid.size())))?;

@@ -16,6 +16,7 @@ pub enum Dialog {
     HowToOpen(Vec<PathBuf>),
     ChooseRuns(choose_runs::Choice),
     ChoosePart(choose_part::Choice),
+    ExportOptions { what: commands::Export, includes_arguments: bool },
     Shortcuts,
     Unsaved { tab: u64, afterwards: Afterwards },
     Alert { title: String, message: String },
@@ -35,6 +36,9 @@ impl App {
             Some(Dialog::ChoosePart(choice)) => choice.show(context, &self.inbox),
             Some(Dialog::HowToOpen(paths)) => self.ask_how_to_open(context, paths),
             Some(Dialog::ChooseRuns(choice)) => self.show_run_choice(context, choice),
+            Some(Dialog::ExportOptions { what, includes_arguments }) => {
+                self.show_export_options(context, *what, includes_arguments)
+            }
             Some(Dialog::Shortcuts) => dialog(context, "Keyboard shortcuts", 660.0, list_shortcuts),
             Some(Dialog::Unsaved { tab, afterwards }) => self.show_unsaved(context, *tab, *afterwards),
             Some(Dialog::Alert { title, message }) => show_alert(context, title, message),

@@ -7,11 +7,13 @@ use std::time::Duration;
 
 use egui::{Align2, Area, Context, Frame, Id, Label, Order, ProgressBar, Rect, Ui, vec2};
 
+use super::dialogs::Dialog;
 use super::{App, Content, Errand, Tab};
+use crate::analysis::compare::Settings;
 use crate::export::chrome;
 use crate::export::dataset::{Dataset, Encoding};
 use crate::export::file::{Error, Inputs};
-use crate::model::{Progress, Span};
+use crate::model::{ArgumentPolicy, Progress, Span};
 use crate::ui::commands::{Export, REVEAL};
 use crate::ui::document::Document;
 use crate::ui::grid::saving::{self, Saving, Shown};
@@ -19,7 +21,7 @@ use crate::ui::host::{Job, Pick};
 use crate::ui::raster::Shot;
 use crate::ui::report;
 use crate::ui::theme::palette;
-use crate::ui::widgets::{Icon, dialog, from_right, icon_button, link};
+use crate::ui::widgets::{Icon, dialog, from_right, icon_button, link, primary_button};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(60);
 const FAILED: &str = "The export failed";
@@ -46,7 +48,51 @@ impl App {
             }
     }
 
+    /// The system's save dialog has no room for a checkbox, so a run with arguments gets a sheet before it.
     pub(super) fn export(&mut self, what: Export) {
+        let has_arguments = match (what, self.comparison().and_then(|compare| compare.compared())) {
+            (Export::Picture | Export::Table, _) => false,
+            (Export::Report, Some(compared)) => compared.runs.iter().any(|run| run.trace.has_arguments()),
+            _ => self.document().is_some_and(|document| document.run.trace.has_arguments()),
+        };
+        if has_arguments {
+            self.dialog = Some(Dialog::ExportOptions { what, includes_arguments: false });
+        } else {
+            self.export_with(what, ArgumentPolicy::Hide);
+        }
+    }
+
+    /// Returns whether the sheet is done.
+    pub(super) fn show_export_options(
+        &mut self,
+        context: &Context,
+        what: Export,
+        includes_arguments: &mut bool,
+    ) -> bool {
+        let title = match what {
+            Export::Chrome => "Export Chrome JSON",
+            Export::Parquet => "Export Parquet Tables",
+            _ => "Export Report",
+        };
+        let (mut is_confirmed, mut is_cancelled) = (context.input(|input| input.key_pressed(egui::Key::Enter)), false);
+        let is_dismissed = dialog(context, title, 360.0, |ui| {
+            ui.checkbox(includes_arguments, "Include the program’s arguments");
+            ui.weak("Arguments can hold passwords and tokens. Without them, the export has only the program’s name.");
+            ui.add_space(8.0);
+            ui.horizontal(|ui| {
+                from_right(ui, |ui| {
+                    is_confirmed |= primary_button(ui, "Continue").clicked();
+                    is_cancelled = ui.button("Cancel").clicked();
+                })
+            });
+        });
+        if is_confirmed && !is_cancelled {
+            self.export_with(what, ArgumentPolicy::show_if(*includes_arguments));
+        }
+        is_confirmed || is_cancelled || is_dismissed
+    }
+
+    fn export_with(&mut self, what: Export, arguments: ArgumentPolicy) {
         match (what, self.comparison()) {
             (Export::Picture, _) => {
                 self.pick_path(Pick::Save(self.proposed_path(".png")), |app, path| app.exports.picture = Some(path))
@@ -56,19 +102,19 @@ impl App {
             }
             (Export::Report, Some(compare)) => {
                 let Some(runs) = compare.compared().map(|compared| compared.runs.clone()) else { return };
-                let (origins, settings) =
-                    (compare.runs.each_ref().map(|run| run.origin.clone()), compare.view.settings.clone());
+                let origins = compare.runs.each_ref().map(|run| run.origin.clone());
+                let settings = Settings { arguments, ..compare.view.settings.clone() };
                 self.ask_and_write(self.proposed_path(".html"), move |inputs, path, progress| {
                     let page = || report::of_comparison(&runs, &origins, &settings, progress);
                     inputs.write(path, |out| out.write_all(page()?.as_bytes()))
                 });
             }
-            _ => self.export_run(what),
+            _ => self.export_run(what, arguments),
         }
     }
 
     /// Of a comparison, the run that has the focus. A measured span limits it.
-    fn export_run(&mut self, what: Export) {
+    fn export_run(&mut self, what: Export, arguments: ArgumentPolicy) {
         let (Some(Document { run, view, .. }), Some(tab)) = (self.document(), self.active_tab()) else { return };
         let (run, name) = (Arc::clone(run), tab.origin.title());
         let loaded = tab.options.part.filter(|_| run.trace.is_partial);
@@ -83,13 +129,16 @@ impl App {
         };
         self.ask_and_write(self.proposed_path(&format!("{side}{part}{ending}")), move |inputs, path, progress| {
             match what {
-                Export::Chrome => chrome::write(&run.trace, window, inputs, path, progress),
-                Export::Parquet => Dataset { trace: &run.trace, window, run: &name, progress }.write_folder(
+                Export::Chrome => chrome::write(&run.trace, window, arguments, inputs, path, progress),
+                Export::Parquet => Dataset { trace: &run.trace, window, run: &name, arguments, progress }.write_folder(
                     Encoding::Parquet,
                     inputs,
                     path,
                 ),
-                _ => inputs.write(path, |out| out.write_all(report::of_run(&run, &name, window, progress)?.as_bytes())),
+                _ => {
+                    let page = || report::of_run(&run, &name, window, arguments, progress);
+                    inputs.write(path, |out| out.write_all(page()?.as_bytes()))
+                }
             }
         });
     }

@@ -1,9 +1,9 @@
 //! The panel at the right: the selected event with its links, or the run as a whole.
 
-mod environment;
 mod facts;
 pub mod notes;
 mod overview;
+mod secrets;
 
 use std::sync::Arc;
 
@@ -68,6 +68,7 @@ impl Inspector {
             section(ui, title);
             facts.iter().for_each(|(label, value)| _ = fact(ui, label, value));
         }
+        secrets::of_event(ui, trace, event);
         self.counters.of_event(ui, id, scene, actions);
         on_gpu(ui, id, scene, actions);
         links(ui, id, scene, actions);

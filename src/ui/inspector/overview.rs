@@ -2,7 +2,7 @@
 
 use egui::{RichText, Ui};
 
-use crate::model::{Span, Timing, units};
+use crate::model::{SourceId, Span, Timing, units};
 use crate::ui::document::{Action, MarkKind, Scene, Target};
 use crate::ui::theme;
 use crate::ui::widgets::{fact, link, section};
@@ -34,11 +34,11 @@ pub fn run(ui: &mut Ui, scene: &Scene<'_>) {
         fact(ui, "Compute utilisation", &units::percent(utilisation.compute_share(&utilisation.all)))
             .on_hover_text("The share of the whole run with a kernel running, as Visual Profiler gives it");
     }
-    for source in trace.sources.iter().take(MOST_FILES) {
+    for (id, source) in (0..).map(SourceId).zip(&trace.sources).take(MOST_FILES) {
         section(ui, &if trace.sources.len() > 1 { source.file_name() } else { "Recording".to_owned() });
         fact(ui, "Profiler", &source.profiler);
         source.properties.iter().for_each(|(label, value)| _ = fact(ui, label, value));
-        super::environment::show(ui, &source.environment);
+        super::secrets::of_source(ui, trace, id);
     }
     if trace.sources.len() > MOST_FILES {
         section(ui, &format!("And {}", units::counted(trace.sources.len() - MOST_FILES, "more file")));

@@ -1,5 +1,6 @@
 //! Exports: what they hold, what they must not hold, and where they may be written.
 
+mod arguments;
 mod chrome;
 mod files;
 mod replacing;

@@ -1,10 +1,9 @@
-//! The profiled process's environment is shown when asked for, and goes nowhere else.
+//! The profiled process's environment and arguments are shown when asked for, and go nowhere else.
 
 use std::path::{Path, PathBuf};
 
 use parquet::file::reader::SerializedFileReader;
 use serde_json::json;
-use warpglass::model::{Builder, SourceId, Trace};
 
 use super::{entries, every_printout, export, exported, try_export};
 use crate::databases;
@@ -64,13 +63,13 @@ fn planted(secret: &str) -> (tempfile::TempDir, Vec<(PathBuf, bool)>) {
          INSERT INTO rocpd_info_process_u VALUES (1, 7, './solve', '{{\"TOKEN\": \"{secret}\"}}');"
     );
     rusqlite::Connection::open(folder.path().join("rocpd")).unwrap().execute_batch(&rocpd).unwrap();
-    std::fs::write(folder.path().join("ncu"), ncu_report(secret)).unwrap();
+    std::fs::write(folder.path().join("ncu"), ncu_report(&format!("env TOKEN={secret} ./solve"))).unwrap();
     let files = entries(folder.path()).into_iter().map(|path| (path.clone(), !path.ends_with("nvvp"))).collect();
     (folder, files)
 }
 
-/// One launch, by a process whose command line sets a variable.
-fn ncu_report(secret: &str) -> Vec<u8> {
+/// One launch, by a process with this command line.
+pub fn ncu_report(command: &str) -> Vec<u8> {
     fn field(tag: u32, content: impl AsRef<[u8]>) -> Vec<u8> {
         let mut bytes = Vec::new();
         prost::encoding::bytes::encode(tag, &content.as_ref().to_vec(), &mut bytes);
@@ -78,12 +77,12 @@ fn ncu_report(secret: &str) -> Vec<u8> {
     }
     let framed = |message: &[u8]| [&(message.len() as u32).to_le_bytes(), message].concat();
     let launch = framed(&field(5, "k"));
-    let process = field(6, field(3, format!("env TOKEN={secret} ./solve")));
+    let process = field(6, field(3, command));
     let header = [vec![2 << 3, 1, 5 << 3, launch.len() as u8], process].concat();
     [b"NVR\0".to_vec(), framed(&[1 << 3, 7]), framed(&header), launch].concat()
 }
 
-fn parquet_text(path: &Path) -> String {
+pub fn parquet_text(path: &Path) -> String {
     let rows = SerializedFileReader::try_from(path).unwrap().into_iter();
     rows.map(|row| row.unwrap().to_string()).collect()
 }
@@ -122,36 +121,17 @@ fn no_picture_or_report_depends_on_a_secret() {
 }
 
 #[test]
-fn the_window_shows_the_environment_only_when_asked() {
+fn the_window_shows_a_secret_only_when_asked() {
     let (_folder, files) = planted("hunter2");
     for (file, can_show) in files {
         let mut window = Window::opened(&file);
         assert!(!window.shows("hunter2") && !format!("{:?}", window.trace().sources).contains("hunter2"));
-        assert_eq!(window.shows("Show the environment"), can_show, "{}", file.display());
-        if can_show {
-            window.click("Show the environment");
+        let link = ["Show the environment", "Show the command line"].into_iter().find(|link| window.shows(link));
+        assert_eq!(link.is_some(), can_show, "{}", file.display());
+        if let Some(link) = link {
+            window.click(link);
             assert!(window.shows("hunter2"), "{}", file.display());
             assert!(!file.ends_with("built.sqlite") || window.shows("LIST: a;b"));
         }
-    }
-}
-
-#[test]
-fn a_command_line_keeps_its_arguments_and_loses_its_variables() {
-    for (command, shown) in [
-        ("a=1 B='x y' ./run lr=0.1 --steps=4", "a=(hidden) B=(hidden) ./run lr=0.1 --steps=4"),
-        (
-            "srun --export=ALL,HF_TOKEN=x /usr/bin/env key=y ./run",
-            "srun --export=ALL,HF_TOKEN=(hidden) /usr/bin/env key=(hidden) ./run",
-        ),
-        ("run --hf_token x --api-key=y --num-tokens 5", "run --hf_token (hidden) --api-key=(hidden) --num-tokens 5"),
-        ("sh -c 'cd a; KEY=x ./run'", "sh -c 'cd a; KEY=(hidden)"),
-    ] {
-        let mut builder = Builder::new(SourceId(0));
-        let process = builder.process(1);
-        builder.name_process(process, command);
-        let mut trace = Trace::from_builders(vec![builder]).unwrap();
-        trace.hide_secrets();
-        assert_eq!(trace.processes[0].name.as_deref(), Some(shown));
     }
 }

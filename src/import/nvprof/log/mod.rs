@@ -15,7 +15,7 @@ use crate::import::error::{Cause, Result};
 use crate::import::input::Input;
 use crate::import::text::{self, Table};
 use crate::import::{foreign, parts};
-use crate::model::{Builder, DeviceId, DiagnosticId, Kind, SubjectId, Total};
+use crate::model::{ArgumentFilter, Builder, CommandLine, DeviceId, DiagnosticId, Kind, SubjectId, Total};
 pub use outline::likenesses;
 use outline::{Run, Section, Shape};
 use values::Rows;
@@ -36,7 +36,7 @@ pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
     let run = runs.swap_remove(chosen);
     if run.sections.is_empty() && !run.is_empty_result {
         let why = run.problems.iter().find(|problem| problem.starts_with("Error"));
-        let why = why.map(|error| format!(". nvprof says \"{error}\""));
+        let why = why.map(|error| format!(". nvprof says \"{}\"", argument_filter(&run).apply(error)));
         let why = why.or_else(|| Some(format!(": {}", foreign::incomplete_table(&csv)?))).unwrap_or_default();
         return Err(Cause::Damaged(format!("this log of nvprof's holds no table of results{why}")));
     }
@@ -58,12 +58,15 @@ fn describe(run: &Run<'_>, builder: &mut Builder) {
     builder.source.profiler = "nvprof".to_owned();
     for &(pid, command) in &run.commands {
         let process = builder.process(pid);
-        builder.name_process(process, command);
+        builder.set_command(process, CommandLine::parse(command));
     }
-    builder.source.properties.extend(run.commands.first().map(|first| ("Command".to_owned(), first.1.to_owned())));
+    if let Some(program) = builder.source.command.as_ref().and_then(CommandLine::program) {
+        builder.source.properties.push(("Program".to_owned(), program.to_owned()));
+    }
+    let filter = argument_filter(run);
     for problem in &run.problems {
-        builder
-            .warn(DiagnosticId::ProfilerMessage, &format!("nvprof says: {}", problem.trim_start_matches("Warning: ")));
+        let problem = filter.apply(problem.trim_start_matches("Warning: "));
+        builder.warn(DiagnosticId::ProfilerMessage, &format!("nvprof says: {problem}"));
     }
     builder.warn_many(DiagnosticId::UnreadData, "A table with unknown columns was left out", run.unknown_tables, None);
     if run.has_system_table {
@@ -73,6 +76,10 @@ fn describe(run: &Run<'_>, builder: &mut Builder) {
         let name = builder.name("CPU page fault");
         builder.push_total(summary::bare_total(Kind::PageFault, name, count));
     }
+}
+
+fn argument_filter(run: &Run<'_>) -> ArgumentFilter {
+    ArgumentFilter::of(run.commands.iter().map(|(_, line)| CommandLine::parse(line)))
 }
 
 /// What the tables of one run share.

@@ -90,7 +90,7 @@ impl Panes {
             Pane::Changes => self.changes.show(ui, scene, actions),
             Pane::Counters => self.counters.show(ui, scene, actions),
             Pane::Findings => self.findings.show(ui, scene, actions),
-            Pane::Setup => self.setup.show(ui, scene),
+            Pane::Setup => self.setup.show(ui, scene, actions),
             Pane::Notes => notes::show(ui, &mut self.notes, scene, actions),
         });
     }

@@ -2,10 +2,12 @@
 
 use egui::Ui;
 
-use crate::analysis::compare::RUN_NAMES;
-use crate::ui::compare::Scene;
+use crate::analysis::compare::{RUN_NAMES, Settings};
+use crate::model::ArgumentPolicy;
+use crate::ui::compare::{Action, Scene};
 use crate::ui::grid::{Cell, Column, Contents, Grid};
 use crate::ui::theme::palette;
+use crate::ui::widgets::bar;
 
 #[derive(Default)]
 pub struct SetupPane {
@@ -13,7 +15,16 @@ pub struct SetupPane {
 }
 
 impl SetupPane {
-    pub fn show(&mut self, ui: &mut Ui, scene: &Scene<'_>) {
+    pub fn show(&mut self, ui: &mut Ui, scene: &Scene<'_>, actions: &mut Vec<Action>) {
+        if scene.compared.runs.iter().any(|run| run.trace.has_arguments()) {
+            let mut is_shown = scene.view.settings.arguments == ArgumentPolicy::Show;
+            if bar(ui, 32.0, palette(ui).canvas, |ui| ui.checkbox(&mut is_shown, "Show the programs’ arguments"))
+                .changed()
+            {
+                let arguments = ArgumentPolicy::show_if(is_shown);
+                actions.push(Action::Set(Settings { arguments, ..scene.view.settings.clone() }));
+            }
+        }
         let (facts, colors) = (&scene.compared.comparison.setup, palette(ui));
         let [a, b] = RUN_NAMES.map(|name| Column::name(name, 240.0));
         let columns = [Column::text("Fact", 240.0), a, b, Column::text("Difference", 200.0)];
