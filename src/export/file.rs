@@ -45,11 +45,6 @@ impl From<Cancelled> for io::Error {
     }
 }
 
-/// Fails if writing `path` would destroy a profile or a workspace. Warpglass's own exports may be replaced.
-pub fn check_replaceable(path: &Path) -> Result<(), Error> {
-    Inputs::default().check(path)
-}
-
 /// What the file at `target` holds, unless it must be kept. `path` is the user's name for it.
 fn replaceable_content(path: &Path, target: &Path) -> Result<Content, Error> {
     let protected = |what| Err(Error::Protected(path.to_owned(), what));

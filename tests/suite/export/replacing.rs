@@ -5,7 +5,7 @@ use std::io::Write;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use warpglass::export::file::check_replaceable;
+use warpglass::export::file::Inputs;
 use warpglass::import::{Content, FORMATS};
 use warpglass::ui::commands::{Command, Export};
 use warpglass::ui::document::Action;
@@ -162,7 +162,7 @@ fn every_recording_of_the_corpus_is_spared() {
     for path in warpglass::base::fs::walk(&corpus).flatten() {
         let is_small = path.metadata().unwrap().len() < 200_000;
         if is_small && let Ok(trace) = crate::support::try_load(&[&path]) {
-            assert!(check_replaceable(&path).is_err(), "{}", path.display());
+            assert!(Inputs::default().check(&path).is_err(), "{}", path.display());
             formats.insert(trace.sources[0].format);
         }
     }
