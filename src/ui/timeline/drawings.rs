@@ -104,7 +104,7 @@ impl Drawings {
         }
 
         for group in [0..lanes.len(), lanes.len()..layers.len()].into_iter().filter(|group| !group.is_empty()) {
-            painter.add(self.strips.mesh(scale, group.clone().map(|index| (index, layers[index].y))));
+            painter.extend(self.strips.shapes(scale, group.clone().map(|index| (index, layers[index].y))));
             painter.extend(self.kept[group].iter().flat_map(|kept| kept.drawing.shapes.iter().cloned()));
         }
         if self.kept.iter().any(|kept| kept.exact.is_some() || !kept.drawing.uncaptioned.is_empty()) {

@@ -3,6 +3,7 @@
 mod arguments;
 mod chrome;
 mod files;
+mod narrow_events;
 mod replacing;
 mod report;
 mod secrets;
