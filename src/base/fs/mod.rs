@@ -2,8 +2,10 @@
 
 mod atomic;
 mod destination;
+mod lock;
 mod walk;
 
 pub use atomic::{AtomicFile, copy_private, failure_reason, folder_of, write};
 pub use destination::Destination;
-pub use walk::{MAX_DEPTH, Skipped, SkippedBecause, files_in, name_order, walk};
+pub use lock::FolderLock;
+pub use walk::{MAX_DEPTH, Skipped, SkippedBecause, entries_within, files_in, name_order, walk};

@@ -81,6 +81,12 @@ pub fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     entries(folder, 1, |_| true).flatten().filter(|entry| entry.file_type().is_file()).map(DirEntry::into_path)
 }
 
+/// The readable files and folders at most `levels` below `folder`, in the order of [`walk`]. A folder is entered under
+/// each name that leads to it.
+pub fn entries_within(folder: &Path, levels: usize) -> impl Iterator<Item = PathBuf> + use<> {
+    entries(folder, levels, |_| true).flatten().filter(|entry| entry.depth() > 0).map(DirEntry::into_path)
+}
+
 fn entries<F: FnMut(&DirEntry) -> bool>(
     folder: &Path,
     depth: usize,
