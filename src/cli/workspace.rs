@@ -77,7 +77,13 @@ pub fn load(
             units::exact_time(part.end)
         )
     });
-    let remarks = opened.found[run].iter().filter_map(remark).map(|text| (DiagnosticId::ChangedFile, text));
+    let mut found = opened.found[run].clone();
+    for (file, &now) in found.iter_mut().zip(&fingerprints) {
+        if file.has_changed(now) {
+            file.state = State::Changed;
+        }
+    }
+    let remarks = found.iter().filter_map(remark).map(|text| (DiagnosticId::ChangedFile, text));
     for (id, text) in remarks.chain(part.map(|text| (DiagnosticId::PartialRun, text))) {
         let file = Some(opened.path.clone());
         trace.diagnostics.push(Diagnostic { id, source: SourceId(0), file, text, count: 1, first_byte: None });

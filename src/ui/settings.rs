@@ -45,9 +45,35 @@ impl Settings {
     pub fn remember(&mut self, run: &[PathBuf]) {
         // What is not on this machine, such as `host:path`, stays as it was given.
         let whole = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
-        let run: Vec<PathBuf> = run.iter().map(whole).collect();
+        self.put_first(run.iter().map(whole).collect());
+    }
+
+    /// Takes the recent files and hosts of `theirs`, which another window stored, and puts before them those that were
+    /// used here since `base`.
+    pub fn merge_recent(&mut self, base: &Self, theirs: &Self) {
+        let is_cleared = self.recent.is_empty() && !base.recent.is_empty();
+        if !is_cleared {
+            let ours = std::mem::replace(&mut self.recent, theirs.recent.clone());
+            for run in used_since(&base.recent, &ours).iter().rev() {
+                self.put_first(run.clone());
+            }
+        }
+        let ours = std::mem::replace(&mut self.remote.hosts, theirs.remote.hosts.clone());
+        for host in used_since(&base.remote.hosts, &ours).iter().rev() {
+            self.remote.visit(&host.name).clone_from(host);
+        }
+    }
+
+    fn put_first(&mut self, run: Vec<PathBuf>) {
         self.recent.retain(|other| *other != run);
         self.recent.insert(0, run);
         self.recent.truncate(MOST_RECENT);
     }
+}
+
+/// Of a list with the latest first, the entries that have come to the front. The others are in their old order.
+fn used_since<'a, T: PartialEq>(old: &[T], new: &'a [T]) -> &'a [T] {
+    let mut old = old.iter().rev();
+    let unmoved = new.iter().rev().take_while(|entry| old.any(|other| other == *entry)).count();
+    &new[..new.len() - unmoved]
 }

@@ -14,6 +14,9 @@ use crate::ui::host::Host;
 /// The room that the Mac's three window buttons take from the tab bar.
 const WINDOW_BUTTONS_WIDTH: f32 = 70.0;
 
+/// Beside the settings.
+const RECOVERY_FOLDER: &str = "recovery";
+
 /// What the shell needs from outside.
 pub struct Parts {
     pub host: Host,
@@ -28,6 +31,8 @@ pub struct Parts {
 pub struct Shell {
     pub app: App,
     parts: Parts,
+    /// What this window read or wrote last. `parts.stored` has the size as it is now.
+    saved: Stored,
     title: String,
     /// The tabs whose load is in the log.
     logged: BTreeSet<u64>,
@@ -40,7 +45,8 @@ impl Shell {
         let mut app = App::new(parts.host.clone(), parts.stored.settings.clone(), chrome);
         app.inbox = parts.arrivals.inbox.clone();
         parts.arrivals.attach(&parts.host.context);
-        Self { app, parts, title: String::new(), logged: BTreeSet::new() }
+        app.keep_recovery_copies(parts.settings_file.with_file_name(RECOVERY_FOLDER));
+        Self { app, saved: parts.stored.clone(), parts, title: String::new(), logged: BTreeSet::new() }
     }
 
     pub fn show(&mut self, ui: &mut Ui) {
@@ -61,9 +67,11 @@ impl Shell {
     pub fn save(&mut self) {
         let Parts { stored, settings_file, log, .. } = &mut self.parts;
         stored.settings.clone_from(&self.app.settings);
-        if let Err(error) = stored.write(settings_file) {
-            log(format!("cannot write {}: {error}", settings_file.display()));
+        match stored.save(&self.saved, settings_file) {
+            Ok(()) => self.saved.clone_from(stored),
+            Err(error) => log(format!("cannot write {}: {error}", settings_file.display())),
         }
+        self.app.settings.clone_from(&stored.settings);
     }
 
     fn obey_menu(&mut self, context: &Context) {

@@ -1,10 +1,13 @@
 //! `settings.json`: what survives a restart.
 
-use std::io::{self, Write};
+use std::fs;
+use std::io;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
+use crate::base::fs::{AtomicFile, FolderLock, folder_of};
 use crate::ui::settings::Settings;
 
 /// Rises when a field changes its meaning. A field that is only added or dropped needs no new version.
@@ -45,12 +48,16 @@ impl Default for Stored {
 impl Stored {
     /// A missing file gives the defaults. A damaged one, or one of another version, is an error.
     pub fn read(path: &Path) -> io::Result<Self> {
-        let stored: Self = match std::fs::read(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
-            bytes => serde_json::from_slice(&bytes?)?,
-        };
+        match read_bytes(path)? {
+            Some(bytes) => check_not_newer(&bytes).and_then(|()| Self::parse(&bytes)),
+            None => Ok(Self::default()),
+        }
+    }
+
+    fn parse(bytes: &[u8]) -> io::Result<Self> {
+        let stored: Self = serde_json::from_slice(bytes)?;
         if stored.version != VERSION {
-            return Err(io::Error::other(format!("it is of version {}, not {VERSION}", stored.version)));
+            return Err(io::Error::other(format!("there is no version {}", stored.version)));
         }
         let layout = stored.settings.layout;
         let sizes = [layout.inspector_width, layout.tables_height];
@@ -60,15 +67,74 @@ impl Stored {
         Ok(stored)
     }
 
-    /// Replaces the file in one step, so that neither a crash nor a second window leaves half of one.
-    pub fn write(&self, path: &Path) -> io::Result<()> {
+    /// Writes what has changed since `base`, which this window read or wrote last, and takes in the recent files and
+    /// hosts of other windows. A file of a newer version is left as it is, and a damaged one is set aside.
+    pub fn save(&mut self, base: &Self, path: &Path) -> io::Result<()> {
+        fs::create_dir_all(folder_of(path))?;
+        let _lock = FolderLock::acquire(folder_of(path))?;
+        let mut on_disk = Value::Null;
+        let mut base = base.clone();
+        if let Some(bytes) = read_bytes(path)? {
+            check_not_newer(&bytes)?;
+            match Self::parse(&bytes) {
+                Ok(theirs) => {
+                    self.settings.merge_recent(&base.settings, &theirs.settings);
+                    base.settings.recent = theirs.settings.recent;
+                    base.settings.remote.hosts = theirs.settings.remote.hosts;
+                    on_disk = serde_json::from_slice(&bytes)?;
+                }
+                Err(_) => set_aside(path)?,
+            }
+        }
+        apply_changes(&base.to_json()?, self.to_json()?, &mut on_disk);
+        // The settings name hosts and commands.
+        let mut file = AtomicFile::create_private(path)?;
+        serde_json::to_writer_pretty(&mut file, &on_disk)?;
+        file.commit()
+    }
+
+    fn to_json(&self) -> io::Result<Value> {
         let mut storable = self.clone();
         // JSON cannot hold a name that is not Unicode.
         storable.settings.recent.retain(|run| run.iter().all(|path| path.to_str().is_some()));
-        let folder = path.parent().unwrap_or(path);
-        std::fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(&serde_json::to_vec_pretty(&storable)?)?;
-        Ok(file.persist(path).map(drop)?)
+        Ok(serde_json::to_value(storable)?)
+    }
+}
+
+fn read_bytes(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        bytes => bytes.map(Some),
+    }
+}
+
+/// Only the version is looked at, since any other field may have a new shape.
+fn check_not_newer(bytes: &[u8]) -> io::Result<()> {
+    let version = serde_json::from_slice::<Value>(bytes).ok().and_then(|file| file["version"].as_f64());
+    match version {
+        Some(version) if version > f64::from(VERSION) => {
+            Err(io::Error::other(format!("it is of version {version}, from a newer Warpglass, and is left untouched")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Gives the file a name that no earlier damaged one has.
+fn set_aside(path: &Path) -> io::Result<()> {
+    let reserved = tempfile::Builder::new().prefix("settings-damaged-").suffix(".json").tempfile_in(folder_of(path))?;
+    fs::rename(path, reserved.into_temp_path().keep()?)
+}
+
+/// Sets the fields of `target` in which `ours` differs from `base`, and those that it lacks. So the choices of other
+/// windows stay, and so do the fields that a later release has added.
+fn apply_changes(base: &Value, ours: Value, target: &mut Value) {
+    match (ours, target) {
+        (Value::Object(ours), Value::Object(target)) => {
+            for (name, value) in ours {
+                apply_changes(&base[&name], value, target.entry(&name).or_insert(Value::Null));
+            }
+        }
+        (ours, target) if ours != *base || target.is_null() => *target = ours,
+        _ => {}
     }
 }

@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::fingerprint::matches;
 use super::{Cause, Error, File, Fingerprint, Run, Workspace, read};
+use crate::base::fs::entries_within;
 use crate::import::{self, split_part};
 use crate::model::{Nanos, Progress};
 use crate::remote::{Host, Location};
@@ -95,6 +96,11 @@ impl Found {
         Self { stored, path, state }
     }
 
+    /// Whether it is not what the workspace was saved with, given its fingerprint as it has now been read.
+    pub fn has_changed(&self, now: Option<Fingerprint>) -> bool {
+        self.state == State::Changed || self.stored.fingerprint.zip(now).is_some_and(|(old, new)| !old.agrees_with(new))
+    }
+
     /// What opens it.
     pub fn name(&self) -> PathBuf {
         let mut name = self.path.clone().into_os_string();
@@ -151,14 +157,7 @@ fn joined(folder: &Path, relative: &Path) -> PathBuf {
 
 /// The nearer first.
 fn candidates(folder: &Path) -> Vec<PathBuf> {
-    let entries = |folder: &Path| {
-        let all = folder.read_dir().into_iter().flatten().flatten().take(MOST_CANDIDATES);
-        let visible = all.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-        let mut paths: Vec<PathBuf> = visible.map(|entry| entry.path()).collect();
-        paths.sort();
-        paths
-    };
-    let beside = entries(folder);
-    let below = beside.iter().flat_map(|path| entries(path));
-    beside.iter().cloned().chain(below).take(MOST_CANDIDATES).chain([folder.to_owned()]).collect()
+    let beside = entries_within(folder, 1);
+    let below = entries_within(folder, 2).filter(|path| path.parent() != Some(folder));
+    beside.chain(below).take(MOST_CANDIDATES).chain([folder.to_owned()]).collect()
 }

@@ -72,7 +72,19 @@ pub struct Fingerprint {
     #[serde(default, skip_serializing_if = "is_default")]
     pub folder: bool,
     pub bytes: u64,
+    /// Of samples, so that a trace which has moved is found quickly.
     pub crc32: u32,
+    /// Of every byte of the recordings, so that any edit is noticed. Older workspaces lack it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub whole_crc32: Option<u32>,
+}
+
+impl Fingerprint {
+    /// Whether the two agree in all that both have.
+    pub fn agrees_with(self, other: Self) -> bool {
+        (self.folder, self.bytes, self.crc32) == (other.folder, other.bytes, other.crc32)
+            && self.whole_crc32.zip(other.whole_crc32).is_none_or(|(own, other)| own == other)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -114,7 +126,7 @@ pub struct Mark {
 }
 
 /// With a span, this names an event.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Event {
     pub kind: String,
     pub name: String,
@@ -124,7 +136,7 @@ pub struct Event {
     pub place: Place,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Place {
     pub process: u64,

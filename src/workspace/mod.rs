@@ -3,9 +3,12 @@
 //! A workspace may come from anyone. What it names is only ever read, and a host only once the user agrees.
 
 mod bearings;
+mod checksum;
 mod files;
 mod fingerprint;
 mod format;
+mod merge;
+mod recovery;
 mod storage;
 
 use std::io;
@@ -17,7 +20,9 @@ pub use self::files::{Found, Opened, State};
 pub use self::fingerprint::fingerprint;
 pub use self::fingerprint::{Fingerprints, fingerprints};
 pub use self::format::*;
-pub use self::storage::{has_extension, is_workspace, read, write};
+pub use self::merge::{merge_marks, merge_pairs};
+pub use self::recovery::{Recovered, RecoveryCopy, RecoveryInfo};
+pub use self::storage::{has_extension, is_workspace, read, update};
 
 pub const EXTENSION: &str = "warpglass";
 
@@ -46,6 +51,8 @@ pub enum Cause {
     NotAlone,
     #[error("this file is not a workspace that can be read, so it is not replaced. Choose another name")]
     Occupied,
+    #[error("this workspace now holds the notes of other traces, so it is not replaced. Choose Save Workspace As")]
+    OtherTraces,
     #[error("cannot be written, as {0}")]
     Unstorable(String),
 }

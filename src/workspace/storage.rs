@@ -4,9 +4,10 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::Path;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Cause, EXTENSION, Error, FORMAT, Run, VERSION, Workspace};
+use crate::base::fs::{FolderLock, folder_of, write};
 use crate::remote::{Host, Location};
 
 const MOST_BYTES: u64 = 16 << 20;
@@ -45,17 +46,22 @@ pub fn read(path: &Path) -> Result<Workspace, Error> {
         .map_err(|cause| cause.about(path))
 }
 
-/// Replaces the file in one step, or not at all. It replaces nothing but a workspace of a known version.
-pub fn write(path: &Path, workspace: &Workspace) -> Result<(), Error> {
-    let checked_bytes = || {
-        let mut bytes = serde_json::to_vec_pretty(workspace).map_err(|error| Cause::Unstorable(error.to_string()))?;
-        bytes.push(b'\n');
-        // What could not be read back must not take the old file's place.
-        parse(&bytes).map_err(|cause| Cause::Unstorable(format!("it could not be read back ({cause})")))?;
-        check_replaceable(path).map(|()| bytes)
-    };
-    let bytes = checked_bytes().map_err(|cause| cause.about(path))?;
-    crate::base::fs::write(path, &bytes).map_err(|error| Error::Write(path.to_owned(), error))
+/// Replaces the file, in one step or not at all, with what `revise` makes of the workspace that is there now. No other
+/// window saves in between. Nothing is replaced but a workspace that can be read.
+pub fn update(path: &Path, revise: impl FnOnce(Option<Workspace>) -> Result<Workspace, Cause>) -> Result<(), Error> {
+    let unwritable = |error| Error::Write(path.to_owned(), error);
+    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let _lock = FolderLock::acquire(folder_of(&target)).map_err(unwritable)?;
+    let bytes = read_replaceable(path).and_then(revise).and_then(|workspace| checked_bytes(&workspace));
+    write(path, &bytes.map_err(|cause| cause.about(path))?).map_err(unwritable)
+}
+
+/// What could not be read back must not take an old file's place.
+pub(super) fn checked_bytes(workspace: &impl Serialize) -> Result<Vec<u8>, Cause> {
+    let mut bytes = serde_json::to_vec_pretty(workspace).map_err(|error| Cause::Unstorable(error.to_string()))?;
+    bytes.push(b'\n');
+    parse(&bytes).map_err(|cause| Cause::Unstorable(format!("it could not be read back ({cause})")))?;
+    Ok(bytes)
 }
 
 /// A pipe or a device is not opened, as it could block or never end.
@@ -111,18 +117,16 @@ fn check_run(run: &Run) -> Result<(), &'static str> {
     faults.into_iter().find(|fault| fault.0).map_or(Ok(()), |fault| Err(fault.1))
 }
 
-fn check_replaceable(path: &Path) -> Result<(), Cause> {
+/// The workspace that a save to `path` would replace.
+fn read_replaceable(path: &Path) -> Result<Option<Workspace>, Cause> {
     let bytes = match first_bytes(path, MOST_BYTES + 1) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         bytes => bytes.map_err(|_| Cause::Occupied)?,
     };
-    match check_version(&bytes) {
-        Ok(()) if path.metadata().is_ok_and(|facts| facts.permissions().readonly()) => {
-            Err(Cause::Unstorable("the file is read-only".to_owned()))
-        }
+    match parse(&bytes) {
         // Some file dialogs make the file that they name.
-        Err(Cause::Damaged(_)) if bytes.is_empty() && has_extension(path) => Ok(()),
+        Err(Cause::Damaged(_)) if bytes.is_empty() && has_extension(path) => Ok(None),
         Err(Cause::Damaged(_)) => Err(Cause::Occupied),
-        other => other,
+        other => other.map(Some),
     }
 }

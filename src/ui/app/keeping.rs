@@ -1,6 +1,6 @@
 //! What a tab holds on to while its run is read, from a workspace or from before a reload, and what it gives to a workspace.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::slice;
 use std::sync::Arc;
 
@@ -39,6 +39,27 @@ impl Kept {
     }
 }
 
+/// What a tab would save. It is taken without a look at the disk, so that another thread can do the rest.
+pub(super) struct Snapshot {
+    /// Each run without its files, and beside it their names and fingerprints.
+    runs: Vec<(workspace::Run, Vec<PathBuf>, Fingerprints)>,
+    comparison: Option<workspace::Comparison>,
+}
+
+impl Snapshot {
+    /// As a workspace at `path`.
+    pub(super) fn into_workspace(self, path: &Path) -> Result<Workspace, workspace::Error> {
+        let mut runs = Vec::new();
+        for (mut run, names, fingerprints) in self.runs {
+            for (index, name) in names.iter().enumerate() {
+                run.files.push(File::of(name, fingerprints.get(index).copied().flatten(), path)?);
+            }
+            runs.push(run);
+        }
+        Ok(Workspace::new(runs, self.comparison))
+    }
+}
+
 impl Tab {
     /// One of a workspace's runs, whose files have been `found`. It is read unless it is given.
     pub(super) fn of_stored(
@@ -66,8 +87,9 @@ impl Tab {
             let place = file.path.display();
             format!("“{}” has moved. Save the workspace to remember that it is now {place}", file.stored.path)
         });
+        let saved = Some(Box::new(stored.clone()));
         let mut tab =
-            Self { options, kept: Some(Box::new(kept)), remark: moved, ..Self::of_content(id, origin, content) };
+            Self { options, saved, kept: Some(Box::new(kept)), remark: moved, ..Self::of_content(id, origin, content) };
         tab.hand_over();
         tab
     }
@@ -94,7 +116,7 @@ impl Tab {
         self.options.clock_offsets = trace.sources.iter().map(|source| source.manual_offset).collect();
 
         let mut compared = kept.fingerprints.iter().zip(&document.run.fingerprints);
-        let changed = compared.position(|(old, new)| old.is_some() && new.is_some() && old != new);
+        let changed = compared.position(|(old, new)| old.zip(*new).is_some_and(|(old, new)| !old.agrees_with(new)));
         self.has_changed = changed.is_some();
         let changed = changed.filter(|_| kept.is_from_workspace || !kept.stored.marks.is_empty());
         let since = if kept.is_from_workspace { "the workspace was saved" } else { "the notes were made" };
@@ -139,31 +161,50 @@ impl Tab {
         self.is_unsaved() || self.runs().iter().all(|run| run.kept.is_some() || run.document().is_some())
     }
 
-    pub(super) fn save(&mut self, path: &Path) -> Result<(), workspace::Error> {
-        let runs = self.runs().iter().map(|run| run.stored(path)).collect::<Result<_, _>>()?;
-        workspace::write(path, &Workspace::new(runs, self.comparison().map(|compare| compare.stored())))?;
+    /// Takes `workspace` as what its file at `path` now holds.
+    pub(super) fn note_saved(&mut self, path: &Path, workspace: Workspace) {
         self.workspace = Some(path.canonicalize().unwrap_or_else(|_| path.to_owned()));
-        self.for_each_run(|run| {
-            run.remark = None;
-            run.kept.iter_mut().for_each(|kept| kept.is_unsaved = false);
-            run.document_mut().into_iter().for_each(|document| document.view.marks.is_unsaved = false);
-        });
-        if let Content::Comparison(compare) = &mut self.content {
-            compare.note_saved();
+        if let (Content::Comparison(compare), Some(saved)) = (&mut self.content, &workspace.comparison) {
+            compare.note_saved(saved);
         }
-        Ok(())
+        let mut saved_runs = workspace.runs.into_iter();
+        self.for_each_run(|run| {
+            let Some(saved) = saved_runs.next() else { return };
+            if let Some(kept) = &mut run.kept {
+                kept.stored.marks.clone_from(&saved.marks);
+            }
+            if let Some(document) = run.document_mut().filter(|document| document.stored().marks != saved.marks) {
+                document.replace_marks(&saved);
+            }
+            run.set_unsaved(false);
+            run.remark = None;
+            run.saved = Some(Box::new(saved));
+        });
     }
 
-    fn stored(&self, workspace: &Path) -> Result<workspace::Run, workspace::Error> {
-        let current = self.document().map(Kept::of);
-        let kept = current.as_ref().or(self.kept.as_deref());
-        let fingerprint = |index: usize| *kept?.fingerprints.get(index)?;
-        let file = |(index, name): (usize, &std::path::PathBuf)| File::of(name, fingerprint(index), workspace);
-        Ok(workspace::Run {
-            files: self.origin.paths().iter().enumerate().map(file).collect::<Result<_, _>>()?,
-            sample: if let Origin::Sample(sample) = self.origin { Some(sample.name.to_owned()) } else { None },
-            part: self.options.part.map(Into::into),
-            ..kept.map(|kept| kept.stored.clone()).unwrap_or_default()
-        })
+    /// Of a tab with one run.
+    pub(super) fn set_unsaved(&mut self, is_unsaved: bool) {
+        if let Some(kept) = &mut self.kept {
+            kept.is_unsaved = is_unsaved;
+        }
+        if let Some(document) = self.document_mut() {
+            document.view.marks.is_unsaved = is_unsaved;
+        }
+    }
+
+    pub(super) fn snapshot(&self) -> Snapshot {
+        let of_run = |run: &Self| {
+            let current = run.document().map(Kept::of);
+            let kept = current.as_ref().or(run.kept.as_deref());
+            let stored = workspace::Run {
+                files: Vec::new(),
+                sample: if let Origin::Sample(sample) = run.origin { Some(sample.name.to_owned()) } else { None },
+                part: run.options.part.map(Into::into),
+                ..kept.map(|kept| kept.stored.clone()).unwrap_or_default()
+            };
+            (stored, run.origin.paths().to_vec(), kept.map(|kept| kept.fingerprints.clone()).unwrap_or_default())
+        };
+        let comparison = self.comparison().map(|compare| compare.stored());
+        Snapshot { runs: self.runs().iter().map(of_run).collect(), comparison }
     }
 }

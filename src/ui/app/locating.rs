@@ -56,7 +56,7 @@ impl Tab {
 }
 
 impl App {
-    /// One that is open already is shown, so that two tabs do not save over each other.
+    /// One that is open already is shown.
     pub(super) fn open_workspace(&mut self, path: PathBuf) {
         let whole = path.canonicalize().ok();
         if let Some(index) = self.tabs.iter().position(|tab| whole.is_some() && tab.workspace == whole) {
@@ -105,7 +105,11 @@ impl App {
             Ok(Tab::of_content(self.new_tab_id(), origin, Content::Comparison(Box::new(compare))))
         });
         match tab {
-            Ok(tab) => Tab { workspace: Some(opened.path.clone()), ..tab },
+            Ok(mut tab) => {
+                tab.workspace = Some(opened.path.clone());
+                self.recovery.resume(&mut tab);
+                tab
+            }
             Err(error) => {
                 let content = Content::Failed(Failure::from(error.to_string()));
                 Tab::of_content(self.new_tab_id(), Origin::Files(vec![opened.path.clone()]), content)

@@ -8,10 +8,12 @@ mod export;
 mod inbox;
 mod keeping;
 mod locating;
+mod merging;
 mod notice;
 mod origin;
 mod parts;
 mod picking;
+mod recovery;
 mod remote;
 mod saving;
 mod tab;
@@ -69,6 +71,7 @@ pub struct App {
     tabs_opened: u64,
     remote: remote::RemoteState,
     exports: export::Exports,
+    recovery: recovery::Recovery,
 }
 
 impl App {
@@ -89,6 +92,7 @@ impl App {
             tabs_opened: 0,
             remote: remote::RemoteState::default(),
             exports: export::Exports::default(),
+            recovery: recovery::Recovery::default(),
         };
         app.set_appearance(app.settings.appearance);
         app
@@ -101,12 +105,14 @@ impl App {
         }
         self.tab_bar(ui);
         self.status_bar(ui);
+        self.offer_recovered_notes(ui);
         let view = ui.available_rect_before_wrap();
         CentralPanel::default().frame(Frame::new().fill(palette(ui).canvas)).show(ui, |ui| self.show_tab(ui));
         self.show_exports(ui.ctx(), view);
         self.show_dialog(ui.ctx());
         self.show_remote_dialogs(ui.ctx());
         dialogs::drop_overlay(ui);
+        self.update_recovery_copies();
     }
 
     pub fn active_tab(&self) -> Option<&Tab> {

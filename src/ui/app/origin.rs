@@ -96,7 +96,8 @@ fn read_files(
     };
     let fetched = remote.fetch(paths, progress).map_err(|error| failure(error.into()))?;
     let trace = open::fetched(&fetched, options, progress).map_err(failure)?;
-    Ok((trace, workspace::fingerprints(paths, &fetched.paths, progress)))
+    let fingerprints = workspace::fingerprints(paths, &fetched.paths, &trace, progress);
+    Ok((trace, fingerprints))
 }
 
 #[derive(Clone, Debug)]

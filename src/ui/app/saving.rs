@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use egui::{Context, Key, ViewportCommand, vec2};
 
 use super::dialogs::Dialog;
+use super::merging::OtherTraces;
 use super::{App, Request};
 use crate::ui::host::Pick;
 use crate::ui::widgets::{dialog, from_right, primary_button};
@@ -88,7 +89,7 @@ impl App {
     /// Saves the tab on show.
     pub(super) fn save(&mut self, afterwards: Afterwards) {
         match self.active_tab().map(|tab| (tab.id, tab.workspace.clone())) {
-            Some((id, Some(path))) => self.write_workspace(id, path, afterwards),
+            Some((id, Some(path))) => self.write_workspace(id, path, OtherTraces::Refuse, afterwards),
             _ => self.save_as(afterwards),
         }
     }
@@ -98,13 +99,13 @@ impl App {
         let (id, proposed) =
             (tab.id, tab.workspace.clone().unwrap_or_else(|| self.proposed_path(&format!(".{EXTENSION}"))));
         self.pick_path(Pick::Save(proposed), move |app, path| {
-            app.write_workspace(id, with_extension(path), afterwards)
+            app.write_workspace(id, with_extension(path), OtherTraces::Replace, afterwards)
         });
     }
 
-    fn write_workspace(&mut self, id: u64, path: PathBuf, afterwards: Afterwards) {
+    fn write_workspace(&mut self, id: u64, path: PathBuf, other_traces: OtherTraces, afterwards: Afterwards) {
         let Some(tab) = self.tabs.iter_mut().find(|tab| tab.id == id) else { return };
-        if let Err(error) = tab.save(&path) {
+        if let Err(error) = tab.save(&path, other_traces) {
             return self.alert("The workspace was not saved", error);
         }
         self.settings.remember(&[path]);

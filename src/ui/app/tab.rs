@@ -16,6 +16,7 @@ use crate::ui::document::Document;
 use crate::ui::host::{Host, Job};
 use crate::ui::run::Run;
 use crate::ui::timeline::Viewport;
+use crate::workspace;
 
 pub enum Content {
     /// A workspace that has not found its traces yet.
@@ -37,6 +38,8 @@ pub struct Tab {
     pub content: Content,
     /// The file that it was opened from or last saved to.
     pub workspace: Option<PathBuf>,
+    /// The run as that file had it then, which is the base of the next merge. In a comparison each run has its own.
+    pub(super) saved: Option<Box<workspace::Run>>,
     /// Whether its files are not those that its view and notes were made on.
     pub has_changed: bool,
     /// Waits for the run to open.
@@ -56,8 +59,8 @@ impl Tab {
     }
 
     pub fn of_content(id: u64, origin: Origin, content: Content) -> Self {
-        let (options, workspace, has_changed, kept, remark) = Default::default();
-        Self { id, origin, options, content, workspace, has_changed, kept, remark }
+        let (options, workspace, saved, has_changed, kept, remark) = Default::default();
+        Self { id, origin, options, content, workspace, saved, has_changed, kept, remark }
     }
 
     pub fn title(&self) -> String {

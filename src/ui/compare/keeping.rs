@@ -112,7 +112,9 @@ impl Compare {
         self.view.settings.pairs != self.saved_pairs
     }
 
-    pub fn note_saved(&mut self) {
-        self.saved_pairs.clone_from(&self.view.settings.pairs);
+    /// Takes the pairs that were saved, among which may be another window's.
+    pub fn note_saved(&mut self, saved: &workspace::Comparison) {
+        self.view.settings.pairs.clone_from(&saved.pairs);
+        self.saved_pairs.clone_from(&saved.pairs);
     }
 }

@@ -116,7 +116,8 @@ pub struct Compare {
     panes: Panes,
     /// From a workspace, until the runs have been compared.
     resumed: Option<keeping::Resumed>,
-    saved_pairs: Vec<[String; 2]>,
+    /// As the workspace had them when it was last read or written.
+    pub(super) saved_pairs: Vec<[String; 2]>,
 }
 
 impl Compare {
@@ -325,6 +326,7 @@ impl Compare {
         self.measured.reverse();
         self.fitted.iter_mut().for_each(|addresses| addresses.reverse());
         self.view.settings.swap();
+        self.saved_pairs.iter_mut().for_each(|pair| pair.reverse());
         self.view.link.swap();
         self.view.focus = 1 - self.view.focus;
     }

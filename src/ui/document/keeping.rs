@@ -59,6 +59,19 @@ impl Document {
         }
     }
 
+    /// The marks of a run that was stored with another zero, other clock offsets or another part, as this document
+    /// would store them.
+    pub fn translate_marks(&self, stored: &workspace::Run) -> Vec<workspace::Mark> {
+        let trace = &self.run.trace;
+        let marks = marks(&stored.marks, &Bearings::new(stored, trace), trace);
+        marks.all().iter().filter(|mark| !mark.is_blank()).map(|mark| stored_mark(mark, trace)).collect()
+    }
+
+    pub fn replace_marks(&mut self, stored: &workspace::Run) {
+        let trace = &self.run.trace;
+        self.view.marks.replace(marks(&stored.marks, &Bearings::new(stored, trace), trace));
+    }
+
     /// What no longer fits the run stays as it is when a run opens. No mark is dropped.
     pub fn restore(&mut self, stored: &workspace::Run) {
         let (run, view, bearings) = (&self.run, &mut self.view, Bearings::new(stored, &self.run.trace));

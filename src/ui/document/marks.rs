@@ -173,6 +173,22 @@ impl Marks {
         self.list.sort_by_key(|mark| (mark.span.start, -mark.span.duration()));
     }
 
+    /// Takes the marks of `other`. Those that are here already keep their ids, so that typing in one goes on.
+    pub(super) fn replace(&mut self, other: Self) {
+        let mut old = std::mem::take(&mut self.list);
+        let mut new = Vec::new();
+        for mark in other.list {
+            let is_same = |it: &Mark| (it.kind, it.span, &it.subject) == (mark.kind, mark.span, &mark.subject);
+            let id = match old.iter().position(is_same) {
+                Some(index) => old.remove(index).id,
+                None => self.make(mark.kind, mark.span, Subject::Time).id,
+            };
+            new.push(Mark { id, ..mark });
+        }
+        self.extend(new.into_iter().chain(old.into_iter().filter(Mark::is_blank)));
+        self.chosen = self.chosen.filter(|&id| self.get(id).is_some());
+    }
+
     pub(super) fn apply(&mut self, edit: MarkEdit, trace: &Trace) {
         match edit {
             MarkEdit::Add(kind, target) => self.add(kind, target, trace),

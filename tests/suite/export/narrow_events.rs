@@ -10,7 +10,7 @@ use warpglass::ui::commands::{Command, Export};
 
 use super::exported;
 use crate::support::warpglass;
-use crate::support::window::Window;
+use crate::support::window::{Window, sample};
 
 /// Each kernel lasts a nanosecond. The gaps are uneven, so that no grid or ruler has this pattern.
 const STARTS_NS: [i64; 9] = [0, 310_000, 1_170_000, 2_930_000, 3_140_000, 5_550_000, 7_070_000, 8_810_000, 9_700_000];
@@ -100,4 +100,29 @@ fn render_and_the_reports_have_them() {
         });
         assert_eq!(Vec::from_iter(counts), [count; 2], "{flags:?}");
     }
+}
+
+/// So many lanes of this width do not fit into one texture.
+#[test]
+fn the_lowest_tracks_of_a_huge_picture_have_them() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut window = Window::opened(&trace(folder.path(), "a.json", 260));
+    let layout = &mut window.app_mut().settings.layout;
+    (layout.shows_inspector, layout.shows_tables) = (false, false);
+    window.click("more tracks");
+    window.harness.set_size([7400.0, 6400.0].into()).run();
+    let (picture, rect) = (window.harness.render().unwrap(), window.rect("Stream 260"));
+    let track = image::imageops::crop_imm(&picture, 0, rect.top() as u32, picture.width(), rect.height() as u32);
+    assert_eq!(lanes(&track.to_image(), 1).len(), 1);
+}
+
+#[test]
+fn the_exported_view_of_the_sample_is_what_the_window_shows() {
+    let (folder, mut window) = (tempfile::tempdir().unwrap(), Window::opened(&sample("heat-before")));
+    let (screen, timeline) = (window.harness.render().unwrap(), window.rect("Timeline"));
+    let picture = export_view(&mut window, &folder.path().join("view.png"));
+    let top = TAB_BAR_HEIGHT as u32;
+    let in_timeline = |&(x, y, _): &(u32, u32, _)| timeline.contains(egui::pos2(x as f32, (y + top) as f32));
+    let differs = |&(x, y, pixel): &(u32, u32, &image::Rgba<u8>)| pixel[0].abs_diff(screen[(x, y + top)][0]) > 2;
+    assert!(picture.enumerate_pixels().filter(in_timeline).filter(differs).count() < 40);
 }

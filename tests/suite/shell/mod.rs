@@ -62,7 +62,7 @@ impl Launched {
                     host: Host::headless(ui.ctx()),
                     arrivals: arrivals.clone(),
                     menu: Some(Box::new(MenuBar(Rc::clone(&shared)))),
-                    stored: Stored::read(&settings_file).unwrap(),
+                    stored: Stored::read(&settings_file).unwrap_or_default(),
                     settings_file: settings_file.clone(),
                     log: Box::new(move |entry| logger.borrow_mut().log.push(entry)),
                 })

@@ -1,8 +1,13 @@
 //! What survives a restart, and what a damaged file does.
 
 use std::ffi::OsStr;
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
 
+use egui_kittest::kittest::Queryable;
+use warpglass::ui::app::Request;
+use warpglass::ui::commands::Command;
 use warpglass::ui::settings::Appearance;
 use warpglass::window::arrivals::Arrivals;
 use warpglass::window::stored::Stored;
@@ -62,7 +67,78 @@ fn a_name_that_is_not_unicode_does_not_cost_the_other_settings() {
     let file = folder.path().join("new/settings.json");
     let mut stored = Stored::default();
     stored.settings.recent = vec![vec![OsStr::from_bytes(b"/caf\xe9").into()], vec!["/tea".into()]];
-    stored.write(&file).unwrap();
+    stored.save(&Stored::default(), &file).unwrap();
     stored.settings.recent.remove(0);
     assert_eq!(Stored::read(&file).unwrap(), stored);
+}
+
+#[test]
+fn settings_of_a_newer_version_are_never_written() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, newer) = (folder.path().join("settings.json"), r#"{"version": 2, "recent": {"of": "a new shape"}}"#);
+    let mut running = Launched::new(folder.path(), &Arrivals::default());
+    fs::write(&file, newer).unwrap();
+    for launched in [&mut running, &mut Launched::new(folder.path(), &Arrivals::default())] {
+        launched.choose("Light Appearance");
+        launched.shell().save();
+        assert_eq!(fs::read_to_string(&file).unwrap(), newer);
+        assert_eq!(launched.app().settings.appearance, Appearance::Light);
+        assert!(launched.system.borrow().log.concat().contains("from a newer Warpglass"));
+    }
+}
+
+#[test]
+fn each_damaged_file_is_set_aside() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("settings.json");
+    let damaged = [r#"{"version": 1, "appearance": "sepia"}"#, r#"{"version": 1, "recent": [["/a"#];
+    for text in damaged {
+        fs::write(&file, text).unwrap();
+        Launched::new(folder.path(), &Arrivals::default()).choose("Light Appearance");
+        assert_eq!(Stored::read(&file).unwrap().settings.appearance, Appearance::Light);
+    }
+    let others = folder.path().read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|path| *path != file);
+    let mut kept: Vec<String> = others.map(|path| fs::read_to_string(path).unwrap()).collect();
+    kept.sort();
+    assert_eq!(kept, damaged);
+    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[test]
+fn two_windows_keep_each_others_recent_files_hosts_and_choices() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("settings.json");
+    fs::write(&file, r#"{"version": 1, "recent": [["/old"]], "layout": {"added_later": 7}}"#).unwrap();
+    let arrivals = [Arrivals::default(), Arrivals::default()];
+    let mut windows = arrivals.each_ref().map(|arrivals| Launched::new(folder.path(), arrivals));
+    let [a, b, c] = ["a.json", "b.json", "c.json"].map(|name| profile(folder.path(), name));
+    windows[0].choose("Light Appearance");
+    for (window, path, host) in [(0, &a, "one"), (1, &b, "two"), (0, &c, "three"), (1, &a, "one")] {
+        windows[window].app().settings.remote.visit(host);
+        arrivals[window].receive(vec![path.clone()]);
+        windows[window].harness.run();
+    }
+    windows[1].choose("Inspector");
+    windows[0].shell().save();
+    let settings = Stored::read(&file).unwrap().settings;
+    assert_eq!(settings.recent, [[a], [c], [b], ["/old".into()]]);
+    assert_eq!(Vec::from_iter(settings.remote.hosts.iter().map(|host| &host.name)), ["one", "three", "two"]);
+    assert_eq!((settings.appearance, settings.layout.shows_inspector), (Appearance::Light, false));
+    assert!(fs::read_to_string(&file).unwrap().contains(r#""added_later": 7"#));
+
+    windows[0].app().settings.recent.clear();
+    windows.iter_mut().for_each(|window| window.shell().save());
+    assert!(Stored::read(&file).unwrap().settings.recent.is_empty(), "the other window brought them back");
+}
+
+#[test]
+fn unsaved_notes_are_offered_at_the_next_launch() {
+    let (folder, arrivals) = (tempfile::tempdir().unwrap(), Arrivals::default());
+    arrivals.receive(vec![profile(folder.path(), "a.json")]);
+    let mut first = Launched::new(folder.path(), &arrivals);
+    first.app().inbox.post(Request::Command(Command::AddBookmark));
+    first.harness.run();
+    drop(first);
+    let second = Launched::new(folder.path(), &Arrivals::default());
+    assert!(second.harness.query_by_label_contains("your changes to “a.json”").is_some());
 }

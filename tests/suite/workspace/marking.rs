@@ -6,15 +6,11 @@ use warpglass::ui::app::{Origin, Request};
 use warpglass::ui::commands::Command;
 use warpglass::ui::document::Action;
 
-use super::{Folder, fixture, is_unsaved, marks, micros, picture, press, save, write};
+use super::{Folder, fixture, is_unsaved, marks, micros, picture, press, save, titles, write};
 use crate::support::window::{Window, sample};
 
 fn before() -> Window {
     Window::opened(&fixture("traces/before.json"))
-}
-
-fn titles(window: &Window) -> Vec<String> {
-    marks(window.document()).into_iter().map(|mark| mark.0).collect()
 }
 
 #[test]

@@ -2,7 +2,10 @@
 
 mod command;
 mod damage;
+mod edits;
 mod marking;
+mod merging;
+mod recovery;
 mod saving;
 mod traces;
 mod version_1;
@@ -14,7 +17,7 @@ use egui::{Event, Key, Modifiers};
 use serde_json::Value;
 use tempfile::TempDir;
 use warpglass::model::{Nanos, Span};
-use warpglass::ui::document::Document;
+use warpglass::ui::document::{Action, Document, Field, MarkEdit, MarkKind, Target};
 
 use crate::support::window::Window;
 
@@ -70,6 +73,15 @@ fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/workspace-v1").join(name)
 }
 
+/// As the first release wrote it.
+fn without_whole_checksums(mut workspace: Value) -> Value {
+    let files = workspace["runs"].as_array_mut().unwrap().iter_mut().filter_map(|run| run.get_mut("files"));
+    for file in files.flat_map(|files| files.as_array_mut().unwrap()) {
+        file["fingerprint"].as_object_mut().unwrap().remove("whole_crc32").unwrap();
+    }
+    workspace
+}
+
 fn micros(start: i64, end: i64) -> Span {
     Span::new(Nanos(start * 1000), Nanos(end * 1000))
 }
@@ -96,6 +108,26 @@ fn write(window: &mut Window, text: &str) {
 
 fn save(window: &mut Window) {
     window.press(Modifiers::COMMAND, Key::S);
+}
+
+fn save_as(window: &mut Window, path: &Path) {
+    window.will_pick(path);
+    window.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::S);
+}
+
+fn edit(window: &mut Window, edit: MarkEdit) {
+    window.app_mut().document_mut().unwrap().apply(Action::Mark(edit));
+    window.settle();
+}
+
+fn add_note(window: &mut Window, at_micros: i64, text: &str) {
+    edit(window, MarkEdit::Add(MarkKind::Note, Target::Time(micros(at_micros, at_micros))));
+    edit(window, MarkEdit::Write(window.view().marks.chosen().unwrap(), Field::Note, text.to_owned()));
+    window.press(Modifiers::NONE, Key::Escape);
+}
+
+fn titles(window: &Window) -> Vec<String> {
+    marks(window.document()).into_iter().map(|mark| mark.0).collect()
 }
 
 fn is_unsaved(window: &Window) -> bool {

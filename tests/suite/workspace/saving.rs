@@ -11,18 +11,13 @@ use warpglass::ui::document::{self, MarkEdit, MarkKind, Target};
 use warpglass::ui::host::Pick;
 use warpglass::ui::timeline::Edit;
 
-use super::{Folder, is_unsaved, marks, picture, press, save};
+use super::{Folder, is_unsaved, marks, picture, press, save, save_as};
 use crate::support::window::Window;
 
 fn with_bookmark(folder: &Folder, name: &str) -> Window {
     let mut window = folder.open(name);
     press(&mut window, Key::B);
     window
-}
-
-fn save_as(window: &mut Window, path: &std::path::Path) {
-    window.will_pick(path);
-    window.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::S);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use warpglass::ui::host::{Host, Pick};
 use warpglass::ui::settings::Settings;
 use warpglass::workspace::fingerprint;
 
-use super::{Folder, marks, micros, picture, save};
+use super::{Folder, marks, micros, picture, save, without_whole_checksums};
 use crate::remote::server::Server;
 use crate::support::window::Window;
 
@@ -118,7 +118,7 @@ fn a_host_is_connected_to_only_once_the_user_agrees() {
     assert!(server.config().cache_folder.exists() && !window.shows("has changed"));
     let before = folder.json("host.warpglass");
     save(&mut window);
-    assert_eq!(folder.json("host.warpglass")["runs"][0]["files"], before["runs"][0]["files"]);
+    assert_eq!(without_whole_checksums(folder.json("host.warpglass"))["runs"][0]["files"], before["runs"][0]["files"]);
 
     // Without `host`, a name of that form is a file in the workspace's folder.
     fs::write(

@@ -10,7 +10,7 @@ use warpglass::ui::document::MarkKind;
 use warpglass::ui::panes::Pane;
 use warpglass::ui::samples::SAMPLES;
 
-use super::{Folder, fixture, is_unsaved, marks, micros, picture, save};
+use super::{Folder, fixture, is_unsaved, marks, micros, picture, save, without_whole_checksums};
 use crate::support::window::Window;
 
 #[test]
@@ -103,7 +103,7 @@ fn saving_gives_back_every_field() {
         let (before, mut window) = (folder.json(name), folder.open(name));
         std::fs::remove_file(folder.join(name)).unwrap();
         save(&mut window);
-        let after = folder.json(name);
+        let after = without_whole_checksums(folder.json(name));
         assert_eq!(window.dialogs_shown(), []);
         assert_eq!(after["comparison"], before["comparison"]);
         for (run, old) in before["runs"].as_array().unwrap().iter().enumerate() {
