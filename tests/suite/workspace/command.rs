@@ -38,9 +38,9 @@ fn a_command_says_what_it_cannot_do_with_a_workspace() {
     assert!(
         refusal(&[&"summary", &folder.join("traces/after.json"), &run]).contains("run.warpglass: this is a workspace")
     );
-    for input in ["run.warpglass", "traces/rank1.json"] {
+    for (input, why) in [("run.warpglass", "it is an input"), ("traces/rank1.json", "it is a profile")] {
         let before = folder.text(input);
-        assert!(refusal(&[&"render", &run, &"-o", &folder.join(input)]).contains("it is an input"));
+        assert!(refusal(&[&"render", &run, &"-o", &folder.join(input)]).contains(why));
         assert_eq!(folder.text(input), before);
     }
     std::fs::remove_file(folder.join("traces/rank1.json")).unwrap();
