@@ -40,11 +40,6 @@ pub fn run(remote: &Remote, names: &[PathBuf], options: &import::Options, progre
 pub fn fetched(fetched: &remote::Fetched, options: &import::Options, progress: &Progress) -> Result<Trace, Error> {
     let mut trace = import::load(&fetched.paths, options, progress)
         .map_err(|error| error.cause.in_file(&fetched.name_of(&error.file)))?;
-    for source in &mut trace.sources {
-        let parts = source.parts.as_mut().map(|parts| &mut parts.file);
-        for path in [&mut source.path].into_iter().chain(parts).chain(&mut source.companions) {
-            *path = fetched.name_of(path);
-        }
-    }
+    trace.rename_files(|path| *path = fetched.name_of(path));
     Ok(trace)
 }

@@ -76,9 +76,13 @@ impl Overview {
 
         let whole = execution.window.clamped(execution.trace.span);
         let before = Span::new(whole.start, worker.active.start);
+        let mut label = execution.trace.rank_label(worker.process);
+        if let Some(cycle) = execution.trace[execution.trace[worker.process].source].cycle {
+            label += &format!(", cycle {}", cycle.number);
+        }
         Self {
             process: worker.process,
-            label: execution.trace.rank_label(worker.process),
+            label,
             active: worker.active,
             parts: parts.filter(|part| part.1 > Nanos::ZERO).collect(),
             before: before.duration(),

@@ -7,14 +7,16 @@ use std::collections::BTreeMap;
 use super::utilisation::Union;
 use crate::model::{Kind, Nanos, ProcessId, Site, Span, Trace};
 
-/// A process that gave a GPU work. All times are unions, over all its GPUs.
+/// A process that gave a GPU work, with all its profiling cycles. All times are unions, over all its GPUs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rank {
+    /// Each cycle is a process of the trace. This is the first.
     pub process: ProcessId,
-    /// What its file calls it; if the files do not tell all apart, its position among the processes.
     pub number: u32,
     /// From its first GPU work to the end of its last.
     pub active: Span,
+    /// The part of `active` between its cycles, of which nothing is known.
+    pub unrecorded: Nanos,
     /// Kernels, copies, memsets and graphs.
     pub busy: Nanos,
     /// Kernels that do not communicate, and graphs traced as a whole.
@@ -26,8 +28,12 @@ pub struct Rank {
 }
 
 impl Rank {
+    pub fn active_time(&self) -> Nanos {
+        self.active.duration() - self.unrecorded
+    }
+
     pub fn idle(&self) -> Nanos {
-        self.active.duration() - self.busy
+        self.active_time() - self.busy
     }
 
     /// Communication that no computing hid.
@@ -57,15 +63,17 @@ pub fn has_ranks(trace: &Trace) -> bool {
     let mut on_gpus =
         trace.places.iter().filter(|place| matches!(place.site, Site::Stream(..))).map(|place| place.process);
     let Some(first) = on_gpus.next().filter(|_| trace.has_timeline()) else { return false };
-    on_gpus.any(|other| other != first)
-        || trace.sources.iter().any(|source| source.rank.is_some())
+    on_gpus.any(|other| {
+        other != first && (trace[trace[other].source].cycle.is_none() || trace.rank_of(other) != trace.rank_of(first))
+    }) || trace.sources.iter().any(|source| source.rank.is_some())
         || trace.names.ids().any(|name| is_communication(&trace[name]))
 }
 
 /// By number. Events that reach out of `window` count with their part inside it.
 pub fn ranks(trace: &Trace, window: Span) -> Vec<Rank> {
     let mut communicates: Vec<Option<bool>> = vec![None; trace.names.ids().len()];
-    let mut meters = BTreeMap::<ProcessId, Meter>::new();
+    let numbers: Vec<Option<u32>> = trace.places.iter().map(|place| trace.rank_of(place.process)).collect();
+    let mut meters = BTreeMap::<u32, Meter>::new();
     for (_, event) in trace.touching(window).filter(|(_, event)| event.kind.is_gpu_work()) {
         let activity = match event.kind {
             Kind::Memcpy | Kind::Memset => Activity::Transfer,
@@ -74,31 +82,11 @@ pub fn ranks(trace: &Trace, window: Span) -> Vec<Rank> {
             }
             _ => Activity::Compute,
         };
-        meters.entry(trace[event.place].process).or_default().add(activity, event.span().clamped(window));
+        if let Some(number) = numbers[event.place.index()] {
+            meters.entry(number).or_default().add(trace[event.place].process, activity, event.span().clamped(window));
+        }
     }
-    let numbers = numbers(trace);
-    let mut ranks: Vec<Rank> =
-        meters.into_iter().filter_map(|(id, meter)| meter.rank(id, *numbers.get(&id)?)).collect();
-    ranks.sort_by_key(|rank| rank.number);
-    ranks
-}
-
-/// The rank of each process that gave a GPU work.
-pub fn numbers(trace: &Trace) -> BTreeMap<ProcessId, u32> {
-    let mut works = vec![false; trace.places.len()];
-    let gpu_work = trace.events.iter().filter(|event| event.kind.is_gpu_work());
-    gpu_work.for_each(|event| works[event.place.index()] = true);
-    let mut processes: Vec<ProcessId> =
-        trace.places.iter().zip(works).filter(|(_, works)| *works).map(|(place, _)| place.process).collect();
-    processes.sort_by_key(|&id| (trace[id].source, trace[id].pid, id));
-    processes.dedup();
-    let stated: BTreeMap<u32, ProcessId> =
-        processes.iter().filter_map(|&id| Some((trace[trace[id].source].rank?, id))).collect();
-    if stated.len() == processes.len() {
-        stated.into_iter().map(|(number, id)| (id, number)).collect()
-    } else {
-        processes.into_iter().zip(0..).collect()
-    }
+    meters.into_iter().filter_map(|(number, meter)| meter.rank(number)).collect()
 }
 
 #[derive(Clone, Copy)]
@@ -110,7 +98,8 @@ enum Activity {
 
 #[derive(Default)]
 struct Meter {
-    active: Option<Span>,
+    /// The active time of each cycle, in time order.
+    cycles: Vec<(ProcessId, Span)>,
     busy: Union,
     kernels: Union,
     compute: Union,
@@ -118,8 +107,11 @@ struct Meter {
 }
 
 impl Meter {
-    fn add(&mut self, activity: Activity, span: Span) {
-        self.active = Some(self.active.map_or(span, |active| active.hull(span)));
+    fn add(&mut self, process: ProcessId, activity: Activity, span: Span) {
+        match self.cycles.iter_mut().rfind(|(cycle, _)| *cycle == process) {
+            Some((_, active)) => *active = active.hull(span),
+            None => self.cycles.push((process, span)),
+        }
         self.busy.add(span);
         match activity {
             Activity::Compute => self.compute.add(span),
@@ -129,9 +121,16 @@ impl Meter {
         self.kernels.add(span);
     }
 
-    fn rank(&self, process: ProcessId, number: u32) -> Option<Rank> {
+    fn rank(&self, number: u32) -> Option<Rank> {
+        let (process, mut active) = *self.cycles.first()?;
+        let mut recorded = Union::default();
+        for &(_, cycle) in &self.cycles {
+            active = active.hull(cycle);
+            recorded.add(cycle);
+        }
+        let unrecorded = active.duration() - recorded.total;
         let (compute, communication) = (self.compute.total, self.communication.total);
         let overlap = compute + communication - self.kernels.total;
-        Some(Rank { process, number, active: self.active?, busy: self.busy.total, compute, communication, overlap })
+        Some(Rank { process, number, active, unrecorded, busy: self.busy.total, compute, communication, overlap })
     }
 }

@@ -34,7 +34,7 @@ pub struct Files {
     pub files: Vec<PathBuf>,
     #[command(flatten)]
     reading: Reading,
-    /// Add TIME to a rank's clock, such as 1=-250us. Files that state no rank count from 0
+    /// Add TIME to a rank's clock, such as 1=-250us. RANK is the number that `warpglass ranks` shows
     #[arg(long, value_name = "RANK=TIME", value_parser = clock_offset)]
     clock_offset: Vec<(u32, Nanos)>,
 }

@@ -65,6 +65,12 @@ fn unique(wanted: Vec<Option<u64>>, first: u64) -> Vec<u64> {
     wanted.into_iter().filter_map(pick).collect()
 }
 
+/// Gives the profiling cycles of a process, or of a GPU, the number of the first.
+fn shared_by_equals(numbers: Vec<u64>, keys: impl Iterator<Item = (SourceId, u64)>) -> Vec<u64> {
+    let mut firsts = HashMap::default();
+    keys.zip(numbers).map(|(key, number)| *firsts.entry(key).or_insert(number)).collect()
+}
+
 struct Writer<'a, W> {
     trace: &'a Trace,
     window: Span,
@@ -90,22 +96,31 @@ impl<'a, W: Write> Writer<'a, W> {
     fn new(trace: &'a Trace, window: Span, policy: ArgumentPolicy, out: W) -> Self {
         let usable = |number: u64| Some(number).filter(|number| (1..FIRST_FREE_TID).contains(number));
         let tid = |site| if let Site::Thread(tid) = site { usable(tid) } else { None };
-        let ranks = if ranks::has_ranks(trace) { ranks::numbers(trace) } else { Default::default() };
-        let ranks: HashMap<usize, u32> = ranks.into_iter().map(|(process, rank)| (process.index(), rank)).collect();
+        let mut ranks = HashMap::<usize, u32>::default();
+        if ranks::has_ranks(trace) {
+            let on_gpus = trace.places.iter().filter(|place| place.site.device().is_some());
+            ranks.extend(on_gpus.filter_map(|place| Some((place.process.index(), trace.rank_of(place.process)?))));
+        }
         // In one file, only the order of the pids is left to tell the ranks by.
         let pid = |index: usize| match ranks.is_empty() {
             true => usable(trace.processes[index].pid),
             false => ranks.get(&index).map(|&rank| u64::from(rank) + 1),
         };
+        let first_cycle = |source: SourceId| trace[source].cycle.map_or(source, |cycle| cycle.first);
+        let processes = trace.processes.iter().map(|process| (first_cycle(process.source), process.pid));
+        let pids = shared_by_equals(unique((0..trace.processes.len()).map(pid).collect(), 1), processes);
+        let devices = trace.devices.iter().map(|device| (first_cycle(device.source), device.number));
+        let gpus =
+            shared_by_equals(unique(trace.devices.iter().map(|device| Some(device.number)).collect(), 0), devices);
         Self {
             trace,
             window,
             policy,
             out: PrintableJson(out),
-            pids: unique((0..trace.processes.len()).map(pid).collect(), 1),
+            pids,
             ranks,
             tids: unique(trace.places.iter().map(|place| tid(place.site)).collect(), FIRST_FREE_TID),
-            gpus: unique(trace.devices.iter().map(|device| Some(device.number)).collect(), 0),
+            gpus,
             next_tid: FIRST_FREE_TID + trace.places.len() as u64,
             stacks: HashMap::default(),
             lanes: HashMap::default(),

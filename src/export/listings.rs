@@ -78,7 +78,7 @@ pub type RankFigure = (&'static str, &'static str, fn(&Rank) -> Nanos);
 
 pub const RANK_FIGURES: [RankFigure; 7] = [
     ("Start", "start_ns", |rank| rank.active.start),
-    ("Active", "active_ns", |rank| rank.active.duration()),
+    ("Active", "active_ns", Rank::active_time),
     ("Compute", "compute_ns", |rank| rank.compute),
     ("Communication", "communication_ns", |rank| rank.communication),
     ("Overlap", "overlap_ns", |rank| rank.overlap),

@@ -11,6 +11,7 @@ use zip::result::ZipError;
 use super::error::{Cause, Result};
 use super::input::Metered;
 use super::temporary;
+use crate::base::fs::MAX_DEPTH;
 use crate::model::Progress;
 use crate::model::limits::{self, Exceeded};
 
@@ -74,7 +75,7 @@ fn is_zip(path: &Path) -> bool {
 fn create(folder: &Path, name: Option<PathBuf>, index: usize) -> Result<File> {
     let is_plain = |name: &PathBuf| {
         let stays_inside = name.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
-        stays_inside && name.components().count() <= limits::FOLDER_DEPTH + 1
+        stays_inside && name.components().count() <= MAX_DEPTH + 1
     };
     let by_name = name.filter(is_plain).and_then(|name| {
         let path = folder.join(name);

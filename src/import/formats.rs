@@ -65,4 +65,6 @@ pub enum Several {
     /// Those for which this gives the same path are parts of one recording. The first is read, with the others as
     /// its [`siblings`](Input::siblings).
     Together(fn(&Input) -> PathBuf),
+    /// Each is separate, and its importer also reads the files that this lists, which so are not read by themselves.
+    WithSideFiles(fn(&Input) -> Vec<PathBuf>),
 }

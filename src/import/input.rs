@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, Read};
-use std::os::unix::fs::FileTypeExt;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -10,7 +10,7 @@ use std::time::SystemTime;
 
 use tempfile::TempPath;
 
-use super::database::{Committed, Database};
+use super::database::{Committed, Database, Journal};
 use super::error::{Cause, Result};
 use super::memory::Room;
 use super::temporary;
@@ -146,6 +146,21 @@ impl Input {
         room.check(self.stamp.bytes as usize)?;
         self.reader()?.take(room.items + 1).read_to_end(&mut bytes).map_err(|error| self.explain(error))?;
         room.check(bytes.len()).map(|()| bytes)
+    }
+
+    /// Equal for all names of one file: the device and the inode, or else the path.
+    pub fn inode(&self) -> std::result::Result<(u64, u64), &Path> {
+        self.stored.metadata().map(|facts| (facts.dev(), facts.ino())).map_err(|_| self.stored.as_path())
+    }
+
+    /// The length of the content, which only a file that is not compressed tells without being read.
+    pub fn plain_bytes(&self) -> Option<u64> {
+        (self.packing == Packing::Plain).then_some(self.stamp.bytes)
+    }
+
+    /// The journal that it will be read with, if it is a database that has one.
+    pub fn journal(&self) -> Option<Journal> {
+        if self.is_database() && self.packing == Packing::Plain { Journal::of(&self.stored) } else { None }
     }
 
     /// Whether it or one of its siblings has been written to since it was opened.

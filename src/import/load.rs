@@ -1,23 +1,21 @@
 //! Opens files, folders and zip archives as one run.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::archive::Unpacked;
 use super::error::{Cause, Error, Result};
-use super::foreign;
-use super::formats::{FORMATS, Format, Several};
+use super::formats::Format;
 use super::input::Input;
 use super::memory_limit::load_unpacked;
-use super::parts::split_part;
-use crate::model::limits::{self, Exceeded};
-use crate::model::{Builder, DiagnosticId, Intake, Nanos, Progress, SourceId, Span, Trace};
+use super::recordings::{Found, Recording, recognise};
+use super::{clock_offsets, duplicates, ncu};
+use crate::model::{self, Builder, DiagnosticId, Intake, Nanos, Progress, SourceId, Span, Trace};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// Added to the clock of each of the run's sources, in their order, where the files' own clocks disagree.
     pub clock_offsets: Vec<Nanos>,
-    /// The same by rank. Where the files do not tell their ranks apart, these count the files from 0.
+    /// The same for all files of a rank, by the number that [`Trace::rank_of`] gives.
     pub rank_offsets: Vec<(u32, Nanos)>,
     /// Of a big run, keep only the events in and near this part.
     pub part: Option<Span>,
@@ -31,7 +29,12 @@ pub fn load(paths: &[PathBuf], options: &Options, progress: &Progress) -> std::r
     let rename = |path: &mut PathBuf| archives.iter().flatten().for_each(|archive| archive.rename(path));
     let mut outcome = load_unpacked(&stored.map(Path::to_owned).collect::<Vec<_>>(), options, progress);
     match &mut outcome {
-        Ok(trace) => trace.sources.iter_mut().for_each(|source| rename(&mut source.path)),
+        Ok(trace) => {
+            for source in &mut trace.sources {
+                source.is_in_archive = archives.iter().flatten().any(|it| source.path.starts_with(it.folder()));
+            }
+            trace.rename_files(rename);
+        }
         Err(error) => rename(&mut error.file),
     }
     outcome
@@ -44,132 +47,64 @@ pub(super) fn read_files(
     progress: &Progress,
     intake: &dyn Fn(usize, usize) -> Intake,
 ) -> std::result::Result<Vec<Builder>, Error> {
-    let mut run = Run { files: Vec::new(), gathered: Vec::new(), progress, intake };
-    for path in paths {
-        if path.is_dir() {
-            run.add_folder(path)?;
-        } else {
-            run.add_file(path).map_err(|cause| cause.in_file(path))?;
+    let Found { recordings, mut folders, .. } = Found::among(paths, progress)?;
+    let mut files: Vec<Builder> = Vec::new();
+    let mut held = 0;
+    for recording in duplicates::remove(recordings)? {
+        let (path, folder) = (recording.path.clone(), recording.folder);
+        let copies = recording.duplicates.clone();
+        let mut builder = Builder::new(SourceId(files.len() as u32));
+        builder.intake = intake(files.len(), held);
+        match (read_recording(recording, &mut builder), folder) {
+            (Ok(()), _) => {
+                held += builder.event_count();
+                files.push(builder);
+            }
+            (Err(Cause::Unrecognised(_) | Cause::NeedsExport { .. }), Some(folder)) => {
+                for file in [path].into_iter().chain(copies) {
+                    folders[folder].reject(file);
+                }
+            }
+            (Err(cause), _) => return Err(cause.in_file(&path)),
         }
     }
-    for Gathered { index, format, first, .. } in &run.gathered {
-        read(format, first, &mut run.files[*index]).map_err(|cause| cause.in_file(&first.path))?;
+    for folder in &folders {
+        folder.check()?;
     }
-    run.progress.begin("Ordering events", 0);
+    progress.begin("Ordering events", 0);
     let first = paths.first().map_or(Path::new(""), PathBuf::as_path);
-    run.progress.check().map_err(|cancelled| Cause::from(cancelled).in_file(first))?;
-    offset_clocks(&mut run.files, options).map_err(|cause| cause.in_file(first))?;
-    Ok(run.files)
+    progress.check().map_err(|cancelled| Cause::from(cancelled).in_file(first))?;
+    ncu::drop_other_forms(&mut files);
+    if let Some(last) = files.last_mut() {
+        for folder in &folders {
+            folder.report(last);
+        }
+    }
+    model::reconcile(&mut files);
+    clock_offsets::apply(&mut files, options).map_err(|cause| cause.in_file(first))?;
+    Ok(files)
 }
 
-fn offset_clocks(files: &mut [Builder], options: &Options) -> Result<()> {
-    let stated: BTreeMap<u32, usize> =
-        files.iter().enumerate().filter_map(|(index, file)| Some((file.source.rank?, index))).collect();
-    let ranks = if stated.len() == files.len() { stated } else { (0..).zip(0..files.len()).collect() };
-    for (file, &offset) in files.iter_mut().zip(&options.clock_offsets) {
-        file.source.manual_offset += offset;
+fn read_recording(recording: Recording, builder: &mut Builder) -> Result<()> {
+    let mut files = recording.files.into_iter();
+    let Some(mut input) = files.next() else { return Ok(()) };
+    input.siblings.extend(files);
+    let format = recognise(&input).map_err(|cause| unless_changed(&input, cause))?;
+    builder.source.path.clone_from(&input.path);
+    builder.source.format = format.id;
+    builder.source.profiler = format.name.to_owned();
+    read(format, &input, builder)?;
+    builder.source.companions.extend(input.siblings.iter().map(|sibling| sibling.path.clone()));
+    for duplicate in &recording.duplicates {
+        builder.note_duplicate(duplicate);
     }
-    for (rank, offset) in &options.rank_offsets {
-        let missing = || Cause::Unrecognised(format!("the run has no rank {rank} whose clock could be moved"));
-        files[*ranks.get(rank).ok_or_else(missing)?].source.manual_offset += *offset;
+    if let Some(part) = &input.part {
+        if builder.source.parts.is_none() {
+            return Err(Cause::Damaged(format!("it holds one recording, and none called {part}")));
+        }
+        builder.source.path = recording.path;
     }
-    files.iter_mut().for_each(|file| file.source.clock_offset += file.source.manual_offset);
     Ok(())
-}
-
-struct Run<'a> {
-    files: Vec<Builder>,
-    gathered: Vec<Gathered>,
-    progress: &'a Progress,
-    intake: &'a dyn Fn(usize, usize) -> Intake,
-}
-
-/// The files of one recording, which are read once all have been found.
-struct Gathered {
-    /// Of the builder that waits for them.
-    index: usize,
-    format: &'static Format,
-    recording: PathBuf,
-    first: Input,
-}
-
-impl Run<'_> {
-    fn add_file(&mut self, path: &Path) -> Result<()> {
-        let (file, part) = split_part(path);
-        let mut companions = self.files.iter().flat_map(|earlier| &earlier.source.companions);
-        if companions.any(|companion| companion.canonicalize().ok() == file.canonicalize().ok()) {
-            return Ok(());
-        }
-        let mut input = Input::open(&file, self.progress)?;
-        input.part.clone_from(&part);
-        self.add(input)?;
-        match (&part, self.files.last_mut().map(|last| &mut last.source)) {
-            (None, _) => {}
-            (Some(_), Some(source)) if source.parts.is_some() => path.clone_into(&mut source.path),
-            (Some(part), _) => return Err(Cause::Damaged(format!("it holds one recording, and none called {part}"))),
-        }
-        Ok(())
-    }
-
-    fn add(&mut self, input: Input) -> Result<()> {
-        let (format, index) = (recognise(&input).map_err(|cause| unless_changed(&input, cause))?, self.files.len());
-        let mut builder = Builder::new(SourceId(index as u32));
-        let held = self.files.iter().map(Builder::event_count).sum();
-        builder.intake = (self.intake)(index, held);
-        builder.source.path.clone_from(&input.path);
-        builder.source.format = format.id;
-        builder.source.profiler = format.name.to_owned();
-        if let Several::Together(recording_of) = format.several {
-            let recording = recording_of(&input);
-            if let Some(known) =
-                self.gathered.iter_mut().find(|it| it.format.id == format.id && it.recording == recording)
-            {
-                known.first.siblings.push(input);
-                return Ok(());
-            }
-            self.gathered.push(Gathered { index, format, recording, first: input });
-        } else {
-            read(format, &input, &mut builder)?;
-        }
-        self.files.push(builder);
-        Ok(())
-    }
-
-    fn add_folder(&mut self, folder: &Path) -> std::result::Result<(), Error> {
-        let mut listing = Listing::default();
-        listing.add(folder, 0).map_err(|cause| cause.in_file(folder))?;
-        let (mut read, mut skipped) = (0, 0);
-        for path in listing.files {
-            match self.add_file(&path) {
-                Ok(()) => read += 1,
-                Err(Cause::Unrecognised(_) | Cause::NeedsExport { .. }) => skipped += 1,
-                Err(cause) => return Err(cause.in_file(&path)),
-            }
-        }
-        match self.files.last_mut() {
-            Some(file) if read > 0 => {
-                file.warn_many(
-                    DiagnosticId::SkippedFile,
-                    "A file in the folder is no profile that can be read, and was passed over",
-                    skipped,
-                    None,
-                );
-                let too_deep =
-                    format!("A folder deeper than the limit of {} levels was passed over", limits::FOLDER_DEPTH);
-                file.warn_many(DiagnosticId::SkippedFolder, &too_deep, listing.too_deep, None);
-                Ok(())
-            }
-            _ => Err(Cause::Unrecognised("the folder holds no profile".to_owned()).in_file(folder)),
-        }
-    }
-}
-
-fn recognise(input: &Input) -> Result<&'static Format> {
-    if input.is_database() {
-        input.database()?;
-    }
-    let is_report = super::content::is_report(&input.head);
-    FORMATS.iter().find(|format| !is_report && (format.recognises)(input)).ok_or_else(|| foreign::describe(input))
 }
 
 fn read(format: &Format, input: &Input, builder: &mut Builder) -> Result<()> {
@@ -192,35 +127,4 @@ fn unless_changed(input: &Input, cause: Cause) -> Cause {
         Cause::Io(_) | Cause::Damaged(_) | Cause::Sibling(_) if input.has_changed() => Cause::Changed,
         other => other,
     }
-}
-
-/// The plain files under a folder, hidden ones left out, with `rank2` before `rank10`.
-#[derive(Default)]
-struct Listing {
-    files: Vec<PathBuf>,
-    too_deep: u64,
-}
-
-impl Listing {
-    /// Links to folders are not followed, as they can lead in a circle.
-    fn add(&mut self, folder: &Path, depth: usize) -> Result<()> {
-        let mut entries = folder.read_dir()?.collect::<std::io::Result<Vec<_>>>()?;
-        entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-        entries.sort_by_cached_key(|entry| natural_order(entry.file_name().as_encoded_bytes()));
-        for entry in entries {
-            let path = entry.path();
-            match entry.file_type()?.is_dir() {
-                true if depth < limits::FOLDER_DEPTH => self.add(&path, depth + 1)?,
-                true => self.too_deep += 1,
-                false => self.files.extend(path.is_file().then_some(path)),
-            }
-        }
-        Ok(Exceeded::Files.check(self.files.len(), limits::FILES)?)
-    }
-}
-
-/// A sort key in which a longer run of digits is the greater.
-fn natural_order(name: &[u8]) -> Vec<(usize, Vec<u8>)> {
-    let runs = name.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
-    runs.map(|run| (if run[0].is_ascii_digit() { run.len() } else { usize::MAX }, run.to_vec())).collect()
 }

@@ -57,6 +57,8 @@ pub struct Builder {
     pub(super) diagnostics: Keyed<(SourceId, Option<PathBuf>, String), Diagnostic>,
     /// The file that is being read, where a recording has several. Diagnostics name it in place of the source.
     pub current_file: Option<PathBuf>,
+    /// What [`reconcile`](super::reconcile) returned, once it has been called.
+    pub(super) reconciled: Option<Timing>,
     untimed_end: Nanos,
     scratch: Vec<u8>,
 }
@@ -83,6 +85,7 @@ impl Builder {
             flows: Vec::new(),
             diagnostics: Keyed::default(),
             current_file: None,
+            reconciled: None,
             untimed_end: Nanos::ZERO,
             scratch: Vec::new(),
         }

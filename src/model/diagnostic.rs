@@ -8,6 +8,9 @@ use serde::Serialize;
 
 use super::{Builder, SourceId, Trace, units};
 
+/// In a diagnostic that is about two files, this stands for the name of the source.
+pub(super) const SOURCE_NAME: &str = "{source}";
+
 /// A kind of problem. Scripts rely on the names, so none is ever changed. `docs/warnings.md` explains each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, strum::AsRefStr, strum::VariantNames)]
 #[serde(rename_all = "kebab-case")]
@@ -15,6 +18,7 @@ use super::{Builder, SourceId, Trace, units};
 pub enum DiagnosticId {
     ChangedFile,
     ClockMismatch,
+    DifferentRuns,
     DuplicateFile,
     ImplausibleDuration,
     ImpreciseTime,
@@ -123,7 +127,11 @@ impl Trace {
         let warning = |diagnostic: &Diagnostic| {
             let name = &names[diagnostic.file.as_deref().unwrap_or(&self[diagnostic.source].path)];
             let file = (!name.is_empty()).then(|| name.clone());
-            let message = file.as_ref().map_or_else(|| diagnostic.to_string(), |file| format!("{file}: {diagnostic}"));
+            let mut text = diagnostic.to_string();
+            if matches!(diagnostic.id, DiagnosticId::DuplicateFile | DiagnosticId::DifferentRuns) {
+                text = text.replace(SOURCE_NAME, &names[self[diagnostic.source].path.as_path()]);
+            }
+            let message = file.as_ref().map_or_else(|| text.clone(), |file| format!("{file}: {text}"));
             Warning { id: diagnostic.id, count: diagnostic.count, message, file }
         };
         self.diagnostics.iter().map(warning).collect()

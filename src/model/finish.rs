@@ -8,11 +8,12 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
+use super::outline::Outline;
 use super::{
     Builder, DiagnosticId, Event, EventId, Flows, Kind, NameId, Nanos, PlaceId, SourceId, Span, SubjectKind, Timing,
     Trace,
 };
-use super::{cpp_names, demangle, links, python_names, repeats};
+use super::{cpp_names, demangle, duplicates, links, python_names, ranks, repeats, runs};
 
 /// The run does not fit the model's integers.
 #[derive(Debug, thiserror::Error)]
@@ -22,8 +23,7 @@ pub struct TimeOverflow;
 impl Trace {
     /// Joins files into one run. Builder `n` must have been made with source id `n`.
     pub fn from_builders(mut files: Vec<Builder>) -> Result<Self, TimeOverflow> {
-        repeats::drop_repeats(&mut files);
-        let timing = keep_best_timed(&mut files);
+        let timing = reconcile(&mut files);
         share_one_clock(&mut files, timing)?;
         let sources = files.iter_mut().map(|file| mem::take(&mut file.source)).collect();
         let mut files = files.into_iter();
@@ -68,6 +68,25 @@ impl Trace {
     }
 }
 
+/// Settles what a run's files are to each other: duplicates, counter runs, ranks, cycles or different runs. Returns
+/// what the remaining times are good for. A second call changes nothing.
+pub fn reconcile(files: &mut [Builder]) -> Timing {
+    if let Some(timing) = files.first().and_then(|file| file.reconciled) {
+        return timing;
+    }
+    duplicates::drop_duplicates(files);
+    repeats::drop_repeats(files);
+    let timing = keep_best_timed(files);
+    let outlines: Vec<Outline> = files.par_iter().map(Outline::of).collect();
+    let chains = ranks::join_cycles(&outlines);
+    ranks::assign(files, &outlines, &chains);
+    runs::tell_apart(files, &outlines, &chains, timing);
+    for file in files {
+        file.reconciled = Some(timing);
+    }
+    timing
+}
+
 /// Beside a timeline, a counter run's kernels would count the same work twice: only its counters stay.
 fn keep_best_timed(files: &mut [Builder]) -> Timing {
     let has_kernels =
@@ -101,7 +120,8 @@ fn share_one_clock(files: &mut [Builder], timing: Timing) -> Result<(), TimeOver
         span.start.0.checked_add(offset.0).and(span.end.0.checked_add(offset.0)).ok_or(TimeOverflow)?;
         shift(file, offset);
         let span = span.shifted(offset);
-        if timing == Timing::Real && before.is_some_and(|before| !span.touches(before)) {
+        let is_explained = file.source.run.is_some() || file.source.cycle.is_some_and(|it| it.first != file.source_id);
+        if timing == Timing::Real && !is_explained && before.is_some_and(|before| !span.touches(before)) {
             file.warn(
                 DiagnosticId::ClockMismatch,
                 "It was not recorded at the same time as the files before it, or its clock differs",
@@ -113,7 +133,7 @@ fn share_one_clock(files: &mut [Builder], timing: Timing) -> Result<(), TimeOver
 }
 
 /// From the earliest event to the end of the last; in a file without events, of its series.
-fn extent(file: &Builder) -> Option<Span> {
+pub(super) fn extent(file: &Builder) -> Option<Span> {
     let points =
         || file.series.values.iter().flat_map(|series| &series.points).map(|point| Span::new(point.0, point.0));
     let kept = file.events.par_iter().map(Event::span).reduce_with(Span::hull);

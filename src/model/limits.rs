@@ -10,7 +10,6 @@ pub const PACKING_RATIO: u64 = 500;
 pub const FREELY_UNPACKED_BYTES: u64 = 256_000_000;
 /// In one folder or archive, with those below it.
 pub const FILES: usize = 50_000;
-pub const FOLDER_DEPTH: usize = 16;
 /// Of the values inside one event. It bounds the parser's recursion.
 pub const JSON_DEPTH: u32 = 200;
 /// An event or member of a JSON trace that has not ended after so many bytes is damaged.

@@ -1,5 +1,6 @@
 //! The files that a trace came from.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -39,8 +40,14 @@ pub struct Source {
     pub clock_offset: Nanos,
     /// The part of `clock_offset` that the user asked for.
     pub manual_offset: Nanos,
-    /// The file's rank in a distributed job.
+    /// The rank in a distributed job that the file states.
     pub rank: Option<u32>,
+    /// The rank of each pid that has GPU work, whether stated or counted. Set when the run's files are reconciled.
+    pub gpu_ranks: BTreeMap<u64, u32>,
+    /// Set if the run has other profiling cycles of the same process.
+    pub cycle: Option<Cycle>,
+    /// Which run of the program it is from, the oldest being 0. Set only if the files come from several.
+    pub run: Option<usize>,
     /// Facts about the recording, ready to show, such as `Driver`. Never a command line or an environment.
     pub properties: Vec<(String, String)>,
     /// What the profiler launched.
@@ -51,6 +58,19 @@ pub struct Source {
     pub crash: Option<Arc<Crash>>,
     /// Files beside it that belong to it. Given with it or found in its folder, they are not read a second time.
     pub companions: Vec<PathBuf>,
+    /// The files that hold the same recording, and were left out.
+    pub duplicates: Vec<PathBuf>,
+    /// Whether `path` leads into a zip archive, and so cannot be opened by itself.
+    pub is_in_archive: bool,
+}
+
+/// One of several stretches of time in which a process was profiled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cycle {
+    /// Counts from 1, in time order.
+    pub number: u32,
+    /// The one of the process's files that comes first in the run.
+    pub first: SourceId,
 }
 
 /// The recordings of a file that can hold several, such as a project's sessions.

@@ -1,6 +1,7 @@
 //! A whole run, immutable once built.
 
 use std::ops::Index;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
@@ -73,9 +74,14 @@ impl Trace {
         self.short_names.get(&name).map_or_else(|| &self[name], String::as_str)
     }
 
-    /// What a process is called in a sentence: by its rank if it has one.
-    pub fn rank_label(&self, process: ProcessId) -> String {
-        self[self[process].source].rank.map_or_else(|| self[process].label(), |rank| format!("Rank {rank}"))
+    /// Changes the path of every file and folder that the run names, as from a copy's to the original's.
+    pub fn rename_files(&mut self, rename: impl Fn(&mut PathBuf)) {
+        for source in &mut self.sources {
+            let whole = source.parts.as_mut().map(|parts| &mut parts.file);
+            let others = source.companions.iter_mut().chain(&mut source.duplicates);
+            [&mut source.path].into_iter().chain(whole).chain(others).for_each(&rename);
+        }
+        self.diagnostics.iter_mut().filter_map(|diagnostic| diagnostic.file.as_mut()).for_each(rename);
     }
 
     pub fn launch(&self, event: &Event) -> Option<&Launch> {

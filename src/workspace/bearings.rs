@@ -3,6 +3,7 @@
 //! Between two readings the run's zero can move, a clock can get an offset, and a folder can give more recordings.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::path::PathBuf;
 
 use super::{Event, Place, Run, Source};
 use crate::model::{self, EventId, Kind, Nanos, Site, Span, Trace};
@@ -67,7 +68,19 @@ impl<'a> Bearings<'a> {
 
     /// The event of this name and kind with exactly these times. Its place only decides among several.
     pub fn event(&self, event: &Event, span: super::Span) -> Option<EventId> {
-        let (trace, source, span) = (self.trace, self.source(event.source)?, Span::from(span));
+        let mut sources = self.source(event.source).into_iter().chain(self.original(event.source));
+        sources.find_map(|source| self.event_in(source, event, span.into()))
+    }
+
+    /// The source that was read in place of a stored one that has turned out to be its duplicate.
+    fn original(&self, stored: usize) -> Option<usize> {
+        let name = self.stored.sources.get(stored)?.name.as_str();
+        let is_named = |path: &PathBuf| path.file_name().is_some_and(|own| own == name);
+        self.trace.sources.iter().position(|source| source.duplicates.iter().any(is_named))
+    }
+
+    fn event_in(&self, source: usize, event: &Event, span: Span) -> Option<EventId> {
+        let trace = self.trace;
         let old_offset = self.stored.sources.get(event.source).map_or(0, |source| source.clock_offset_ns);
         let moved = self.drift + trace.sources[source].manual_offset - Nanos(old_offset);
         [span.shifted(moved), span].into_iter().find_map(|span| {
@@ -89,7 +102,8 @@ impl<'a> Bearings<'a> {
     /// The key that a stored track or group has in this trace; `None` if its source is gone.
     pub fn key(&self, key: &str) -> Option<String> {
         let (source, rest) = key.strip_prefix(KEY_START)?.split_once('/')?;
-        Some(format!("{KEY_START}{}/{rest}", self.source(source.parse().ok()?)?))
+        let stored = source.parse().ok()?;
+        Some(format!("{KEY_START}{}/{rest}", self.source(stored).or_else(|| self.original(stored))?))
     }
 
     /// Clock offsets go by position, which a folder that has gained or lost a file shifts. If `offsets`, which were

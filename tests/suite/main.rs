@@ -18,6 +18,7 @@ mod export;
 mod findings;
 mod json;
 mod layers;
+mod loading;
 mod model;
 mod nvprof_logs;
 mod remote;

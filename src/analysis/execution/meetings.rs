@@ -17,9 +17,9 @@ const HOST_COLLECTIVES: [&str; 6] =
     ["gloo:", "MPI_Allreduce", "MPI_Barrier", "MPI_Allgather", "MPI_Alltoall", "MPI_Reduce_scatter"];
 
 pub struct Meeting {
-    /// The collective on each worker.
+    /// The collective on each rank.
     pub events: Vec<EventId>,
-    /// The position among the workers of the one that arrived last.
+    /// The index of the rank that arrived last.
     pub late: usize,
     /// From the arrival of the last but one to its own.
     pub delay: Span,
@@ -29,7 +29,7 @@ pub struct Meeting {
 
 impl Execution<'_> {
     pub fn meetings(&self) -> Vec<Meeting> {
-        if self.workers.len() < 2 || !self.has_real_times() { Vec::new() } else { find(self) }
+        if self.rank_count() < 2 || !self.has_real_times() { Vec::new() } else { find(self) }
     }
 
     /// The send and receive kernels that all ranks leave together, as they do those of an all-to-all.
@@ -83,8 +83,9 @@ fn converging(execution: &Execution<'_>, instances: Vec<Vec<EventId>>) -> Vec<Me
 
 /// For each name that all ranks have equally often: its first instance on every rank, its second, and so on.
 fn instances(execution: &Execution<'_>, is_meeting: &dyn Fn(&Event) -> bool) -> Vec<Vec<Vec<EventId>>> {
-    let (trace, ranks) = (execution.trace, execution.workers.len());
-    let positions: HashMap<_, usize> = execution.workers.iter().map(|worker| worker.process).zip(0..).collect();
+    let (trace, ranks) = (execution.trace, execution.rank_count());
+    let positions: HashMap<_, usize> =
+        execution.workers.iter().map(|worker| (worker.process, worker.rank_index)).collect();
     let mut names = BTreeMap::<NameId, BTreeMap<usize, Vec<EventId>>>::new();
     for (id, event) in trace.touching(execution.window).filter(|(_, event)| is_meeting(event)) {
         if let Some(&position) = positions.get(&trace[event.place].process) {
@@ -102,8 +103,9 @@ fn instances(execution: &Execution<'_>, is_meeting: &dyn Fn(&Event) -> bool) -> 
 fn meeting(execution: &Execution<'_>, events: Vec<EventId>) -> Option<Meeting> {
     let mut stays: Vec<(Nanos, usize)> = events.iter().map(|&id| execution.trace[id].duration).zip(0..).collect();
     stays.sort_unstable();
-    let [(shortest, worker), (next, _), ..] = stays[..] else { return None };
-    let arrival = execution.trace[events[worker]].start;
-    let delay = Span::new(arrival - (next - shortest), arrival).clamped(execution.workers[worker].active);
-    Some(Meeting { events, late: worker, delay, is_stand_in: false })
+    let [(shortest, late), (next, _), ..] = stays[..] else { return None };
+    let last = &execution.trace[events[late]];
+    let worker = execution.cycles(late).find(|worker| worker.process == execution.trace[last.place].process)?;
+    let delay = Span::new(last.start - (next - shortest), last.start).clamped(worker.active);
+    Some(Meeting { events, late, delay, is_stand_in: false })
 }

@@ -21,6 +21,8 @@ use crate::model::{Direction, Event, EventId, Kind, Memory, Nanos, ProcessId, Sp
 /// A process that gave work to GPUs. Its GPUs count as one: it is idle when none of them has any of its work.
 pub struct Worker {
     pub process: ProcessId,
+    /// Counts the ranks from 0, in the order of the workers. The profiling cycles of a rank are workers that share it.
+    pub rank_index: usize,
     /// Kernels, copies, memsets and graphs, by start.
     pub work: Vec<EventId>,
     /// From its first work to the end of its last.
@@ -60,6 +62,25 @@ impl<'a> Execution<'a> {
     /// From the first GPU activity to the end of the last.
     pub fn active(&self) -> Option<Span> {
         self.workers.iter().map(|worker| worker.active).reduce(Span::hull)
+    }
+
+    /// The length of [`active`](Self::active), less the time between profiling cycles.
+    pub fn active_time(&self) -> Nanos {
+        if self.workers.len() > self.rank_count() {
+            let mut spans: Vec<Span> = self.workers.iter().map(|worker| worker.active).collect();
+            spans.sort();
+            return Coverage::new(spans).total();
+        }
+        self.active().unwrap_or_default().duration()
+    }
+
+    pub fn rank_count(&self) -> usize {
+        self.workers.iter().map(|worker| worker.rank_index + 1).max().unwrap_or(0)
+    }
+
+    /// The workers of a rank: one for each of its profiling cycles.
+    pub fn cycles(&self, rank_index: usize) -> impl Iterator<Item = &Worker> {
+        self.workers.iter().filter(move |worker| worker.rank_index == rank_index)
     }
 
     /// The part of an event that is inside the window.
@@ -134,7 +155,21 @@ fn workers(trace: &Trace, window: Span) -> Vec<Worker> {
         let (busy, computing) =
             rayon::join(|| union(|_| true), || union(|kind| matches!(kind, Kind::Kernel | Kind::Graph)));
         let active = busy.spans().first()?.hull(*busy.spans().last()?);
-        Some(Worker { process: trace[trace[*work.first()?].place].process, work, active, busy, computing, paging })
+        Some(Worker {
+            process: trace[trace[*work.first()?].place].process,
+            rank_index: 0,
+            work,
+            active,
+            busy,
+            computing,
+            paging,
+        })
     };
-    lists.into_iter().filter(|(work, _)| !work.is_empty()).filter_map(worker).collect()
+    let mut workers: Vec<Worker> = lists.into_iter().filter(|(work, _)| !work.is_empty()).filter_map(worker).collect();
+    let mut indexes = foldhash::HashMap::default();
+    for worker in &mut workers {
+        let next = indexes.len();
+        worker.rank_index = *indexes.entry(trace.rank_of(worker.process)).or_insert(next);
+    }
+    workers
 }

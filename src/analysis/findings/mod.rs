@@ -73,7 +73,7 @@ impl Diagnosis {
         let (execution, join) = rayon::join(|| Execution::of(trace, window), || CounterJoin::of(trace));
         progress.check()?;
         let reference = match execution.active().filter(|_| execution.has_real_times()) {
-            Some(active) => active.duration(),
+            Some(_) => execution.active_time(),
             None => execution.workers.iter().map(|worker| worker.busy.total()).sum(),
         };
         // Built here, so that no rule's thread stands waiting for another to build it.
@@ -144,10 +144,11 @@ fn merge_repeats(execution: &Execution<'_>, by_worker: Vec<(&Worker, Vec<Finding
             repeats.entry((finding.rule, finding.identity().1.to_owned())).or_default().push((worker, finding));
         }
     }
-    let merge = |mut repeats: Vec<(&Worker, Finding)>| {
+    let merge = |repeats: Vec<(&Worker, Finding)>| {
+        let mut repeats = add_up_cycles(repeats);
         repeats.sort_by_key(|(worker, finding)| (finding.saving, Reverse(worker.process)));
         let (worker, mut worst) = repeats.pop()?;
-        if execution.workers.len() > 1 {
+        if execution.rank_count() > 1 {
             worst.message = format!("{}: {}", execution.trace.rank_label(worker.process), worst.message);
         }
         match repeats.len() {
@@ -159,6 +160,29 @@ fn merge_repeats(execution: &Execution<'_>, by_worker: Vec<(&Worker, Vec<Finding
         Some(worst)
     };
     repeats.into_values().filter_map(merge).collect()
+}
+
+/// The profiling cycles of a rank follow one another, so what a problem costs in each adds up.
+fn add_up_cycles(repeats: Vec<(&Worker, Finding)>) -> Vec<(&Worker, Finding)> {
+    let mut by_rank = BTreeMap::<usize, Vec<(&Worker, Finding)>>::new();
+    for (worker, finding) in repeats {
+        by_rank.entry(worker.rank_index).or_default().push((worker, finding));
+    }
+    let mut sums = Vec::new();
+    for mut cycles in by_rank.into_values() {
+        cycles.sort_by_key(|(worker, finding)| (finding.saving, Reverse(worker.process)));
+        let Some((worker, mut worst)) = cycles.pop() else { continue };
+        if !cycles.is_empty() {
+            worst.message +=
+                &format!(" These are the figures of one of {} profiling cycles that have it.", cycles.len() + 1);
+        }
+        for (_, other) in cycles {
+            worst.saving += other.saving;
+            worst.evidence.join(other.evidence);
+        }
+        sums.push((worker, worst));
+    }
+    sums
 }
 
 fn verdict(execution: &Execution<'_>, findings: &[Finding], reference: Nanos) -> String {

@@ -26,8 +26,8 @@ pub fn check(execution: &Execution<'_>) -> Option<Finding> {
         evidence.spans.push(meeting.delay);
         evidence.events.extend(&meeting.events);
     }
-    let who = execution.trace.rank_label(execution.workers[late].process);
-    let others = if execution.workers.len() == 2 { "the other rank" } else { "the other ranks" };
+    let who = execution.trace.rank_label(execution.cycles(late).next()?.process);
+    let others = if execution.rank_count() == 2 { "the other rank" } else { "the other ranks" };
     let mut message = format!(
         "{who} is the last to arrive at {} of {} points where ranks meet, and keeps {others} waiting for {}.",
         units::count(own.len() as u64),
@@ -58,9 +58,9 @@ struct Excess {
 
 impl Excess {
     fn largest(execution: &Execution<'_>, late: usize) -> Option<Self> {
-        let others = execution.workers.len() as i64 - 1;
+        let others = execution.rank_count() as i64 - 1;
         let mut excess = Tally::default();
-        for (position, worker) in execution.workers.iter().enumerate() {
+        for worker in &execution.workers {
             let mut times = Tally::default();
             for_each_idle_subject(execution, worker, |subject, span| {
                 times.add(Some(execution.threads.group(&execution.trace[subject])), span.duration());
@@ -70,7 +70,7 @@ impl Excess {
             let computing = by_name.iter().filter(|(name, _)| !is_communication(&execution.trace[*name]));
             times.add(None, computing.map(|(_, time)| time).sum());
             for (subject, time) in times.iter() {
-                excess.add(subject, if position == late { time } else { Nanos(-time.0 / others) });
+                excess.add(subject, if worker.rank_index == late { time } else { Nanos(-time.0 / others) });
             }
         }
         excess.largest().map(|(subject, time)| Self { subject, time })
@@ -85,12 +85,14 @@ impl Excess {
         };
         let name = clipped(execution.threads.group_label(execution.trace, group));
         *message += &format!(" Its GPU idles {time} longer than theirs in {name}.");
-        for_each_idle_subject(execution, &execution.workers[late], |subject, _| {
-            let is_new = evidence.events.last() != Some(&subject);
-            evidence
-                .events
-                .extend((is_new && execution.threads.group(&execution.trace[subject]) == group).then_some(subject));
-        });
+        for worker in execution.cycles(late) {
+            for_each_idle_subject(execution, worker, |subject, _| {
+                let is_new = evidence.events.last() != Some(&subject);
+                if is_new && execution.threads.group(&execution.trace[subject]) == group {
+                    evidence.events.push(subject);
+                }
+            });
+        }
         format!("Find out why {name} is slower on this rank: its share of the data, its storage, or its CPU cores.")
     }
 }

@@ -16,7 +16,7 @@ pub use self::packer::Packer;
 use super::projection::Projection;
 use super::utilisation::{Union, Utilisation};
 use crate::model::{
-    DeviceId, Direction, Event, EventId, Kind, Nanos, PlaceId, ProcessId, Site, SourceId, Trace, units,
+    DeviceId, Direction, Event, EventId, Kind, Nanos, PlaceId, ProcessId, Site, Source, SourceId, Trace, units,
 };
 
 /// More series than this get a group of their own.
@@ -231,9 +231,7 @@ impl Tracks {
             });
             add_series(trace, contents.series, &mut groups, first, gpus);
             if trace.sources.len() > 1 {
-                let file = &trace[source];
-                groups[first].label +=
-                    &format!(" · {}", file.rank.map_or_else(|| file.file_name(), |rank| format!("rank {rank}")));
+                groups[first].label += &format!(" · {}", source_label(&trace[source]));
             }
         }
         let homes = all_tracks(&groups).filter_map(|(id, track)| Some((track.shelf?, id))).collect();
@@ -264,6 +262,16 @@ impl Tracks {
     /// The top-level group that a group is, or is part of.
     pub fn top_of(&self, group: usize) -> usize {
         self.groups[..=group].iter().rposition(|group| group.level == Level::Top).unwrap_or(0)
+    }
+}
+
+fn source_label(file: &Source) -> String {
+    match (file.rank, file.run, file.cycle) {
+        (None, ..) => file.file_name(),
+        // Each run has its own rank of this number, often in a file of the same name.
+        (Some(_), Some(run), _) => format!("{}, run {}", file.file_name(), run + 1),
+        (Some(rank), None, Some(cycle)) => format!("rank {rank}, cycle {}", cycle.number),
+        (Some(rank), None, None) => format!("rank {rank}"),
     }
 }
 

@@ -15,7 +15,7 @@ pub const PROJECT: Format = Format {
     name: "Compute Visual Profiler project",
     extensions: &["cvp"],
     shared_extensions: &[],
-    several: Several::Separate,
+    several: Several::WithSideFiles(project::side_files),
     recognises: |input| project::is_project(&text::head(input)),
     read: project::read,
 };

@@ -4,6 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::base::fs;
 use crate::import::error::{Cause, Result};
 use crate::import::input::Input;
 use crate::import::{parts, text, xml};
@@ -28,7 +29,7 @@ pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
         return Err(Cause::Damaged("the project has no sessions".to_owned()));
     }
     let chosen = parts::choose(input, sessions.iter().map(|session| session.name.clone()).collect(), builder)?;
-    let mut files = data_files(&input.path, &sessions)?;
+    let mut files = data_files(&input.path, &sessions);
     builder.source.companions = files.concat();
     let (session, files) = (sessions.swap_remove(chosen), files.swap_remove(chosen));
     if files.is_empty() {
@@ -50,6 +51,12 @@ pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
     builder.current_file = None;
     super::counters::derive(&mut builder.counters);
     Ok(())
+}
+
+/// Those of all sessions. A damaged project has none, and is reported when it is read.
+pub fn side_files(input: &Input) -> Vec<PathBuf> {
+    let sessions = text::read(input).and_then(|text| sessions(&text)).unwrap_or_default();
+    data_files(&input.path, &sessions).concat()
 }
 
 fn describe(session: Session, builder: &mut Builder) {
@@ -74,12 +81,8 @@ fn stem(project: &Path) -> String {
 }
 
 /// Each session's CSV files. Names are compared without case, as the profiler also ran on Windows.
-fn data_files(project: &Path, sessions: &[Session]) -> Result<Vec<Vec<PathBuf>>> {
-    let folder = project.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let mut beside = folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    // A pipe of the right name would be waited on for ever.
-    beside.retain(|path| path.is_file());
-    beside.sort();
+fn data_files(project: &Path, sessions: &[Session]) -> Vec<Vec<PathBuf>> {
+    let beside: Vec<PathBuf> = fs::files_in(fs::folder_of(project)).collect();
     let of_session = |session: &Session| {
         let prefix = format!("{}_{}_", stem(project), session.name).to_lowercase();
         let belongs = |path: &&PathBuf| {
@@ -92,7 +95,7 @@ fn data_files(project: &Path, sessions: &[Session]) -> Result<Vec<Vec<PathBuf>>>
         };
         beside.iter().filter(belongs).cloned().collect()
     };
-    Ok(sessions.iter().map(of_session).collect())
+    sessions.iter().map(of_session).collect()
 }
 
 fn sessions(source: &str) -> Result<Vec<Session>> {

@@ -4,7 +4,7 @@
 //! applies either by writing, so it is given copies.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
@@ -56,6 +56,37 @@ impl Committed {
 
     pub fn path(&self) -> PathBuf {
         self.0.path().join(COPY)
+    }
+}
+
+/// A write-ahead log or a rollback journal that is not empty.
+pub struct Journal {
+    path: PathBuf,
+    pub bytes: u64,
+}
+
+impl Journal {
+    pub fn of(database: &Path) -> Option<Self> {
+        let database = database.canonicalize().ok()?;
+        ["-wal", ROLLBACK].into_iter().find_map(|suffix| {
+            let path = beside(&database, suffix);
+            let facts = path.metadata().ok()?;
+            (facts.is_file() && facts.len() > 0).then_some(Self { path, bytes: facts.len() })
+        })
+    }
+
+    /// Journals only grow, so an earlier copy is the start of a later one.
+    pub fn starts_with(&self, other: &Self) -> io::Result<bool> {
+        if self.path == other.path {
+            return Ok(true);
+        }
+        let mut own = BufReader::new(File::open(&self.path)?).bytes();
+        for byte in BufReader::new(File::open(&other.path)?.take(other.bytes)).bytes() {
+            if own.next().transpose()? != Some(byte?) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 }
 

@@ -17,7 +17,7 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags};
 
 pub use self::cell::Cell;
-pub use self::journal::Committed;
+pub use self::journal::{Committed, Journal};
 use self::pages::Pages;
 use self::record::{Decoder, Origin};
 use super::error::Result;

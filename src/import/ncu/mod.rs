@@ -1,6 +1,7 @@
 //! Nsight Compute: its reports, and the CSV that it prints. Neither has start times.
 
 mod csv;
+mod duplicates;
 mod line_table;
 mod lines;
 mod messages;
@@ -11,6 +12,7 @@ mod report;
 use super::formats::{Format, Several};
 use super::text::{self, Likeness, Table};
 use crate::model::{Builder, CounterRow, Detail, Device, Kind, Launch, Nanos, Record, Site, SubjectId, Timing, Total};
+pub use duplicates::drop_other_forms;
 use quantities::{derive_quantities, metric};
 
 pub const REPORT: Format = Format {

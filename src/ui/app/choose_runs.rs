@@ -148,9 +148,12 @@ impl App {
             let open: Vec<Origin> = self.single_tabs().map(|tab| tab.origin.clone()).collect();
             let traces = self.settings.recent.iter().filter(|paths| !paths.iter().any(|path| has_extension(path)));
             let recent = traces.cloned().map(Origin::Files).filter(|it| !open.contains(it)).collect();
-            for (title, origins) in
-                [("Open", open), ("Recent", recent), ("Samples", SAMPLES.iter().map(Origin::Sample).collect())]
-            {
+            for (title, origins) in [
+                ("In this tab", self.runs_in_tab()),
+                ("Open", open),
+                ("Recent", recent),
+                ("Samples", SAMPLES.iter().map(Origin::Sample).collect()),
+            ] {
                 if !origins.is_empty() {
                     ui.add_space(4.0);
                     ui.label(RichText::new(title).small().weak());

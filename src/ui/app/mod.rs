@@ -4,6 +4,7 @@ mod bars;
 mod choose_part;
 mod choose_runs;
 mod dialogs;
+mod different_runs;
 mod export;
 mod inbox;
 mod keeping;

@@ -26,7 +26,7 @@ use super::run::Run;
 use super::settings::Layout;
 use super::theme::palette;
 use super::timeline::{Parts, Scale, Timeline, Viewport};
-use crate::model::Nanos;
+use crate::model::{Nanos, Source};
 
 /// All that a view may read.
 pub struct Scene<'a> {
@@ -182,7 +182,12 @@ impl Document {
             Action::ChooseSubjects(subjects) => view.subjects = Some(subjects),
             Action::HideTimeline(hides) => view.hides_timeline = hides,
             Action::OffsetClock(source, offset) => {
-                let mut offsets: Vec<Nanos> = self.run.trace.sources.iter().map(|file| file.manual_offset).collect();
+                let first_cycle = |file: &Source| file.cycle.map(|cycle| cycle.first);
+                let moved = first_cycle(&self.run.trace[source]);
+                let offset_of = |file: &Source| {
+                    if moved.is_some() && first_cycle(file) == moved { offset } else { file.manual_offset }
+                };
+                let mut offsets: Vec<Nanos> = self.run.trace.sources.iter().map(offset_of).collect();
                 offsets[source.index()] = offset;
                 self.wanted_clocks = Some(offsets);
             }

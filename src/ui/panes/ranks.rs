@@ -55,7 +55,7 @@ impl RanksPane {
             return placeholder(ui, "No GPU work lies in this range");
         }
         let (parts, columns) = (parts(ui), columns(trace));
-        let longest = ranks.iter().map(|rank| rank.active.duration()).max().unwrap_or_default();
+        let longest = ranks.iter().map(Rank::active_time).max().unwrap_or_default();
         let cell = |row: usize, column: usize| cell(trace, &ranks[row], &columns[column], parts, longest);
         let order = self.grid.arrange(&columns, ranks.len(), &self.filter, cell);
         let chosen = self.chosen.as_ref().map(|chosen| chosen.0);
@@ -153,7 +153,7 @@ fn cell(trace: &Trace, rank: &Rank, column: &Column, parts: Parts, longest: Nano
     match &column.title[..] {
         "Rank" => Cell::count(rank.number.into()),
         "Breakdown" => stacked(parts.map(|(_, color, time)| (color, time(rank).share_of(longest) as f32))),
-        "Active" => Cell::time(rank.active.duration()),
+        "Active" => Cell::time(rank.active_time()),
         "Compute" => Cell::time(rank.compute),
         "Communication" => Cell::time(rank.communication),
         "Overlap" => Cell::time(rank.overlap),

@@ -1,14 +1,15 @@
 //! Notices that the local files of an open run have changed.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::base::fs;
 use crate::ui::host::{Host, Job, Threading};
 
 const INTERVAL: Duration = Duration::from_secs(1);
 /// Of a larger folder, only so much is watched.
-const MOST_ENTRIES: usize = 2000;
+const MAX_FILES: usize = 2000;
 
 /// The state of some files at one moment.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -30,28 +31,17 @@ impl Stamp {
 }
 
 fn state_of(paths: &[PathBuf]) -> Option<u64> {
-    let (mut queue, mut hasher, mut has_any) = (paths.to_vec(), DefaultHasher::new(), false);
-    for _ in 0..MOST_ENTRIES {
-        let Some(path) = queue.pop() else { break };
-        match path.metadata() {
-            Ok(facts) if facts.is_file() => {
-                (&path, facts.len(), facts.modified().ok()).hash(&mut hasher);
+    let (mut hasher, mut has_any) = (DefaultHasher::new(), false);
+    for path in paths {
+        let files = fs::walk(path).take(MAX_FILES).flatten();
+        for file in files.filter(|file| !crate::workspace::has_extension(file)) {
+            if let Ok(facts) = file.metadata() {
+                (&file, facts.len(), facts.modified().ok()).hash(&mut hasher);
                 has_any = true;
             }
-            Ok(facts) if facts.is_dir() => queue.extend(visible_entries(&path)),
-            _ => {}
         }
     }
     has_any.then(|| hasher.finish())
-}
-
-fn visible_entries(folder: &Path) -> Vec<PathBuf> {
-    let entries = folder.read_dir().into_iter().flatten().flatten().take(MOST_ENTRIES);
-    let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    let mut paths: Vec<PathBuf> = visible.map(|entry| entry.path()).collect();
-    paths.retain(|path| !crate::workspace::has_extension(path));
-    paths.sort();
-    paths
 }
 
 /// Watches the run on show from another thread, so that an idle window does not repaint.

@@ -3,7 +3,7 @@
 mod corpus;
 mod phases;
 mod property;
-mod ranks;
+pub mod ranks;
 mod repairs;
 mod window;
 

@@ -24,7 +24,7 @@ fn a_remote_file_reads_as_the_local_one_does() {
     let [near, far] =
         [local.to_str().unwrap(), "gpu:runs/a.sqlite"].map(|it| server.succeeds(&["summary", "--json", it]));
     assert_eq!((near.stdout, near.stderr), (far.stdout, far.stderr));
-    assert_eq!(server.kernels(&["gpu:runs/a.sqlite", local.to_str().unwrap()]), 80);
+    assert_eq!(server.kernels(&["gpu:runs/a.sqlite", local.to_str().unwrap()]), 40);
 }
 
 #[test]

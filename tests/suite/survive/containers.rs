@@ -13,7 +13,7 @@ fn entries_of_a_zip_stay_in_its_temporary_folder() {
     let folder = tempfile::TempDir::with_prefix("zip").unwrap();
     let (temporary, outside) = (folder.path().join("deep/tmp"), folder.path().join("outside"));
     [&temporary, &outside].into_iter().for_each(|folder| std::fs::create_dir_all(folder).unwrap());
-    let kernel = "Index,KernelName,gpu-id,BeginNs,EndNs\n0,add,0,100,150\n";
+    let kernel = |end: u32| format!("Index,KernelName,gpu-id,BeginNs,EndNs\n0,add,0,100,{end}\n");
     let names = [
         "../one".to_owned(),
         "a/../../../two".to_owned(),
@@ -26,9 +26,9 @@ fn entries_of_a_zip_stay_in_its_temporary_folder() {
     ];
     let link = zip::ZipWriter::new_append(std::io::Cursor::new(zip(&[("notes", "")]))).and_then(|mut archive| {
         archive.add_symlink("link", outside.to_str().unwrap(), zip::write::SimpleFileOptions::default())?;
-        for name in &names {
+        for (name, end) in names.iter().zip(150..) {
             archive.start_file(name, zip::write::SimpleFileOptions::default())?;
-            std::io::Write::write_all(&mut archive, kernel.as_bytes())?;
+            std::io::Write::write_all(&mut archive, kernel(end).as_bytes())?;
         }
         archive.finish()
     });

@@ -63,14 +63,14 @@ fn a_zip_is_refused_by_what_it_says_of_itself_and_held_to_that() {
 #[test]
 fn folders_past_the_deepest_are_counted() {
     let folder = tempfile::tempdir().unwrap();
-    for depth in [limits::FOLDER_DEPTH, limits::FOLDER_DEPTH + 1] {
+    for depth in [warpglass::base::fs::MAX_DEPTH, warpglass::base::fs::MAX_DEPTH + 1] {
         let inner = folder.path().join("d/".repeat(depth));
         std::fs::create_dir_all(&inner).unwrap();
         write(&inner, "run", trace_of([kernel("add")]));
     }
     let summary = capped(&[&"summary", &"--json", &folder.path()]).json();
     assert_eq!(summary["totals"]["kernel"]["count"], 1);
-    assert!(summary["warnings"][0].as_str().unwrap().contains("deeper than the limit of 16"));
+    assert!(summary["warnings"][0].as_str().unwrap().contains("deeper than the limit of 64"));
 }
 
 #[test]
@@ -153,7 +153,7 @@ fn the_manual_states_each_limit() {
     let megabytes = |bytes: usize| format!("{} MB", bytes / 1_000_000);
     let counts = [
         limits::FILES,
-        limits::FOLDER_DEPTH,
+        warpglass::base::fs::MAX_DEPTH,
         limits::XML_DEPTH,
         limits::TRACKS,
         limits::GPUS,

@@ -35,6 +35,16 @@ fn traces_that_were_moved_and_renamed_are_found_beside_the_workspace() {
 }
 
 #[test]
+fn notes_on_a_duplicate_are_found_in_the_file_that_is_read_in_its_place() {
+    let folder = Folder::new();
+    fs::copy(folder.join("traces/ranks/rank0.json"), folder.join("traces/ranks/0.json")).unwrap();
+    fs::copy(folder.join("traces/rank1.json"), folder.join("traces/ranks/1.json")).unwrap();
+    fs::write(folder.join("traces/ranks/empty.json"), r#"{"traceEvents": []}"#).unwrap();
+    let window = folder.open("run.warpglass");
+    assert_eq!((events_found(&window), window.trace().sources.len()), (2, 3));
+}
+
+#[test]
 fn the_user_locates_one_trace_and_the_other_is_found_beside_it() {
     let folder = Folder::new();
     folder.rename("traces", "../far/away");
