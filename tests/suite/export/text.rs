@@ -25,8 +25,10 @@ fn kineto() -> String {
         let on_host = on_host.map(|(category, after, length)| slice(category, 9, start + after, length, number));
         on_host.into_iter().chain([slice("kernel", 0, start + 20, 100, number)])
     };
-    let names = ["process_name", "thread_name"]
-        .map(|what| json!({"ph": "M", "name": what, "pid": 9, "tid": 7, "args": {"name": NAME}}));
+    // Of a process's title only the program is shown, whose name has no slash, `=` or `@`.
+    let title = format!("'{}' argument", NAME.replace(['/', '=', '@'], ""));
+    let names = [("process_name", &*title), ("thread_name", NAME)]
+        .map(|(what, name)| json!({"ph": "M", "name": what, "pid": 9, "tid": 7, "args": {"name": name}}));
     let events: Vec<_> = (1..9).flat_map(step).chain(names).collect();
     json!({"schemaVersion": 1, "deviceProperties": [{"id": 0, "name": NAME}], "distributedInfo": {"backend": NAME}, "traceEvents": events})
         .to_string()
