@@ -7,7 +7,7 @@ use super::error::{Cause, Error, Result};
 use super::formats::Format;
 use super::input::Input;
 use super::memory_limit::load_unpacked;
-use super::recordings::{Found, Recording, recognise};
+use super::recordings::{FolderNotes, Found, Recording, recognise};
 use super::{clock_offsets, duplicates, ncu};
 use crate::model::{self, Builder, DiagnosticId, Intake, Nanos, Progress, SourceId, Span, Trace};
 
@@ -19,6 +19,8 @@ pub struct Options {
     pub rank_offsets: Vec<(u32, Nanos)>,
     /// Of a big run, keep only the events in and near this part.
     pub part: Option<Span>,
+    /// What the caller knows of the folders, and a walk of them would not show.
+    pub folder_notes: FolderNotes,
 }
 
 /// Reads `paths` as one run. In a folder, what is no profile is passed over with a warning.
@@ -47,7 +49,7 @@ pub(super) fn read_files(
     progress: &Progress,
     intake: &dyn Fn(usize, usize) -> Intake,
 ) -> std::result::Result<Vec<Builder>, Error> {
-    let Found { recordings, mut folders, .. } = Found::among(paths, progress)?;
+    let Found { recordings, mut folders, .. } = Found::among(paths, &options.folder_notes, progress)?;
     let mut files: Vec<Builder> = Vec::new();
     let mut held = 0;
     for recording in duplicates::remove(recordings)? {

@@ -40,3 +40,4 @@ pub use error::{Cause, Error};
 pub use formats::FORMATS;
 pub use load::{Options, load};
 pub use parts::split_part;
+pub use recordings::FolderNotes;

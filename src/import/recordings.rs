@@ -1,5 +1,6 @@
 //! Finds the recordings among the files and folders that were named. Only the head of each file is read.
 
+use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -41,6 +42,14 @@ pub struct Folder {
     skipped: Vec<Skipped>,
 }
 
+#[derive(Clone, Debug, Default)]
+pub struct FolderNotes {
+    /// What was skipped when a folder was copied. It is reported as if the walk of the copy had skipped it.
+    pub skipped: Vec<Skipped>,
+    /// Reports whose exports lie beside them, so that nothing is lost by leaving them out.
+    pub exported_reports: HashSet<PathBuf>,
+}
+
 #[derive(Default)]
 pub struct Found {
     pub recordings: Vec<Recording>,
@@ -50,11 +59,11 @@ pub struct Found {
 }
 
 impl Found {
-    pub fn among(paths: &[PathBuf], progress: &Progress) -> std::result::Result<Self, Error> {
+    pub fn among(paths: &[PathBuf], notes: &FolderNotes, progress: &Progress) -> std::result::Result<Self, Error> {
         let mut found = Self::default();
         for path in paths {
             if path.is_dir() {
-                found.add_folder(path, progress)?;
+                found.add_folder(path, notes, progress)?;
             } else {
                 found.add_file(path, None, progress).map_err(|cause| cause.in_file(path))?;
             }
@@ -62,12 +71,14 @@ impl Found {
         Ok(found)
     }
 
-    fn add_folder(&mut self, path: &Path, progress: &Progress) -> std::result::Result<(), Error> {
+    fn add_folder(&mut self, path: &Path, notes: &FolderNotes, progress: &Progress) -> std::result::Result<(), Error> {
         let mut folder = Folder { path: path.to_owned(), profiles: 0, other_files: Vec::new(), skipped: Vec::new() };
         let mut files = Vec::new();
+        folder.skipped.extend(notes.skipped.iter().filter(|skipped| skipped.path.starts_with(path)).cloned());
         for entry in fs::walk(path) {
             progress.check().map_err(|cancelled| Cause::from(cancelled).in_file(path))?;
             match entry {
+                Ok(file) if notes.exported_reports.contains(&file) => {}
                 Ok(file) => files.push(file),
                 Err(skipped) => folder.skipped.push(skipped),
             }

@@ -1,7 +1,7 @@
 //! A path gives the same run, with the same diagnostics, on a host as on this machine.
 
 use std::fs;
-use std::os::unix::fs::{MetadataExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::process::Command;
 
 use serde_json::Value;
@@ -80,6 +80,99 @@ fn side_files_come_with_a_compressed_project_and_count_once_when_named_too() {
     server.put("p_s_Context_0.csv", log);
     assert_eq!(summary(&server, &["p.cvp.zst"], &[]).0, 1);
     assert_eq!(summary(&server, &["p.cvp.zst", "p_s_Context_0.csv"], &[]).0, 1);
+}
+
+/// Makes the folder `job`, in which 1 + 2 + 4 + 8 kernels can be reached, and takes root's rights from the host.
+fn put_awkward_folder(server: &Server) {
+    if is_root(server) {
+        let login = server.path("host-login");
+        fs::rename(server.path("login"), &login).unwrap();
+        server.script("login", &format!("exec {} {}", AS_A_USER.join(" "), login.display()));
+    }
+    server.put("job/top.sqlite", profile(1));
+    server.put(format!("job/{}last.sqlite", "d/".repeat(64)), profile(2));
+    server.put(format!("job/{}beyond.sqlite", "d/".repeat(65)), profile(100));
+    server.put("outside/linked.sqlite", profile(4));
+    server.put("job/run10/twice.sqlite", profile(8));
+    server.put("job/run10/notes.txt", "no profile");
+    server.put("job/.hidden/a.sqlite", profile(200));
+    server.put("job/locked/a.sqlite", profile(300));
+    server.put("private/a.sqlite", profile(400));
+    for (link, target) in [
+        ("job/scratch", "../outside"),
+        ("job/run9", "run10"),
+        ("job/circle", "."),
+        ("outside/back", "../job"),
+        ("job/broken", "gone"),
+        ("job/barred", "../private"),
+        ("job/behind", "../private/a.sqlite"),
+    ] {
+        symlink(target, server.path("home").join(link)).unwrap();
+    }
+    set_locked(server, 0o000);
+}
+
+fn set_locked(server: &Server, mode: u32) {
+    for folder in ["home/job/locked", "home/private"] {
+        fs::set_permissions(server.path(folder), fs::Permissions::from_mode(mode)).unwrap();
+    }
+}
+
+#[test]
+fn deep_linked_and_unreadable_folders_are_read_or_named_alike() {
+    let server = Server::start();
+    put_awkward_folder(&server);
+    let (kernels, diagnostics) = summary(&server, &["job"], &[]);
+    assert_eq!(kernels, 15);
+    for named in ["locked: ", "broken: ", "barred: ", "behind: ", "deeper than the limit"] {
+        assert!(diagnostics.contains(named), "{named}: {diagnostics}");
+    }
+
+    // A report makes the local folder, too, be read through a copy.
+    server.install_nsys("bin/nsys");
+    server.put("job/d/d/d/d/d/d/d/report.nsys-rep", REPORT);
+    let (kernels, with_report) = summary(&server, &["job"], &["--nsys-host", "gpu"]);
+    set_locked(&server, 0o700);
+    assert_eq!(kernels, 18);
+    for named in ["locked: ", "broken: ", "barred: ", "behind: ", "deeper than the limit"] {
+        assert!(with_report.contains(named), "{named}: {with_report}");
+    }
+}
+
+#[test]
+fn links_and_repeated_names_count_once_and_are_named_alike() {
+    let server = Server::start();
+    server.put("job/original.sqlite", profile(7));
+    symlink("original.sqlite", server.path("home/job/a")).unwrap();
+    for paths in [&["job"][..], &["job", "job"], &["job/original.sqlite", "job/original.sqlite"]] {
+        let (kernels, diagnostics) = summary(&server, paths, &[]);
+        assert!(kernels == 7 && diagnostics.contains("duplicate-file"), "{paths:?}: {kernels} {diagnostics}");
+    }
+}
+
+#[test]
+fn a_report_beside_its_export_counts_once_and_needs_no_nsys() {
+    let server = Server::start();
+    server.put("job/a.nsys-rep", REPORT);
+    server.put("job/a.sqlite.zst", zstd::encode_all(&profile(10)[..], 1).unwrap());
+    assert_eq!(summary(&server, &["job"], &[]), (10, "[]".to_owned()));
+    server.install_nsys("bin/nsys");
+    assert_eq!(summary(&server, &["job"], &["--nsys-host", "gpu"]), (10, "[]".to_owned()));
+    assert_eq!(summary(&server, &["job/a.nsys-rep", "job/a.sqlite.zst"], &["--nsys-host", "gpu"]).0, 10);
+    assert!(!server.path("home/calls").exists());
+}
+
+#[test]
+fn a_report_is_exported_although_its_program_or_an_empty_export_has_its_name() {
+    let server = Server::start();
+    server.put("job/heat.nsys-rep", REPORT);
+    server.put("job/heat", "#!/bin/sh");
+    server.put("job/heat.sqlite", "");
+    server.put("job/other.sqlite", profile(10));
+    let (kernels, diagnostics) = summary(&server, &["job"], &[]);
+    assert!(kernels == 10 && diagnostics.contains("heat.nsys-rep"), "{kernels} {diagnostics}");
+    server.install_nsys("bin/nsys");
+    assert_eq!(summary(&server, &["job"], &["--nsys-host", "gpu"]).0, 13);
 }
 
 #[test]
