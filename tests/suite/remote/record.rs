@@ -119,10 +119,11 @@ fn each_profiler_gets_its_own_flags() {
 fn several_files_make_a_folder_that_is_never_mixed_with_another_run() {
     let server = Server::start();
     server.put("recorded", profile(4));
-    install(&server, "nvprof", "*", r#"cp ~/recorded "$3.0"; cp ~/recorded "$3.1"; exit 3"#);
+    server.put("second", profile(5));
+    install(&server, "nvprof", "*", r#"cp ~/recorded "$3.0"; cp ~/second "$3.1"; exit 3"#);
     let arguments = ["record", "gpu", "--keep", "-o", "ranks", "--", "cat"];
     assert!(String::from_utf8_lossy(&server.succeeds(&arguments).stderr).contains("ended with status 3"));
-    assert_eq!((server.kernels(&["ranks"]), server.files_in("home/warpglass-runs").len()), (8, 2));
+    assert_eq!((server.kernels(&["ranks"]), server.files_in("home/warpglass-runs").len()), (9, 2));
     assert!(server.fails(&arguments).contains("ranks: cannot be written: the folder is not empty"));
     assert!(server.fails(&["record", "gpu", "-o", "no/out", "--", "cat"]).contains("no/out: cannot be written"));
     assert_eq!(server.files_in("home/warpglass-runs").len(), 2);
