@@ -92,7 +92,17 @@ impl Run<'_> {
         member.first.stated_rank.is_some_and(|rank| self.stated_ranks.contains(&rank))
     }
 
+    fn has_pids_of(&self, member: &Member<'_>) -> bool {
+        let is_same =
+            |own: &Member<'_>| (own.first.format, &own.first.pids) == (member.first.format, &member.first.pids);
+        !member.first.pids.is_empty() && self.members.iter().any(is_same)
+    }
+
     fn is_concurrent_with(&self, member: &Member<'_>) -> bool {
+        // Recordings that each count from their own start all overlap. One pid in two of them shows that.
+        if member.span.start < YEAR_2001 && self.has_pids_of(member) {
+            return false;
+        }
         !self.has_rank_of(member) && self.span.start <= member.span.end && member.span.start <= self.span.end
     }
 
@@ -120,7 +130,6 @@ impl Run<'_> {
             return member.span.start - self.span.end < RANKS_APART;
         }
         // Times tell nothing here, as each machine has a clock of its own.
-        let is_pid_taken = !other.pids.is_empty() && files().any(|file| file.pids == other.pids);
-        folder_pattern(own) == folder_pattern(other) && !(is_pid_taken && own.folder() == other.folder())
+        folder_pattern(own) == folder_pattern(other) && !(self.has_pids_of(member) && own.folder() == other.folder())
     }
 }

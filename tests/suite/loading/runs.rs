@@ -33,6 +33,16 @@ fn two_jobs_are_told_apart() {
 }
 
 #[test]
+fn runs_that_count_from_their_own_start_are_told_apart() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, steps) in [("before.json", 3), ("after.json", 2)] {
+        let text = Recorded { steps, ..RANK_0.without_rank() }.json().replace("1790000000000000000", "0");
+        super::put(folder.path(), name, text);
+    }
+    assert_eq!(load(folder.path()).different_runs().len(), 2);
+}
+
+#[test]
 fn ranks_whose_clocks_disagree_are_one_run() {
     let [first, second] = [RANK_0, RANK_1].map(Recorded::without_rank);
     let jobs = [
