@@ -12,6 +12,7 @@ pub mod execution;
 pub mod findings;
 pub mod hot_lines;
 pub mod limiter;
+pub mod loaded;
 pub mod measured;
 pub mod occupancy;
 pub mod operators;

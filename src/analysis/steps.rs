@@ -32,6 +32,11 @@ impl Step {
     pub fn idle(&self) -> Nanos {
         self.span.duration() - self.busy
     }
+
+    /// In a run that was loaded in part, only such a step has its true times.
+    pub fn is_loaded(&self, trace: &Trace) -> bool {
+        trace.loaded.is_none_or(|loaded| loaded.holds(self.span))
+    }
 }
 
 /// The name that all instances share.

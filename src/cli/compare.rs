@@ -6,12 +6,13 @@ use std::process::ExitCode;
 
 use super::output::Form;
 use super::progress_bar::with_progress;
-use super::run::{Reading, Window};
+use super::run::{Reading, Window, about_run};
 use super::{Outcome, output};
 use crate::analysis::compare::{Comparison, DEFAULT_NOISE, Settings, StepChoice};
+use crate::analysis::loaded;
 use crate::export::comparison::Report;
 use crate::export::text::printable;
-use crate::model::{ArgumentPolicy, Span};
+use crate::model::{ArgumentPolicy, Span, Trace};
 
 const EXAMPLES: &str = "Examples:
   warpglass compare before.sqlite after.sqlite
@@ -81,6 +82,15 @@ impl Judging {
     }
 }
 
+/// Runs are compared by step, which a run that was loaded in part may not allow.
+pub fn check_steps(traces: [&Trace; 2], settings: &Settings) -> Result<(), String> {
+    for (trace, window) in traces.into_iter().zip(settings.windows) {
+        loaded::check_compared_steps(trace, window, &settings.step)
+            .map_err(|why| about_run(trace, format!("{why}. --step names a range, or none")))?;
+    }
+    Ok(())
+}
+
 fn share(percent: &str) -> Result<f64, String> {
     let percent = percent.trim_end_matches('%').parse().ok().filter(|percent: &f64| (0.0..1e9).contains(percent));
     percent.map(|percent| percent / 100.0).ok_or_else(|| "expected a percentage of 0 or more, such as 5".to_owned())
@@ -95,6 +105,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let (a, window) = arguments.reading.load(std::slice::from_ref(&arguments.a), &arguments.window)?;
     let (b, _) = arguments.reading.load(std::slice::from_ref(&arguments.b), &arguments.window)?;
     let settings = arguments.judging.settings(window, ArgumentPolicy::Hide);
+    check_steps([&a, &b], &settings)?;
     let comparison = with_progress(|progress| Comparison::of([&a, &b], &settings, progress))?;
     let mut report = with_progress(|progress| Report::of([&a, &b], &comparison, settings.windows, progress))?;
     report.check = arguments.fail_over.map(|limit| (limit, comparison.trips(limit)));

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use std::slice;
 use std::sync::Arc;
 
-use super::compare::Judging;
+use super::compare::{Judging, check_steps};
 use super::progress_bar::with_progress;
 use super::run::{Files, Window};
 use super::{Outcome, one_of, output};
@@ -124,6 +124,7 @@ fn compare(arguments: &Arguments) -> Outcome {
     output::warn(&[a.warning_texts(), b.warning_texts()].concat());
     let runs = [a, b].map(|trace| Arc::new(Run::new(trace)));
     let settings = arguments.judging.settings(window, ArgumentPolicy::show_if(arguments.show_arguments));
+    check_steps(runs.each_ref().map(|run| &run.trace), &settings)?;
     let origins = paths.each_ref().map(|path| Origin::Files(vec![path.clone()]));
     with_progress(|progress| {
         let page = || report::of_comparison(&runs, &origins, &settings, progress);

@@ -86,6 +86,7 @@ pub fn main() -> ExitCode {
         return trouble(&message);
     }
     let arguments = Arguments::parse_from(words);
+    crate::import::sweep_temporary_files();
     let outcome = match arguments.command {
         Some(Command::Summary(arguments)) => summary::run(&arguments),
         Some(Command::Regions(arguments)) => regions::run(&arguments),

@@ -4,8 +4,9 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::output::Form;
-use super::run::Query;
+use super::run::{Query, about_run};
 use super::{Outcome, output};
+use crate::analysis::loaded;
 use crate::analysis::operators::{OperatorGrouping, OperatorRow, Times, operators};
 use crate::export::listings;
 use crate::export::table::{Align, Table};
@@ -40,6 +41,7 @@ struct JsonRow<'a> {
 
 pub fn run(arguments: &Arguments) -> Outcome {
     let (ref trace, window) = arguments.query.load()?;
+    loaded::check_operators(trace, window).map_err(|why| about_run(trace, why))?;
     let grouping = if arguments.by_shape { OperatorGrouping::NameAndShapes } else { OperatorGrouping::Name };
     let rows = operators(trace, window, grouping, &Progress::default())?;
     let warnings = trace.warnings();

@@ -1,6 +1,7 @@
 //! The arguments that name a run and a part of it, shared by the commands that read one.
 
 use std::error::Error;
+use std::fmt::Display;
 use std::path::PathBuf;
 
 use super::output::Style;
@@ -29,7 +30,7 @@ impl Query {
 
 #[derive(clap::Args)]
 pub struct Files {
-    /// Profiles, compressed or not, folders or zips of them, here or at HOST:PATH, which form one run; or a workspace
+    /// Profiles, compressed or not, folders or zips of them, here or at HOST:PATH, which form one run; or a workspace; or - for standard input
     #[arg(value_name = "FILE", required = true)]
     pub files: Vec<PathBuf>,
     #[command(flatten)]
@@ -100,11 +101,16 @@ impl Reading {
             None => (with_progress(|progress| open::run(&remote, files, &options, progress))?, options.part),
         };
         if part.is_some() && !trace.has_timeline() {
-            let file = trace.sources.first().map(|source| source.path.display().to_string()).unwrap_or_default();
-            return Err(format!("{file}: it has no start times, so --from and --to cannot apply").into());
+            return Err(about_run(&trace, "it has no start times, so --from and --to cannot apply").into());
         }
         Ok((trace, part.unwrap_or(Span::ALL)))
     }
+}
+
+/// A message that starts with the run's first file.
+pub fn about_run(trace: &Trace, problem: impl Display) -> String {
+    let file = trace.sources.first().map(|source| source.path.display().to_string()).unwrap_or_default();
+    format!("{file}: {problem}")
 }
 
 #[derive(clap::Args, Default)]

@@ -1,32 +1,38 @@
-//! A zip archive opens as the folder that it was made from.
+//! A zip archive opens as the folder that it was made from, and a stream as a file.
 
-use std::fs::{self, File};
+use std::fs::{DirBuilder, File};
 use std::io::{BufReader, Read};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Component, Path, PathBuf};
 
-use tempfile::TempDir;
 use zip::ZipArchive;
 use zip::result::ZipError;
 
 use super::error::{Cause, Result};
 use super::input::Metered;
-use super::temporary;
+use super::stream;
+use super::temporary::{self, Temporary};
 use crate::base::fs::MAX_DEPTH;
 use crate::model::Progress;
 use crate::model::limits::{self, Exceeded};
 
-/// The files of an archive, in a temporary folder that goes when this does.
+/// The files of an archive, or the copy of a stream. They are removed with this value.
 pub struct Unpacked {
-    archive: PathBuf,
-    folder: TempDir,
+    /// What the user called it.
+    name: PathBuf,
+    stored: Temporary,
 }
 
 impl Unpacked {
-    /// `None` if `path` is no zip archive.
+    /// `None` if `path` can be read where it is.
     pub fn open(path: &Path, progress: &Progress) -> Result<Option<Self>> {
-        if !is_zip(path) {
-            return Ok(None);
-        }
+        let copy = stream::copy(path, progress)?;
+        let file = copy.as_ref().map_or(path, Temporary::path);
+        let stored = if is_zip(file) { Some(Self::unzip(file, progress)?) } else { copy };
+        Ok(stored.map(|stored| Self { name: path.to_owned(), stored }))
+    }
+
+    fn unzip(path: &Path, progress: &Progress) -> Result<Temporary> {
         let mut archive = ZipArchive::new(BufReader::new(File::open(path)?)).map_err(explain)?;
         Exceeded::Files.check(archive.len(), limits::FILES)?;
         let mut bytes = 0u64;
@@ -34,7 +40,7 @@ impl Unpacked {
             bytes = bytes.saturating_add(archive.by_index_raw(index).map_err(explain)?.size());
         }
         limits::check_unpacking(path.metadata()?.len(), bytes)?;
-        let folder = temporary::folder()?;
+        let folder = Temporary::folder()?;
         progress.begin(format!("Unpacking {}", path.file_name().unwrap_or_default().display()), bytes);
         for index in 0..archive.len() {
             let entry = archive.by_index(index).map_err(explain)?;
@@ -49,17 +55,21 @@ impl Unpacked {
                 }
             }
         }
-        Ok(Some(Self { archive: path.to_owned(), folder }))
+        Ok(folder)
     }
 
-    pub fn folder(&self) -> &Path {
-        self.folder.path()
+    pub fn is_archive(&self) -> bool {
+        self.path().is_dir()
+    }
+
+    pub fn path(&self) -> &Path {
+        self.stored.path()
     }
 
     /// Turns the path of an unpacked file into what the user would call it: `run.zip/rank-0.json`.
     pub fn rename(&self, path: &mut PathBuf) {
-        if let Ok(inside) = path.strip_prefix(self.folder()) {
-            *path = self.archive.iter().chain(inside).collect();
+        if let Ok(inside) = path.strip_prefix(self.path()) {
+            *path = self.name.iter().chain(inside).collect();
         }
     }
 }
@@ -79,9 +89,14 @@ fn create(folder: &Path, name: Option<PathBuf>, index: usize) -> Result<File> {
     };
     let by_name = name.filter(is_plain).and_then(|name| {
         let path = folder.join(name);
-        fs::create_dir_all(path.parent()?).and_then(|()| File::create_new(&path)).ok()
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(path.parent()?)
+            .and_then(|()| temporary::create(&path))
+            .ok()
     });
-    by_name.map_or_else(|| File::create_new(folder.join(format!("entry-{index}"))).map_err(Cause::Temporary), Ok)
+    by_name.map_or_else(|| temporary::create(&folder.join(format!("entry-{index}"))).map_err(Cause::Temporary), Ok)
 }
 
 fn damaged(why: impl std::fmt::Display) -> Cause {

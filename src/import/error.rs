@@ -39,8 +39,8 @@ pub enum Cause {
     /// Trouble with another file of the same recording.
     #[error(transparent)]
     Sibling(Box<Error>),
-    #[error("its events would not fit in the {} of memory that can be had. Load a part of the run (on the command line, with --from and --to)", units::bytes(*.bytes as f64))]
-    TooBig { bytes: u64 },
+    #[error("{}", too_big(*.bytes, *.is_part))]
+    TooBig { bytes: u64, is_part: bool },
     #[error("this format is read whole, and the file would not fit in the {} of memory that can be had", units::bytes(*.bytes as f64))]
     TooLong { bytes: u64 },
     #[error(transparent)]
@@ -49,6 +49,15 @@ pub enum Cause {
     Overflow(#[from] TimeOverflow),
     #[error(transparent)]
     Cancelled(#[from] Cancelled),
+}
+
+fn too_big(bytes: u64, is_part: bool) -> String {
+    let (what, advice) = if is_part {
+        ("the events of this time range, with their calls and GPU work,", "Choose a shorter range")
+    } else {
+        ("its events", "Load a part of the run (on the command line, with --from and --to)")
+    };
+    format!("{what} would not fit in the {} of memory that can be had. {advice}", units::bytes(bytes as f64))
 }
 
 impl Cause {

@@ -8,14 +8,13 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
-use tempfile::TempPath;
-
 use super::database::{Committed, Database, Journal};
 use super::error::{Cause, Result};
 use super::memory::Room;
-use super::temporary;
+use super::temporary::Temporary;
 use crate::model::{Progress, limits};
 
+const COPY: &str = "unpacked";
 const HEAD_BYTES: u64 = 64 * 1024;
 const BUFFER_BYTES: usize = 256 * 1024;
 
@@ -55,8 +54,8 @@ pub struct Input {
     stamp: Stamp,
     packing: Packing,
     /// Keeps `stored` alive if it is a temporary file.
-    _temporary: Option<TempPath>,
-    unpacked: OnceLock<TempPath>,
+    _temporary: Option<Temporary>,
+    unpacked: OnceLock<Temporary>,
     committed: OnceLock<Committed>,
     database: OnceLock<Database>,
 }
@@ -69,19 +68,18 @@ impl Input {
         } else if kind.is_char_device() || kind.is_block_device() {
             Err(Cause::Unrecognised("this is a device, not a file".to_owned()))
         } else {
-            // A pipe can be read only once, and importers read more than once.
-            Self::embedded(path, File::open(path)?, progress)
+            Err(Cause::Unrecognised("this is not a plain file".to_owned()))
         }
     }
 
     /// A file that comes out of another, under the name `path`. It is kept in a temporary file.
     pub fn embedded(path: &Path, content: impl Read, progress: &Progress) -> Result<Self> {
         let content = Metered::new(content, progress);
-        Self::new(path, Some(temporary::file(Unpacking::new(Arc::clone(&content.bytes), content))?), progress)
+        Self::new(path, Some(Temporary::file(COPY, Unpacking::new(Arc::clone(&content.bytes), content))?), progress)
     }
 
-    fn new(path: &Path, temporary: Option<TempPath>, progress: &Progress) -> Result<Self> {
-        let stored = temporary.as_deref().unwrap_or(path).to_owned();
+    fn new(path: &Path, temporary: Option<Temporary>, progress: &Progress) -> Result<Self> {
+        let stored = temporary.as_ref().map_or(path, Temporary::path).to_owned();
         let (stamp, mut magic) = (Stamp::of(&stored)?, Vec::new());
         File::open(&stored)?.take(stamp.bytes.min(4)).read_to_end(&mut magic)?;
         let packing = match magic[..] {
@@ -179,10 +177,10 @@ impl Input {
             return Ok(&self.stored);
         }
         if let Some(unpacked) = self.unpacked.get() {
-            return Ok(unpacked);
+            return Ok(unpacked.path());
         }
-        let unpacked = temporary::file(self.reader()?).map_err(|error| self.explain(error))?;
-        Ok(self.unpacked.get_or_init(|| unpacked))
+        let unpacked = Temporary::file(COPY, self.reader()?).map_err(|error| self.explain(error))?;
+        Ok(self.unpacked.get_or_init(|| unpacked).path())
     }
 
     pub fn is_database(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Opens files, folders and zip archives as one run.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::archive::Unpacked;
@@ -8,7 +9,7 @@ use super::formats::Format;
 use super::input::Input;
 use super::memory_limit::load_unpacked;
 use super::recordings::{FolderNotes, Found, Recording, recognise};
-use super::{clock_offsets, duplicates, ncu};
+use super::{clock_offsets, duplicates, ncu, stream};
 use crate::model::{self, Builder, DiagnosticId, Intake, Nanos, Progress, SourceId, Span, Trace};
 
 #[derive(Clone, Debug, Default)]
@@ -17,7 +18,7 @@ pub struct Options {
     pub clock_offsets: Vec<Nanos>,
     /// The same for all files of a rank, by the number that [`Trace::rank_of`] gives.
     pub rank_offsets: Vec<(u32, Nanos)>,
-    /// Of a big run, keep only the events in and near this part.
+    /// The time range to load if the whole run does not fit in memory.
     pub part: Option<Span>,
     /// What the caller knows of the folders, and a walk of them would not show.
     pub folder_notes: FolderNotes,
@@ -25,15 +26,18 @@ pub struct Options {
 
 /// Reads `paths` as one run. In a folder, what is no profile is passed over with a warning.
 pub fn load(paths: &[PathBuf], options: &Options, progress: &Progress) -> std::result::Result<Trace, Error> {
-    let unpack = |path: &PathBuf| Unpacked::open(path, progress).map_err(|cause| cause.in_file(path));
+    let mut streams = HashSet::new();
+    let paths: Vec<&PathBuf> = paths.iter().filter(|path| !stream::is_stream(path) || streams.insert(*path)).collect();
+    let unpack = |path: &&PathBuf| Unpacked::open(path, progress).map_err(|cause| cause.in_file(path));
     let archives = paths.iter().map(unpack).collect::<std::result::Result<Vec<_>, _>>()?;
-    let stored = archives.iter().zip(paths).map(|(archive, path)| archive.as_ref().map_or(&**path, Unpacked::folder));
+    let stored = archives.iter().zip(paths).map(|(archive, path)| archive.as_ref().map_or(&**path, Unpacked::path));
     let rename = |path: &mut PathBuf| archives.iter().flatten().for_each(|archive| archive.rename(path));
     let mut outcome = load_unpacked(&stored.map(Path::to_owned).collect::<Vec<_>>(), options, progress);
     match &mut outcome {
         Ok(trace) => {
             for source in &mut trace.sources {
-                source.is_in_archive = archives.iter().flatten().any(|it| source.path.starts_with(it.folder()));
+                source.is_in_archive =
+                    archives.iter().flatten().any(|it| it.is_archive() && source.path.starts_with(it.path()));
             }
             trace.rename_files(rename);
         }
@@ -42,26 +46,22 @@ pub fn load(paths: &[PathBuf], options: &Options, progress: &Progress) -> std::r
     outcome
 }
 
-/// One pass over the files. `intake` says which events to keep of the run's nth source, when so many are held already.
+/// One pass over the files. `intake` says which events to keep of the run's nth source.
 pub(super) fn read_files(
     paths: &[PathBuf],
     options: &Options,
     progress: &Progress,
-    intake: &dyn Fn(usize, usize) -> Intake,
+    intake: &dyn Fn(usize) -> Intake,
 ) -> std::result::Result<Vec<Builder>, Error> {
     let Found { recordings, mut folders, .. } = Found::among(paths, &options.folder_notes, progress)?;
     let mut files: Vec<Builder> = Vec::new();
-    let mut held = 0;
     for recording in duplicates::remove(recordings)? {
         let (path, folder) = (recording.path.clone(), recording.folder);
         let copies = recording.duplicates.clone();
         let mut builder = Builder::new(SourceId(files.len() as u32));
-        builder.intake = intake(files.len(), held);
+        builder.intake = intake(files.len());
         match (read_recording(recording, &mut builder), folder) {
-            (Ok(()), _) => {
-                held += builder.event_count();
-                files.push(builder);
-            }
+            (Ok(()), _) => files.push(builder),
             (Err(Cause::Unrecognised(_) | Cause::NeedsExport { .. }), Some(folder)) => {
                 for file in [path].into_iter().chain(copies) {
                     folders[folder].reject(file);
@@ -120,6 +120,7 @@ fn read(format: &Format, input: &Input, builder: &mut Builder) -> Result<()> {
     if input.has_changed() {
         builder.warn(DiagnosticId::UnfinishedRecording, "The file changed while it was being read, so parts may be missing. Open it again once the profiler has finished");
     }
+    builder.finish_intake();
     Ok(builder.check_limits()?)
 }
 

@@ -2,9 +2,6 @@
 
 use super::error::{Cause, Result};
 
-/// What an event takes at the peak of a load, with the window's indexes.
-pub const BYTES_PER_EVENT: u64 = 64;
-
 /// `WARPGLASS_MEMORY_MB` if it is set, else four fifths of what is free. No limit where that cannot be told.
 pub fn allowance() -> u64 {
     let chosen = std::env::var("WARPGLASS_MEMORY_MB").ok().and_then(|text| text.trim().parse::<u64>().ok());

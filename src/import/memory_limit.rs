@@ -1,45 +1,112 @@
-//! Loads a run within the memory allowance.
+//! Loads a run within the memory allowance: whole if it fits, and otherwise the time range that was asked for.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::error::{Cause, Error};
 use super::load::{Options, read_files};
 use super::memory;
-use crate::model::{Capacity, Intake, Keep, Nanos, Progress, Span, Trace};
+use crate::model::partial::{LaunchSearch, Loaded, Survey};
+use crate::model::{Builder, Intake, Keep, MemoryBudget, Nanos, Progress, Span, Timing, Trace};
 
-/// A file with no more events than this is loaded whole, whatever part was asked for.
-const SMALL_FILE_EVENTS: usize = 250_000;
-/// What is loaded on each side of a part, so that its GPU work still has its launch calls and ranges.
-const PART_MARGIN: Nanos = Nanos(1_000_000_000);
+/// A range outside the loaded span usually keeps two launch calls and their GPU work.
+const EVENTS_PER_RANGE: usize = 5;
 
 pub(super) fn load_unpacked(paths: &[PathBuf], options: &Options, progress: &Progress) -> Result<Trace, Error> {
-    let Some(part) = options.part else { return read_run(paths, options, progress, &|_| Keep::All) };
-    // Times count from the earliest event, which only a whole pass over the files can find.
-    let survey = read_run(paths, options, progress, &|_| Keep::First(SMALL_FILE_EVENTS))?;
-    if !survey.is_partial {
-        return Ok(survey);
+    let load = Load { paths, options, progress, bytes: memory::allowance() };
+    let Some(part) = options.part else { return load.finish(load.pass(&|_| Keep::All)?.0) };
+    let (files, budget) = load.pass(&|_| Keep::WhileTheyFit(Survey::default()))?;
+    if files.iter().all(|file| file.intake.skipped_span().is_none()) {
+        return load.finish(files);
     }
-    let part = Span::new(part.start - PART_MARGIN, part.end + PART_MARGIN).shifted(survey.origin);
-    let parts: Vec<Span> = survey.sources.iter().map(|source| part.shifted(-source.clock_offset)).collect();
-    drop(survey);
-    read_run(paths, options, progress, &|file| parts.get(file).copied().map_or(Keep::All, Keep::Touching))
+    let (loaded, mut searches) = load.plan(files, &budget, part)?;
+    if budget.ranges() > 0 {
+        let (files, _) = load.pass(&|file| searches.get(&file).cloned().map_or(Keep::All, Keep::Nothing))?;
+        for file in files {
+            if let Keep::Nothing(search) = file.intake.keep {
+                searches.insert(file.intake.file, search);
+            }
+        }
+    }
+    let (files, _) = load.pass(&|file| searches.get(&file).map_or(Keep::All, |it| Keep::Selected(it.selection())))?;
+    let mut trace = load.finish(files)?;
+    trace.loaded = Some(loaded);
+    Ok(trace)
 }
 
-/// `keep` says which events to keep of the run's nth source.
-fn read_run(
-    paths: &[PathBuf],
-    options: &Options,
-    progress: &Progress,
-    keep: &dyn Fn(usize) -> Keep,
-) -> Result<Trace, Error> {
-    let bytes = memory::allowance();
-    let capacity = Capacity::new((bytes / memory::BYTES_PER_EVENT) as usize, progress);
-    let intake = |file, held| Intake::new(keep(file), capacity.less(held));
-    let first = paths.first().cloned().unwrap_or_default();
-    let result = read_files(paths, options, progress, &intake)
-        .and_then(|files| Trace::from_builders(files).map_err(|overflow| Cause::from(overflow).in_file(&first)));
-    match result {
-        Err(error) if capacity.is_exceeded() => Err(Cause::TooBig { bytes }.in_file(&error.file)),
-        other => other,
+struct Load<'a> {
+    paths: &'a [PathBuf],
+    options: &'a Options,
+    progress: &'a Progress,
+    bytes: u64,
+}
+
+impl Load<'_> {
+    fn name(&self) -> &Path {
+        self.paths.first().map_or(Path::new(""), PathBuf::as_path)
+    }
+
+    fn too_big(&self) -> Error {
+        Cause::TooBig { bytes: self.bytes, is_part: self.options.part.is_some() }.in_file(self.name())
+    }
+
+    /// Reads all files once. `keep` says which events to keep of the nth.
+    fn pass(&self, keep: &dyn Fn(usize) -> Keep) -> Result<(Vec<Builder>, Arc<MemoryBudget>), Error> {
+        let budget = MemoryBudget::new(self.bytes, self.progress);
+        let files = read_files(self.paths, self.options, self.progress, &|file| Intake::new(keep(file), file, &budget));
+        if budget.is_exceeded() { Err(self.too_big()) } else { Ok((files?, budget)) }
+    }
+
+    fn finish(&self, files: Vec<Builder>) -> Result<Trace, Error> {
+        Trace::from_builders(files).map_err(|overflow| Cause::from(overflow).in_file(self.name()))
+    }
+
+    /// What to load of surveyed files: `part`, and around it as much as fits with ease, so that the steps and the
+    /// operators which its edges cut are whole.
+    fn plan(
+        &self,
+        mut files: Vec<Builder>,
+        budget: &MemoryBudget,
+        part: Span,
+    ) -> Result<(Loaded, BTreeMap<usize, LaunchSearch>), Error> {
+        let capacity: usize = files.iter().map(Builder::event_count).sum();
+        let mut surveys = Vec::new();
+        for (position, file) in files.iter_mut().enumerate() {
+            file.skip_all_events();
+            if let Keep::WhileTheyFit(mut survey) = std::mem::take(&mut file.intake.keep) {
+                if !survey.links_by_number() {
+                    return Err(Cause::TooLong { bytes: self.bytes }.in_file(&file.source.path));
+                }
+                survey.sort();
+                surveys.push((position, file.intake.file, survey));
+            }
+        }
+        // Times count from the run's earliest event, on a clock that only all files together can tell.
+        let run = self.finish(files)?;
+        if run.timing == Timing::Untimed {
+            return Err(Cause::TooLong { bytes: self.bytes }.in_file(self.name()));
+        }
+        let in_file = |span: Span, position: usize| span.shifted(run.origin - run.sources[position].clock_offset);
+        let (part, has_all_ranges) = (part.clamped(run.span), budget.fits_all_ranges());
+        let around = |margin: Nanos| Span::new(part.start - margin, part.end + margin);
+        let events_with = |margin: Nanos| -> usize {
+            let near =
+                surveys.iter().map(|(position, _, survey)| survey.events_for(in_file(around(margin), *position)));
+            near.sum::<usize>() + if has_all_ranges { budget.ranges() * EVENTS_PER_RANGE } else { 0 }
+        };
+        let needed = events_with(Nanos(1));
+        if needed > capacity {
+            return Err(self.too_big());
+        }
+        let mut margin = run.span.duration() + Nanos(1);
+        while margin > Nanos(1) && events_with(margin) > needed.midpoint(capacity) {
+            margin = Nanos(margin.0 - (margin.0 / 4).max(1));
+        }
+        let loaded = Loaded { span: around(margin), has_all_ranges };
+        let search = |(position, file, survey)| {
+            (file, LaunchSearch::new(survey, Loaded { span: in_file(loaded.span, position), ..loaded }))
+        };
+        Ok((loaded, surveys.into_iter().map(search).collect()))
     }
 }

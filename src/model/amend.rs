@@ -1,6 +1,8 @@
 //! For importers that learn what to do with a record only at the end of the file.
 
 use super::builder::LONGEST_EVENT;
+use super::intake::Skipped;
+use super::pool::BytePool;
 use super::{Builder, DetailId, FieldsId, NameId, PlaceId, Record, Span};
 
 /// What the ids of an absorbed builder have become.
@@ -8,7 +10,7 @@ use super::{Builder, DetailId, FieldsId, NameId, PlaceId, Record, Span};
 pub struct Renumbering {
     pub(super) names: Vec<u32>,
     pub(super) details: Vec<DetailId>,
-    pub(super) fields: Vec<u32>,
+    pub(super) fields: BytePool,
     pub(super) places: Vec<PlaceId>,
 }
 
@@ -17,13 +19,13 @@ impl Renumbering {
         self.places[old.index()]
     }
 
-    pub fn fields(&self, old: FieldsId) -> FieldsId {
-        FieldsId(self.fields[old.0 as usize])
+    pub fn fields(&self, old: FieldsId, absorber: &mut Builder) -> FieldsId {
+        FieldsId(absorber.fields.intern(self.fields.get(old.0)))
     }
 
-    pub fn record(&self, old: Record) -> Record {
+    pub fn record(&self, old: Record, absorber: &mut Builder) -> Record {
         let (name, detail) = (NameId(self.names[old.name.index()]), self.details[old.detail.0 as usize]);
-        Record { name, detail, fields: self.fields(old.fields), place: self.place(old.place), ..old }
+        Record { name, detail, fields: self.fields(old.fields, absorber), place: self.place(old.place), ..old }
     }
 }
 
@@ -39,11 +41,13 @@ impl Builder {
 
     /// Drops the events and the points of series that start outside `window`, whose end belongs to it.
     pub fn keep_starting_in(&mut self, window: Span) {
-        // Of the events that a partial load passed over, only their hull is known.
+        self.keep_outermost_work();
+        // Of the events that a partial load skipped, only their hull is known.
         let far = window.end + LONGEST_EVENT;
-        let passed_over = self.intake.passed_over.filter(|span| span.start <= window.end && span.end >= window.start);
-        self.intake.passed_over = passed_over
-            .map(|span| Span::new(span.start.max(window.start), if span.end < far { span.end } else { window.end }));
+        self.intake.skipped.retain(|_, skipped| skipped.span.start <= window.end && skipped.span.end >= window.start);
+        for Skipped { span, .. } in self.intake.skipped.values_mut() {
+            *span = Span::new(span.start.max(window.start), if span.end < far { span.end } else { window.end });
+        }
         let window = window.start..=window.end;
         self.events.retain(|event| window.contains(&event.start));
         self.series.values.iter_mut().for_each(|series| series.points.retain(|point| window.contains(&point.0)));

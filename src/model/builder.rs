@@ -91,9 +91,14 @@ impl Builder {
         }
     }
 
-    /// An empty builder for another part of the same file.
+    /// An empty builder for a small part of the same file. It keeps all events, which are chosen when it is absorbed.
     pub fn fork(&self) -> Self {
-        Self { intake: self.intake.fork(), current_file: self.current_file.clone(), ..Self::new(self.source_id) }
+        Self { current_file: self.current_file.clone(), ..Self::new(self.source_id) }
+    }
+
+    /// An empty builder to take the place of this one, which must hold no events yet.
+    pub fn restart(&self) -> Self {
+        Self { intake: self.intake.clone(), ..self.fork() }
     }
 
     pub fn name(&mut self, name: &str) -> NameId {
@@ -169,14 +174,10 @@ impl Builder {
         } else if duration > LONGEST_EVENT {
             self.warn(DiagnosticId::ImplausibleDuration, "An event that claims to last over a year was left out");
         } else {
-            self.admit(Event { start, duration, name, detail, fields, correlation, parent: None, place, kind });
-        }
-    }
-
-    #[inline]
-    fn admit(&mut self, event: Event) {
-        if self.intake.admits(&event, self.events.len()) {
-            self.events.push(event);
+            let event = Event { start, duration, name, detail, fields, correlation, parent: None, place, kind };
+            if self.admits(&event) {
+                self.events.push(event);
+            }
         }
     }
 
@@ -187,16 +188,17 @@ impl Builder {
     /// Adds an event with no start time, after the last such one, and marks the file as [`Timing::Untimed`].
     pub fn push_untimed(&mut self, record: Record, duration: Nanos) {
         self.source.timing = Timing::Untimed;
-        self.intake.keep_all();
         let start = self.untimed_end;
         self.push(record, start, start + duration);
-        self.untimed_end = self.events.last().map_or(start, Event::end);
+        if (Nanos::ZERO..=LONGEST_EVENT).contains(&duration) {
+            self.untimed_end += duration;
+        }
     }
 
     /// When the last of the events so far ends: where a range that was never closed can stop.
     pub fn latest_end(&self) -> Nanos {
         let last = self.events.par_iter().map(Event::end).max();
-        last.max(self.intake.passed_over.map(|span| span.end)).unwrap_or_default()
+        last.max(self.intake.skipped_span().map(|span| span.end)).unwrap_or_default()
     }
 
     pub fn push_total(&mut self, total: Total) {
@@ -222,7 +224,6 @@ impl Builder {
     pub fn absorb_renumbering(&mut self, other: Self) -> Renumbering {
         let name_numbers = self.names.0.absorb(&other.names.0);
         let name = |old: NameId| NameId(name_numbers[old.index()]);
-        let fields = self.fields.absorb(&other.fields);
         let details: Vec<DetailId> = (other.details.values.into_iter())
             .map(|detail| match detail {
                 Detail::Annotation { color, domain } => Detail::Annotation { color, domain: domain.map(name) },
@@ -236,14 +237,17 @@ impl Builder {
             other.places.values.into_iter().map(|new| self.adopt_place(new, &processes, &devices)).collect();
 
         self.intake.absorb(&other.intake);
-        let renumbered = other.events.into_iter().map(|event| Event {
-            name: name(event.name),
-            detail: details[event.detail.0 as usize],
-            fields: FieldsId(fields[event.fields.0 as usize]),
-            place: places[event.place.index()],
-            ..event
-        });
-        renumbered.for_each(|event| self.admit(event));
+        // Only the fields of the events that are kept are taken in, as each event can have its own.
+        let mut fields = vec![None; other.fields.len()];
+        for event in other.events {
+            let (detail, place) = (details[event.detail.0 as usize], places[event.place.index()]);
+            let event = Event { name: name(event.name), detail, place, ..event };
+            if self.admits(&event) {
+                let intern = || FieldsId(self.fields.intern(other.fields.get(event.fields.0)));
+                self.events
+                    .push(Event { fields: *fields[event.fields.0 as usize].get_or_insert_with(intern), ..event });
+            }
+        }
         self.totals.extend(other.totals.into_iter().map(|total| Total { name: name(total.name), ..total }));
         self.counters.absorb(other.counters, name, &processes, &devices);
         self.samples.absorb(other.samples, name, &places);
@@ -255,7 +259,7 @@ impl Builder {
         for diagnostic in other.diagnostics.values {
             self.add_diagnostic(diagnostic);
         }
-        Renumbering { names: name_numbers, details, fields, places }
+        Renumbering { names: name_numbers, details, fields: other.fields, places }
     }
 
     fn adopt_process(&mut self, new: Process) -> ProcessId {

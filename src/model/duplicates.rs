@@ -27,7 +27,7 @@ impl Builder {
     /// Drops all that was read but the description of the file.
     pub fn discard_as_duplicate_of(&mut self, original: &mut Self) {
         let discarded = mem::replace(self, Self::new(self.source_id));
-        self.source = discarded.source;
+        (self.source, self.intake) = (discarded.source, discarded.intake.emptied());
         self.source.rank = None;
         original.note_duplicate(&self.source.path);
         for file in mem::take(&mut self.source.duplicates) {
@@ -43,11 +43,11 @@ impl Builder {
 pub(super) fn drop_duplicates(files: &mut [Builder]) {
     let hasher = RandomState::new();
     let mut order: Vec<usize> = (0..files.len()).filter(|&index| files[index].source.timing == Timing::Real).collect();
-    order.sort_by_key(|&index| (Reverse(files[index].events.len()), is_truncated(&files[index])));
+    order.sort_by_key(|&index| (Reverse(count(&files[index])), is_truncated(&files[index])));
     let mut kept = HashMap::<(&str, u64), Vec<usize>>::default();
     for index in order {
         let file = &files[index];
-        let Some(first) = file.events.first() else { continue };
+        let Some(first) = file.intake.first.as_ref().or(file.events.first()) else { continue };
         let alike = kept.entry((file.source.format, hash(file, first, &hasher))).or_default();
         match alike.iter().find(|&&other| holds(&files[other], file, &hasher)) {
             Some(&original) => {
@@ -66,13 +66,20 @@ fn holds(whole: &Builder, other: &Builder, hasher: &RandomState) -> bool {
     let (own, others) = (&whole.source, &other.source);
     let is_alike = (own.rank == others.rank || (is_cut && others.rank.is_none()))
         && (own.clock_offset == others.clock_offset || (is_cut && others.clock_offset == Nanos::ZERO))
-        && (is_cut || whole.events.len() == other.events.len())
+        && (is_cut || count(whole) == count(other))
         && other.counters.is_empty();
     if !is_alike {
         return false;
+    } else if whole.intake.skipped_count() + other.intake.skipped_count() > 0 {
+        // Skipped events cannot be compared one by one. Both files are known to start with the same event.
+        return is_cut || whole.intake.checksum == other.intake.checksum;
     }
     let mut available = sorted_hashes(whole, hasher).into_iter();
     sorted_hashes(other, hasher).into_iter().all(|wanted| available.any(|hash| hash == wanted))
+}
+
+fn count(file: &Builder) -> usize {
+    file.events.len() + file.intake.skipped_count()
 }
 
 fn is_truncated(file: &Builder) -> bool {

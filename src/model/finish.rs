@@ -30,7 +30,11 @@ impl Trace {
         let mut all = files.next().unwrap_or_else(|| Builder::new(SourceId(0)));
         // Each file has chosen its events already, on its own clock.
         all.intake.keep_all();
-        files.for_each(|file| all.absorb(file));
+        for file in files {
+            // Doubling the table could pass a limit on address space that the events are within.
+            all.events.reserve_exact(file.events.len());
+            all.absorb(file);
+        }
         if all.events.len() >= u32::MAX as usize || all.places.values.len() > PlaceId::LIMIT {
             return Err(TimeOverflow);
         }
@@ -48,7 +52,7 @@ impl Trace {
             timing,
             span,
             origin,
-            is_partial: all.intake.passed_over.is_some(),
+            loaded: None,
             events: all.events,
             totals: all.totals,
             names: all.names,
@@ -89,9 +93,8 @@ pub fn reconcile(files: &mut [Builder]) -> Timing {
 
 /// Beside a timeline, a counter run's kernels would count the same work twice: only its counters stay.
 fn keep_best_timed(files: &mut [Builder]) -> Timing {
-    let has_kernels =
-        |file: &Builder| file.intake.passed_over_kernels || file.events.iter().any(|event| event.kind == Kind::Kernel);
-    let has_events = |file: &Builder| file.intake.passed_over.is_some() || !file.events.is_empty();
+    let has_kernels = |file: &Builder| file.has_events(|kind| kind == Kind::Kernel);
+    let has_events = |file: &Builder| file.has_events(|_| true);
     let best_of = |wanted: &dyn Fn(&Builder) -> bool| {
         let timings = files.iter().filter(|file| wanted(file)).map(|file| file.source.timing);
         timings.min_by_key(|&timing| timing as u8)
@@ -99,8 +102,7 @@ fn keep_best_timed(files: &mut [Builder]) -> Timing {
     let best = best_of(&has_kernels).or_else(|| best_of(&has_events));
     let Some(best) = best else { return files.first().map_or(Timing::Real, |file| file.source.timing) };
     for file in files.iter_mut().filter(|file| file.source.timing as u8 > best as u8 && has_events(file)) {
-        file.events.clear();
-        file.intake.passed_over = None;
+        file.remove_events(|_| true);
         file.warn(
             DiagnosticId::SeparateRuns,
             "Its launches are from a separate run, so they enter no total and no timeline",
@@ -137,7 +139,7 @@ pub(super) fn extent(file: &Builder) -> Option<Span> {
     let points =
         || file.series.values.iter().flat_map(|series| &series.points).map(|point| Span::new(point.0, point.0));
     let kept = file.events.par_iter().map(Event::span).reduce_with(Span::hull);
-    kept.into_iter().chain(file.intake.passed_over).reduce(Span::hull).or_else(|| points().reduce(Span::hull))
+    kept.into_iter().chain(file.intake.skipped_span()).reduce(Span::hull).or_else(|| points().reduce(Span::hull))
 }
 
 fn shift(file: &mut Builder, by: Nanos) {
@@ -145,7 +147,9 @@ fn shift(file: &mut Builder, by: Nanos) {
         file.events.par_iter_mut().for_each(|event| event.start += by);
         file.series.values.iter_mut().flat_map(|series| &mut series.points).for_each(|point| point.0 += by);
         file.samples.shift(by);
-        file.intake.passed_over = file.intake.passed_over.map(|span| span.shifted(by));
+        for skipped in file.intake.skipped.values_mut() {
+            skipped.span = skipped.span.shifted(by);
+        }
         file.flows.iter_mut().flatten().for_each(|end| end.time += by);
     }
 }

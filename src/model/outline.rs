@@ -18,20 +18,17 @@ pub(super) struct Outline {
     pub pids: BTreeSet<u64>,
     /// The least and the greatest correlation number.
     pub correlations: Option<(u32, u32)>,
-    pub is_partial: bool,
     pub kernels: BTreeSet<String>,
 }
 
 impl Outline {
     pub fn of(file: &Builder) -> Self {
         let places = &file.places.values;
-        let is_partial = file.intake.passed_over.is_some();
-        // The events of a stream may all lie outside the time range that is loaded.
-        let mut works: Vec<bool> = places.iter().map(|it| is_partial && matches!(it.site, Site::Stream(..))).collect();
+        let mut works = vec![false; places.len()];
         let mut calls = vec![false; places.len()];
         let mut is_kernel = vec![false; file.names.ids().len()];
         let (mut least, mut greatest) = (u32::MAX, 0);
-        for event in &file.events {
+        for event in file.events.iter().chain(file.intake.skipped_examples()) {
             works[event.place.index()] |= event.kind.is_gpu_work();
             is_kernel[event.name.index()] |= event.kind == Kind::Kernel;
             if event.correlation != 0 {
@@ -69,7 +66,6 @@ impl Outline {
             gpu_pids,
             pids,
             correlations: (least <= greatest).then_some((least, greatest)),
-            is_partial,
             kernels: kernels.map(|name| file.names[name].to_owned()).collect(),
         }
     }

@@ -28,6 +28,11 @@ impl BytePool {
         self.bounds.len() - 1
     }
 
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        self.bytes.len() + 16 * self.len()
+    }
+
     pub fn get(&self, number: u32) -> &[u8] {
         slice(&self.bytes, &self.bounds, number)
     }

@@ -57,7 +57,7 @@ fn is_next_cycle(earlier: &Outline, later: &Outline) -> bool {
     // A process counts its calls on from cycle to cycle, while a new one starts again.
     let counts_on = match (earlier.correlations, later.correlations) {
         (Some((_, last)), Some((first, _))) => first > last,
-        _ => earlier.is_partial || later.is_partial,
+        _ => false,
     };
     let (name, later_name) = (earlier.name(), later.name());
     let is_one_pattern = without_digits(&name) == without_digits(&later_name);

@@ -20,6 +20,7 @@ fn class(kind: Kind) -> Kind {
 
 fn sums(file: &Builder) -> Sums {
     let events = file.events.iter().map(|event| (event.kind, 1, event.duration));
+    let events = events.chain(file.intake.skipped.iter().map(|(&kind, skipped)| (kind, skipped.count, skipped.total)));
     let mut sums = Sums::new();
     for (kind, count, time) in events.chain(file.totals.iter().map(|total| (total.kind, total.count, total.total))) {
         let sum = sums.entry(class(kind)).or_default();
@@ -43,7 +44,7 @@ pub(super) fn drop_repeats(files: &mut [Builder]) {
     let sums: Vec<Sums> = files.iter().map(sums).collect();
     // The form that has the most to say stays whole, and with it the links between its events.
     let mut order: Vec<usize> = (0..files.len()).collect();
-    order.sort_by_key(|&index| Reverse(files[index].events.len()));
+    order.sort_by_key(|&index| Reverse(files[index].event_count() + files[index].intake.skipped_count()));
     for (position, &index) in order.iter().enumerate() {
         let format = files[index].source.format;
         let others: Vec<_> = order[..position].iter().filter(|&&other| files[other].source.format != format).collect();
@@ -63,11 +64,12 @@ pub(super) fn drop_repeats(files: &mut [Builder]) {
 }
 
 fn drop_kinds(file: &mut Builder, kinds: &[Kind]) {
-    file.events.retain(|event| !kinds.contains(&class(event.kind)));
+    file.remove_events(|kind| kinds.contains(&class(kind)));
     file.totals.retain(|total| !kinds.contains(&class(total.kind)));
-    if file.events.iter().all(|event| event.kind == Kind::Mark) && file.totals.is_empty() && file.counters.is_empty() {
+    if !file.has_events(|kind| kind != Kind::Mark) && file.totals.is_empty() && file.counters.is_empty() {
         let emptied = std::mem::replace(file, Builder::new(file.source_id));
         (file.source, file.diagnostics) = (emptied.source, emptied.diagnostics);
+        file.intake = emptied.intake.emptied();
     }
     file.warn(DiagnosticId::DuplicateFile, "It repeats what another of the files holds, which is counted once");
 }
@@ -79,8 +81,8 @@ fn drop_later_passes(files: &mut [Builder]) {
         let (format, launches) = (file.source.format, file.counters.subjects.len());
         let names: HashSet<String> = file.counters.columns.iter().map(|column| column.counter.name.clone()).collect();
         let is_later = passes.iter().any(|pass| (pass.0, pass.1) == (format, launches) && pass.2.is_disjoint(&names));
-        if is_later && !names.is_empty() && !file.events.is_empty() {
-            file.events.clear();
+        if is_later && !names.is_empty() && file.has_events(|_| true) {
+            file.remove_events(|_| true);
             file.totals.clear();
             file.warn(
                 DiagnosticId::SeparateRuns,

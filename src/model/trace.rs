@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
+use super::partial::Loaded;
 use super::pool::BytePool;
 use super::secrets::{is_command_line, is_environment};
 use super::{
@@ -24,8 +25,8 @@ pub struct Trace {
     pub span: Span,
     /// Zero on the clock that the run's files share; for most, in nanoseconds since the Unix epoch.
     pub origin: Nanos,
-    /// Whether only the events of a part of `span` were loaded.
-    pub is_partial: bool,
+    /// `None` if all events were loaded.
+    pub loaded: Option<Loaded>,
     /// Sorted by start; of equal starts, the longer first.
     pub events: Vec<Event>,
     pub totals: Vec<Total>,
@@ -48,7 +49,7 @@ pub struct Trace {
 impl Trace {
     /// Whether there is something with real start times to draw.
     pub fn has_timeline(&self) -> bool {
-        self.timing != Timing::Untimed && (self.is_partial || !self.events.is_empty() || !self.series.is_empty())
+        self.timing != Timing::Untimed && (self.loaded.is_some() || !self.events.is_empty() || !self.series.is_empty())
     }
 
     /// Every event with its id, by start.
@@ -56,10 +57,11 @@ impl Trace {
         self.events.iter().enumerate().map(|(index, event)| (EventId::from_index(index), event))
     }
 
-    /// The events that touch `window`, by start.
+    /// The events that touch `window`, by start. Of a run that was loaded in part, they must touch that part too.
     pub fn touching(&self, window: Span) -> impl Iterator<Item = (EventId, &Event)> {
         let starting_in_time = self.events.partition_point(|event| event.start < window.end);
-        self.iter().take(starting_in_time).filter(move |(_, event)| event.span().touches(window))
+        let is_loaded = |event: &Event| self.loaded.is_none_or(|loaded| event.span().touches(loaded.span));
+        self.iter().take(starting_in_time).filter(move |(_, event)| event.span().touches(window) && is_loaded(event))
     }
 
     /// The ids of the events that pass `test`, by start.

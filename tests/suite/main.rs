@@ -24,8 +24,10 @@ mod nvprof_logs;
 mod remote;
 #[cfg(feature = "window")]
 mod shell;
+mod streams;
 mod support;
 mod survive;
 mod text_layer;
+mod time_ranges;
 mod timeline;
 mod workspace;

@@ -7,7 +7,7 @@ use crate::analysis::counter_join::CounterJoin;
 use crate::analysis::findings::{Diagnosis, Finding};
 use crate::analysis::projection::Projection;
 use crate::analysis::summary::{Grouping, Stats, Summary};
-use crate::analysis::{steps, timeless};
+use crate::analysis::{loaded, steps, timeless};
 use crate::export::{chrome, counters};
 use crate::model::{Detail, Event, EventId, Kind, Nanos, PlaceId, Process, Site, SourceId, Span, Timing, Trace};
 
@@ -175,6 +175,7 @@ impl Dataset<'_> {
 
     /// Those of the range that the window's Steps pane proposes.
     fn steps(&self, sink: &mut Sink<'_>) -> io::Result<()> {
+        loaded::check_steps(self.trace, self.window).map_err(io::Error::other)?;
         let (trace, projection) = (self.trace, Projection::of(self.trace));
         let Some(repeating) = steps::candidates(trace, &projection).into_iter().find(|_| trace.has_timeline()) else {
             return Ok(());

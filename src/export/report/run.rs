@@ -8,6 +8,7 @@ use crate::analysis::compare::{Card, Tone};
 use crate::analysis::counter_join::CounterJoin;
 use crate::analysis::crash::{facts, no_fault};
 use crate::analysis::findings::Diagnosis;
+use crate::analysis::loaded;
 use crate::analysis::measured::{self, Measured};
 use crate::analysis::operators::{OperatorGrouping, operators};
 use crate::analysis::projection::Projection;
@@ -205,9 +206,13 @@ impl Writer<'_> {
             }
         }
         if summary.totals.contains_key(&Kind::Operator) {
-            let rows = operators(trace, window, OperatorGrouping::Name, self.progress)?;
             page.section("Operators");
-            page.listing(listings::operators(&rows, MOST_ROWS));
+            if let Err(why) = loaded::check_operators(trace, window) {
+                page.remark(&format!("{why}."));
+            } else {
+                let rows = operators(trace, window, OperatorGrouping::Name, self.progress)?;
+                page.listing(listings::operators(&rows, MOST_ROWS));
+            }
         }
         Ok(())
     }

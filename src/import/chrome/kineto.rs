@@ -9,8 +9,8 @@ use super::token::Token;
 use crate::import::cupti::{self, memory_in_words};
 use crate::model::units::Unit;
 use crate::model::{
-    Counter, CounterUnit, Detail, INPUT_SHAPES, Kind, Launch, Nanos, PlaceId, Precision, Quantity, Record, Renumbering,
-    SeriesStyle, Site, Span, Transfer, Wait,
+    Builder, Counter, CounterUnit, Detail, INPUT_SHAPES, Kind, Launch, Nanos, PlaceId, Precision, Quantity, Record,
+    Renumbering, SeriesStyle, Site, Span, Transfer, Wait,
 };
 
 /// PyTorch's numbers for the device types whose memory is the host's, and a GPU's (CUDA and HIP).
@@ -30,10 +30,10 @@ pub struct Pending {
 }
 
 impl Pending {
-    pub fn absorb(&mut self, later: Self, ids: &Renumbering) {
+    pub fn absorb(&mut self, later: Self, ids: &Renumbering, builder: &mut Builder) {
         let copies = later.unsized_copies.into_iter();
         self.unsized_copies
-            .extend(copies.map(|(record, transfer, span, byte)| (ids.record(record), transfer, span, byte)));
+            .extend(copies.map(|(record, transfer, span, byte)| (ids.record(record, builder), transfer, span, byte)));
         self.sizes.extend(later.sizes);
         self.overhead.extend(later.overhead);
         let changes = later.memory_changes.into_iter();

@@ -90,12 +90,12 @@ fn read(input: &Input, chunk_bytes: usize, builder: &mut Builder) -> Result<()> 
         return Err(Cause::Unrecognised(format!("{what}: record with --hip-trace, --hsa-trace or --sys-trace")));
     }
     let guessed = guess_context(&head, builder);
-    let mut whole = read_once(input, chunk_bytes, Part::new(&guessed, builder.fork()))?;
+    let mut whole = read_once(input, chunk_bytes, Part::new(&guessed, builder.restart()))?;
     // Metadata may come last. That is rare, so reading again costs less than holding every event back.
     let learnt = Context::learnt_from(&whole);
     if learnt != guessed && guessed.dialect != Dialect::Kineto {
         drop(whole);
-        whole = read_once(input, chunk_bytes, Part::new(&learnt, builder.fork()))?;
+        whole = read_once(input, chunk_bytes, Part::new(&learnt, builder.restart()))?;
     }
     let format = format_of(whole.context.dialect);
     (builder.source.format, builder.source.profiler) = (format.id, format.name.to_owned());

@@ -2,7 +2,7 @@
 
 use super::faults::Fault;
 use super::part::Part;
-use crate::model::{FieldsId, Kind, Nanos, Record, Renumbering, Span};
+use crate::model::{Builder, FieldsId, Kind, Nanos, Record, Renumbering, Span};
 
 /// How many open slices are searched for the one that an end names.
 const DEEPEST_SEARCH: usize = 256;
@@ -33,10 +33,10 @@ pub struct Edge {
 }
 
 impl Edge {
-    pub fn renumbered(self, ids: &Renumbering) -> Self {
+    pub fn renumbered(self, ids: &Renumbering, builder: &mut Builder) -> Self {
         let side = match self.side {
-            Side::Begin(record) => Side::Begin(record.map(|record| ids.record(record))),
-            Side::End(fields) => Side::End(ids.fields(fields)),
+            Side::Begin(record) => Side::Begin(record.map(|record| ids.record(record, builder))),
+            Side::End(fields) => Side::End(ids.fields(fields, builder)),
         };
         Self { side, ..self }
     }

@@ -65,10 +65,11 @@ impl<'c> Part<'c> {
         self.rows.absorb(later.rows, &ids);
         self.starts.absorb(later.starts);
         self.order.absorb(later.order, |place| ids.place(place));
-        self.edges.extend(later.edges.into_iter().map(|edge| edge.renumbered(&ids)));
+        self.edges.extend(later.edges.into_iter().map(|edge| edge.renumbered(&ids, &mut self.builder)));
         self.flow_points.extend(later.flow_points);
-        self.kineto.absorb(later.kineto, &ids);
-        self.rocprof.absorb(later.rocprof, &ids);
+        self.kineto.absorb(later.kineto, &ids, &mut self.builder);
+        self.rocprof.absorb(later.rocprof, &ids, &mut self.builder);
+        self.builder.set_pending_bytes(size_of_val(&self.edges[..]) + size_of_val(&self.flow_points[..]));
         self.last_mark = later.last_mark.or(self.last_mark);
         self.entries += later.entries;
     }

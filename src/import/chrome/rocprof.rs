@@ -9,7 +9,7 @@ use super::dialect::{Role, Roles};
 use super::entry::{Entry, Row};
 use super::part::Part;
 use crate::import::rocprof::{direction, kernel_name, operation_kind};
-use crate::model::{Binding, FlowEnd, Kind, Nanos, PlaceId, Record, Renumbering, Span, Transfer};
+use crate::model::{Binding, Builder, FlowEnd, Kind, Nanos, PlaceId, Record, Renumbering, Span, Transfer};
 
 /// What needs other parts of the file.
 #[derive(Debug, Default)]
@@ -22,11 +22,12 @@ pub struct Pending {
 }
 
 impl Pending {
-    pub fn absorb(&mut self, later: Self, ids: &Renumbering) {
+    pub fn absorb(&mut self, later: Self, ids: &Renumbering, builder: &mut Builder) {
         let anchors = later.anchors.into_iter();
         self.anchors.extend(anchors.map(|(key, end)| (key, FlowEnd { place: ids.place(end.place), ..end })));
         self.hip_calls.extend(later.hip_calls.into_iter().map(|(place, span)| (ids.place(place), span)));
-        self.hsa_calls.extend(later.hsa_calls.into_iter().map(|(record, span, byte)| (ids.record(record), span, byte)));
+        self.hsa_calls
+            .extend(later.hsa_calls.into_iter().map(|(record, span, byte)| (ids.record(record, builder), span, byte)));
     }
 }
 

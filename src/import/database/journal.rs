@@ -9,12 +9,11 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use rusqlite::{ErrorCode, OpenFlags};
-use tempfile::TempDir;
 
 use super::guard;
 use crate::import::error::{Cause, Result};
 use crate::import::input::Metered;
-use crate::import::temporary;
+use crate::import::temporary::{self, Temporary};
 use crate::model::Progress;
 
 const COPY: &str = "database";
@@ -22,7 +21,7 @@ const ROLLBACK: &str = "-journal";
 const ROLLBACK_MAGIC: [u8; 8] = [0xd9, 0xd5, 0x05, 0xf9, 0x20, 0xa1, 0x63, 0xd7];
 
 /// A copy of a database as of its last commit.
-pub struct Committed(TempDir);
+pub struct Committed(Temporary);
 
 impl Committed {
     /// `None` if no journal lies beside `database`.
@@ -36,10 +35,10 @@ impl Committed {
         if files.len() < 2 {
             return Ok(None);
         }
-        let (copy, bytes) = (Self(temporary::folder()?), files.iter().map(|file| file.1).sum());
+        let (copy, bytes) = (Self(Temporary::folder()?), files.iter().map(|file| file.1).sum());
         progress.begin("Applying the database's journal", bytes);
         for (suffix, length) in files {
-            let mut target = File::create_new(beside(&copy.path(), suffix)).map_err(Cause::Temporary)?;
+            let mut target = temporary::create(&beside(&copy.path(), suffix)).map_err(Cause::Temporary)?;
             let content = File::open(beside(&database, suffix))?.take(length);
             let length = temporary::fill(&mut target, Metered::new(content, progress))?;
             if suffix == ROLLBACK {

@@ -175,7 +175,9 @@ pub(super) fn show_run_status(ui: &mut Ui, run: &Run) {
     let mut parts: Vec<String> = trace.sources.iter().map(|source| source.profiler.clone()).collect();
     parts.dedup();
     parts.extend((trace.sources.len() > 1).then(|| units::counted(trace.sources.len(), "file")));
-    parts.extend(trace.is_partial.then(|| "only a part is loaded".to_owned()));
+    if let Some(span) = trace.loaded.map(|loaded| loaded.span.clamped(trace.span)) {
+        parts.push(format!("only {} to {} is loaded", units::time(span.start), units::time(span.end)));
+    }
     parts.extend(run.opened_in.map(|time| format!("opened in {:.2} s", time.as_secs_f64())));
     ui.label(RichText::new(parts.join(" · ")).small().weak());
     if trace.diagnostics.is_empty() {

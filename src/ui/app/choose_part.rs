@@ -29,7 +29,7 @@ impl Choice {
     pub fn show(&mut self, context: &Context, inbox: &Inbox) -> bool {
         let mut is_answered = false;
         let is_dismissed = dialog(context, "Load a part of the run", 380.0, |ui| {
-            ui.weak("Times count from the run's earliest event. A part takes only the memory of its own events.");
+            ui.weak("Times count from the run's earliest event. A run that fits in memory is loaded whole.");
             ui.horizontal(|ui| {
                 field(ui, "From", &mut self.from);
                 field(ui, "To", &mut self.to);

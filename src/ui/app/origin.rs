@@ -69,12 +69,9 @@ impl Origin {
         match self {
             Self::Files(paths) => read_files(paths, remote, options, progress),
             Self::Sample(sample) => {
-                let unwritable =
-                    |error: std::io::Error| Failure::from(format!("The sample could not be unpacked: {error}"));
-                let folder = tempfile::tempdir().map_err(unwritable)?;
-                let path = folder.path().join(sample.name);
-                std::fs::write(&path, sample.bytes).map_err(unwritable)?;
-                Ok((open::run(remote, &[path], options, progress)?, Vec::new()))
+                let file = import::Temporary::file(sample.name, sample.bytes)
+                    .map_err(|cause| format!("The sample {}: {cause}", sample.name))?;
+                Ok((open::run(remote, &[file.path().to_owned()], options, progress)?, Vec::new()))
             }
         }
     }

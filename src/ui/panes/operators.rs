@@ -5,6 +5,7 @@ use std::sync::Arc;
 use egui::Ui;
 
 use super::controls;
+use crate::analysis::loaded::{self, NotLoaded};
 use crate::analysis::operators::{OperatorGrouping, OperatorRow, operators};
 use crate::model::{Nanos, Span, units};
 use crate::ui::document::{Action, Evidence, Highlight, Scene, stepper};
@@ -77,6 +78,7 @@ pub struct OperatorsPane {
     by_shape: bool,
     filter: String,
     rows: Cached<(Span, OperatorGrouping), Vec<OperatorRow>>,
+    is_loaded: Cached<Span, Result<(), NotLoaded>>,
     listing: Option<Listing>,
     /// The row that was last chosen, and the light that it turned on.
     lit: Option<(OperatorRow, Highlight)>,
@@ -86,6 +88,14 @@ impl OperatorsPane {
     pub fn show(&mut self, ui: &mut Ui, scene: &Scene<'_>, window: Span, actions: &mut Vec<Action>) {
         let grouping = if self.by_shape { OperatorGrouping::NameAndShapes } else { OperatorGrouping::Name };
         let (run, shared) = (scene.run, Arc::clone(scene.run));
+        if run.trace.loaded.is_some() {
+            let run = Arc::clone(run);
+            let check =
+                self.is_loaded.get(scene.host, &window, move |_| Ok(loaded::check_operators(&run.trace, window)));
+            if let Some(Err(why)) = check.as_deref() {
+                return placeholder(ui, &format!("{why}."));
+            }
+        }
         let find = move |progress: &_| operators(&shared.trace, window, grouping, progress);
         let Some(rows) = self.rows.get(scene.host, &(window, grouping), find) else {
             return placeholder(ui, &self.rows.status());

@@ -34,6 +34,12 @@ pub struct StepsPane {
 impl StepsPane {
     pub fn show(&mut self, ui: &mut Ui, scene: &Scene<'_>, actions: &mut Vec<Action>) {
         let run = Arc::clone(scene.run);
+        if run.trace.loaded.is_some_and(|loaded| !loaded.has_all_ranges) {
+            return placeholder(
+                ui,
+                "Only part of the run fits in memory, and it has too many ranges to number its steps.",
+            );
+        }
         let Some(candidates) =
             self.candidates.get(scene.host, &(), move |_| Ok(steps::candidates(&run.trace, &run.projection)))
         else {
@@ -46,9 +52,12 @@ impl StepsPane {
             );
         }
         let (run, all, chosen) = (Arc::clone(scene.run), Arc::clone(&candidates), self.chosen);
-        let Some(steps) =
-            self.steps.get(scene.host, &chosen, move |_| Ok(steps::steps(&run.trace, &run.projection, &all[chosen])))
-        else {
+        let find = move |_: &_| {
+            let mut steps = steps::steps(&run.trace, &run.projection, &all[chosen]);
+            steps.retain(|step| step.is_loaded(&run.trace));
+            Ok(steps)
+        };
+        let Some(steps) = self.steps.get(scene.host, &chosen, find) else {
             return placeholder(ui, &self.steps.status());
         };
 
