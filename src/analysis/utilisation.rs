@@ -37,6 +37,7 @@ pub struct Utilisation {
 impl Utilisation {
     /// Events that reach out of `window` count with their part inside it.
     pub fn of(trace: &Trace, window: Span) -> Self {
+        let window = trace.loaded.map_or(window, |loaded| window.clamped(loaded.span));
         let mut all = Meter::default();
         let mut devices = vec![Meter::default(); trace.devices.len()];
         for (_, event) in trace.touching(window).filter(|(_, event)| event.kind.is_gpu_work()) {
