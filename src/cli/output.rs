@@ -63,6 +63,7 @@ pub fn json(body: impl Serialize, warnings: &[Warning]) -> Outcome {
         diagnostics: &'a [Warning],
     }
     warn(warnings);
+    let warnings: &[Warning] = &warnings.iter().map(Warning::for_json).collect::<Vec<_>>();
     let messages = warnings.iter().map(|warning| warning.message.as_str()).collect();
     let document = Document { schema: SCHEMA, body, warnings: messages, diagnostics: warnings };
     print(|out| {

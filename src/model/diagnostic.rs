@@ -74,12 +74,29 @@ pub struct Warning {
     /// The whole sentence, with the file and the count.
     pub message: String,
     pub file: Option<String>,
+    /// The sentence without the file, if that is the run's only one.
+    #[serde(skip)]
+    unnamed: Option<String>,
 }
 
 impl Warning {
     /// A warning about a command or a comparison, and so about no one file.
     pub fn new(id: DiagnosticId, message: impl Into<String>) -> Self {
-        Self { id, count: 1, message: message.into(), file: None }
+        Self { id, count: 1, message: message.into(), file: None, unnamed: None }
+    }
+
+    /// With `label` before its sentence, such as the `A` of a comparison.
+    pub fn labelled(self, label: &str) -> Self {
+        let unnamed = self.unnamed.map(|text| format!("{label}: {text}"));
+        Self { message: format!("{label}: {}", self.message), unnamed, ..self }
+    }
+
+    /// Programs are promised that the JSON for one file does not depend on its name.
+    pub fn for_json(&self) -> Self {
+        match &self.unnamed {
+            Some(text) => Self { message: text.clone(), file: None, ..self.clone() },
+            None => self.clone(),
+        }
     }
 }
 
@@ -132,7 +149,8 @@ impl Trace {
                 text = text.replace(SOURCE_NAME, &names[self[diagnostic.source].path.as_path()]);
             }
             let message = file.as_ref().map_or_else(|| text.clone(), |file| format!("{file}: {text}"));
-            Warning { id: diagnostic.id, count: diagnostic.count, message, file }
+            let is_only_file = names.len() == 1 && diagnostic.id != DiagnosticId::DuplicateFile;
+            Warning { id: diagnostic.id, count: diagnostic.count, message, file, unnamed: is_only_file.then_some(text) }
         };
         self.diagnostics.iter().map(warning).collect()
     }

@@ -37,9 +37,11 @@ fn the_manual_explains_every_id() {
 fn every_command_gives_the_id_the_count_and_the_file() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("trace.json");
+    let other = folder.path().join("other.json");
     write_trace(&file, "add");
+    write_trace(&other, "multiply");
     for command in ["summary", "findings", "operators", "ranks", "counters", "regions"] {
-        let found = diagnostics(command, &[&file]);
+        let found = diagnostics(command, &[&file, &other]);
         assert_eq!((&found[0]["id"], &found[0]["count"]), (&json!("malformed-record"), &json!(2)), "{command}");
         assert_eq!(found[0]["file"], "trace.json");
         assert!(found[0]["message"].as_str().unwrap().starts_with("trace.json: An object"));
@@ -47,7 +49,18 @@ fn every_command_gives_the_id_the_count_and_the_file() {
     let own = diagnostics("counters", &[&file]).pop().unwrap();
     assert_eq!((&own["id"], &own["file"]), (&json!("nothing-to-show"), &Value::Null));
     let compared = diagnostics("compare", &[&file, &file]);
-    assert!(compared[1]["message"].as_str().unwrap().starts_with("B: trace.json: An object"));
+    assert!(compared[1]["message"].as_str().unwrap().starts_with("B: An object"));
+}
+
+#[test]
+fn a_single_file_is_named_on_standard_error_and_not_in_json() {
+    let folder = tempfile::tempdir().unwrap();
+    let [first, second] = ["first.json", "second.json"].map(|name| {
+        write_trace(&folder.path().join(name), "add");
+        crate::support::warpglass(&[&"summary", &folder.path().join(name), &"--json"])
+    });
+    assert_eq!(first.stdout, second.stdout);
+    assert!(String::from_utf8(first.stderr).unwrap().starts_with("warning: first.json: An object"));
 }
 
 #[test]

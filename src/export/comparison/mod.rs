@@ -38,9 +38,7 @@ impl<'a> Report<'a> {
             ));
         }
         for (name, trace) in RUN_NAMES.iter().zip(self.traces) {
-            for warning in trace.warnings() {
-                warnings.push(Warning { message: format!("{name}: {warning}"), ..warning });
-            }
+            warnings.extend(trace.warnings().into_iter().map(|warning| warning.labelled(name)));
         }
         warnings
     }
