@@ -7,12 +7,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use egui::{Context, Event, Modifiers, MouseWheelSource, MouseWheelUnit, Pos2, RawInput, Rect, TouchPhase, pos2, vec2};
+use warpglass::base::jobs::{Threading, running_jobs};
 use warpglass::model::{Kind, Trace};
-use warpglass::ui::app::{App, Chrome, Origin, Request};
-use warpglass::ui::host::{Host, Threading, running_jobs};
-use warpglass::ui::run::Run;
-use warpglass::ui::samples::SAMPLES;
-use warpglass::ui::settings::Settings;
+use warpglass::session::samples::SAMPLES;
+use warpglass::ui::app::{App, Origin, Request, WindowFrame};
+use warpglass::ui::kit::services::Services;
+use warpglass::ui::state::OpenRun;
+use warpglass::ui::state::settings::Settings;
 
 use crate::process::{self, measure};
 use crate::{Line, inputs, median, outcome};
@@ -26,13 +27,13 @@ struct Window {
 impl Window {
     fn new() -> Self {
         let context = Context::default();
-        let host = Host { threading: Threading::Background, ..Host::headless(&context) };
-        Self { app: App::new(host, Settings::default(), Chrome::default()), context, frames: 0 }
+        let services = Services::headless(&context).with_threading(Threading::Background);
+        Self { app: App::new(services, Settings::default(), WindowFrame::default()), context, frames: 0 }
     }
 
     fn showing(trace: Trace) -> Self {
         let mut window = Self::new();
-        window.app.add_run(Origin::Files(Vec::new()), Run::new(trace));
+        window.app.add_run(Origin::Files(Vec::new()), OpenRun::new(trace));
         window.settle();
         window
     }

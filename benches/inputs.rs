@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use warpglass::base::{Nanos, Progress};
 use warpglass::import;
-use warpglass::model::{Builder, Kind, Nanos, Progress, Record, SourceId, Trace};
+use warpglass::model::{Builder, Kind, Record, SourceId, Trace};
 
 pub fn shared(path: &str) -> Option<PathBuf> {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared").join(path);
@@ -47,7 +48,7 @@ pub fn nsight_export() -> PathBuf {
         "PROFILER_OVERHEAD",
     ];
     made("5m-heat.sqlite", |path| {
-        std::fs::write(path, zstd::decode_all(warpglass::ui::samples::SAMPLES[0].bytes).unwrap()).unwrap();
+        std::fs::write(path, zstd::decode_all(warpglass::session::samples::SAMPLES[0].bytes).unwrap()).unwrap();
         let database = rusqlite::Connection::open(path).unwrap();
         let copies =
             format!("WITH RECURSIVE copy(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copy WHERE n + 1 < {COPIES})");

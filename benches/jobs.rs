@@ -7,11 +7,11 @@ use std::time::Instant;
 use warpglass::analysis::compare::{Comparison, Settings};
 use warpglass::analysis::findings::Diagnosis;
 use warpglass::analysis::search::{Query, Syntax};
-use warpglass::analysis::summary::{Grouping, Summary};
-use warpglass::model::{Nanos, Progress, Span};
-use warpglass::ui::document::{Highlight, Lit, StepOrder};
-use warpglass::ui::panes::sorted_events;
-use warpglass::ui::run::Run;
+use warpglass::analysis::time::summary::Summary;
+use warpglass::base::{Nanos, Progress, Span};
+use warpglass::model::Grouping;
+use warpglass::ui::modes::drawer::events::sorted_events;
+use warpglass::ui::state::{Highlight, HighlightedEvents, OpenRun, StepOrder};
 
 use crate::{Line, inputs, median, outcome};
 
@@ -34,13 +34,13 @@ pub fn run() -> Vec<Line> {
 }
 
 fn run_on(events: &str, file: &Path) -> Vec<Line> {
-    let (run, other, progress) = (Run::new(inputs::load(file)), inputs::load(file), &Progress::default());
+    let (run, other, progress) = (OpenRun::new(inputs::load(file)), inputs::load(file), &Progress::default());
     let trace = &run.trace;
     let most = Span::new(Nanos(trace.span.end.0 / 20), trace.span.end);
     let search = Highlight::Search(Query::new("kernel|launch", Syntax::Regex).unwrap());
     let jobs = [
         ("Statistics of 95% of the run", 1.0, seconds(|| Summary::of(trace, most, Grouping::NameAndShape, progress))),
-        ("Search", 1.0, seconds(|| Lit::of(&run, &search, StepOrder::Time, progress))),
+        ("Search", 1.0, seconds(|| HighlightedEvents::of(&run, &search, StepOrder::Time, progress))),
         ("Events table, by duration", 1.0, seconds(|| sorted_events(trace, "Duration"))),
         ("Events table, by name", 1.0, seconds(|| sorted_events(trace, "Name"))),
         ("Comparing two runs", 1.0, seconds(|| Comparison::of([trace, &other], &Settings::default(), progress))),

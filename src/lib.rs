@@ -16,6 +16,10 @@ mod base;
 pub mod cli;
 #[cfg(not(feature = "internals"))]
 mod cli;
+#[cfg(all(feature = "window", feature = "internals"))]
+pub mod desktop;
+#[cfg(all(feature = "window", not(feature = "internals")))]
+mod desktop;
 #[cfg(feature = "internals")]
 pub mod export;
 #[cfg(not(feature = "internals"))]
@@ -29,29 +33,17 @@ pub mod model;
 #[cfg(not(feature = "internals"))]
 mod model;
 #[cfg(feature = "internals")]
-pub mod open;
-#[cfg(not(feature = "internals"))]
-mod open;
-#[cfg(all(feature = "window", feature = "internals"))]
-pub mod platform;
-#[cfg(all(feature = "window", not(feature = "internals")))]
-mod platform;
-#[cfg(feature = "internals")]
 pub mod remote;
 #[cfg(not(feature = "internals"))]
 mod remote;
 #[cfg(feature = "internals")]
+pub mod session;
+#[cfg(not(feature = "internals"))]
+mod session;
+#[cfg(feature = "internals")]
 pub mod ui;
 #[cfg(not(feature = "internals"))]
 mod ui;
-#[cfg(all(feature = "window", feature = "internals"))]
-pub mod window;
-#[cfg(all(feature = "window", not(feature = "internals")))]
-mod window;
-#[cfg(feature = "internals")]
-pub mod workspace;
-#[cfg(not(feature = "internals"))]
-mod workspace;
 
 /// The program, for `main.rs`.
 pub use cli::main;

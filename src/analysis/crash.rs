@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
+use crate::base::units;
 use crate::model::crash::{Blame, Crash, Fault, Lane, Origin, Warp};
-use crate::model::{plain_name, units};
+use crate::model::plain_name;
 
 /// A register has a pattern if at most one lane in this many breaks it.
 const LANES_AN_OUTLIER: usize = 8;

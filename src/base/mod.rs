@@ -1,3 +1,15 @@
 //! What every layer needs, and what knows nothing of profiles.
 
+pub mod escape;
 pub mod fs;
+pub mod intern;
+pub mod jobs;
+pub mod limits;
+mod progress;
+pub mod range_tree;
+mod time;
+pub mod units;
+pub mod zoom_index;
+
+pub use progress::{Cancelled, Progress};
+pub use time::{Nanos, Span};

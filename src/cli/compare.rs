@@ -4,15 +4,16 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::output::Form;
+use super::Outcome;
+use super::output::{self, Form};
 use super::progress_bar::with_progress;
-use super::run::{Reading, Window, about_run};
-use super::{Outcome, output};
+use super::run::{Reading, TimeRange, about_run};
 use crate::analysis::compare::{Comparison, DEFAULT_NOISE, Settings, StepChoice};
 use crate::analysis::loaded;
+use crate::base::Span;
+use crate::base::escape::printable;
 use crate::export::comparison::Report;
-use crate::export::text::printable;
-use crate::model::{ArgumentPolicy, Span, Trace};
+use crate::model::{ArgumentPolicy, Trace};
 
 const EXAMPLES: &str = "Examples:
   warpglass compare before.sqlite after.sqlite
@@ -31,7 +32,7 @@ pub struct Arguments {
     #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
-    window: Window,
+    range: TimeRange,
     #[command(flatten)]
     style: output::Style,
     /// Print Markdown, for a pull request comment
@@ -67,10 +68,10 @@ impl Judging {
         self.noise.is_some() || self.step.is_some() || !self.pair.is_empty()
     }
 
-    pub fn settings(&self, window: Span, arguments: ArgumentPolicy) -> Settings {
+    pub fn settings(&self, range: Span, arguments: ArgumentPolicy) -> Settings {
         Settings {
             noise: self.noise.unwrap_or(DEFAULT_NOISE),
-            windows: [window; 2],
+            ranges: [range; 2],
             step: match self.step.as_deref() {
                 None => StepChoice::Automatic,
                 Some("none") => StepChoice::None,
@@ -84,8 +85,8 @@ impl Judging {
 
 /// Runs are compared by step, which a run that was loaded in part may not allow.
 pub fn check_steps(traces: [&Trace; 2], settings: &Settings) -> Result<(), String> {
-    for (trace, window) in traces.into_iter().zip(settings.windows) {
-        loaded::check_compared_steps(trace, window, &settings.step)
+    for (trace, range) in traces.into_iter().zip(settings.ranges) {
+        loaded::check_compared_steps(trace, range, &settings.step)
             .map_err(|why| about_run(trace, format!("{why}. --step names a range, or none")))?;
     }
     Ok(())
@@ -102,22 +103,22 @@ fn two_names(text: &str) -> Result<[String; 2], String> {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let (a, window) = arguments.reading.load(std::slice::from_ref(&arguments.a), &arguments.window)?;
-    let (b, _) = arguments.reading.load(std::slice::from_ref(&arguments.b), &arguments.window)?;
-    let settings = arguments.judging.settings(window, ArgumentPolicy::Hide);
+    let (a, range) = arguments.reading.load(std::slice::from_ref(&arguments.a), &arguments.range)?;
+    let (b, _) = arguments.reading.load(std::slice::from_ref(&arguments.b), &arguments.range)?;
+    let settings = arguments.judging.settings(range, ArgumentPolicy::Hide);
     check_steps([&a, &b], &settings)?;
     let comparison = with_progress(|progress| Comparison::of([&a, &b], &settings, progress))?;
-    let mut report = with_progress(|progress| Report::of([&a, &b], &comparison, settings.windows, progress))?;
+    let mut report = with_progress(|progress| Report::of([&a, &b], &comparison, settings.ranges, progress))?;
     report.check = arguments.fail_over.map(|limit| (limit, comparison.trips(limit)));
-    let (warnings, most_rows) = (report.warnings(), output::most_rows(arguments.top));
+    let (warnings, max_rows) = (report.warnings(), output::max_rows(arguments.top));
     let printed = match arguments.style.form() {
         Form::Json => output::json(report.json(), &warnings),
         Form::Csv => output::text(&report.csv(), &warnings),
         Form::Text if arguments.markdown => {
             let names = [&arguments.a, &arguments.b].map(|path| path.display().to_string());
-            output::text(&report.markdown(&names, most_rows), &warnings)
+            output::text(&report.markdown(&names, max_rows), &warnings)
         }
-        Form::Text => output::text(&report.text(most_rows), &warnings),
+        Form::Text => output::text(&report.text(max_rows), &warnings),
     };
     let trips = report.check.as_ref().map_or(&[][..], |check| &check.1);
     for trip in trips {

@@ -3,18 +3,19 @@
 use serde::Serialize;
 use serde_json::json;
 
-use super::output::Form;
+use super::Outcome;
+use super::output::{self, Form};
 use super::run::Query;
-use super::{Outcome, output};
-use crate::analysis::counter_join::CounterJoin;
-use crate::analysis::hot_lines::{self, HotLines};
-use crate::analysis::limiter::{self, Limiter};
-use crate::analysis::measured::{self, Measured};
-use crate::analysis::occupancy::Resource;
+use crate::analysis::kernels::counter_join::CounterJoin;
+use crate::analysis::kernels::hot_lines::{self, HotLines};
+use crate::analysis::kernels::limiter::{self, Limiter};
+use crate::analysis::kernels::measured::{self, Measured};
+use crate::analysis::kernels::occupancy::Resource;
+use crate::base::Span;
+use crate::base::escape::printable;
 use crate::export::counters::{Block, Row, rows, subjects_within};
 use crate::export::table::{optional, write_csv_row};
-use crate::export::text::printable;
-use crate::model::{CodeLine, Column, DiagnosticId, Quantity, Span, SubjectId, SubjectKind, Trace, Warning};
+use crate::model::{CodeLine, Column, DiagnosticId, Quantity, SubjectId, SubjectKind, Trace, Warning};
 
 /// JSON lists this many of a kernel's hottest source lines.
 const LINES_LISTED: usize = 50;
@@ -43,10 +44,10 @@ struct Selection<'a> {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let &(ref trace, window) = &arguments.query.load()?;
+    let &(ref trace, range) = &arguments.query.load()?;
     let counters = &trace.counters;
     let join = CounterJoin::of(trace);
-    let subjects = within(trace, &join, window)?.into_iter();
+    let subjects = within(trace, &join, range)?.into_iter();
     let subjects = subjects.filter(|&id| contains_any(&trace[counters[id].name], &arguments.subject));
     let columns = counters.columns.iter().filter(|column| contains_any(&column.counter.name, &arguments.counter));
     let selection = Selection { trace, subjects: subjects.collect(), columns: columns.collect() };
@@ -155,11 +156,11 @@ fn kernel_json(kernel: Measured<'_>) -> Option<serde_json::Value> {
     }))
 }
 
-/// The subjects that belong to launches inside `window`.
-fn within(trace: &Trace, join: &CounterJoin, window: Span) -> Result<Vec<SubjectId>, String> {
-    if window != Span::ALL && join.matched == 0 {
+/// The subjects that belong to launches inside `range`.
+fn within(trace: &Trace, join: &CounterJoin, range: Span) -> Result<Vec<SubjectId>, String> {
+    if range != Span::ALL && join.matched == 0 {
         let file = trace.sources.first().map(|source| source.path.display().to_string()).unwrap_or_default();
         return Err(format!("{file}: no counters belong to launches on its timeline, so --from and --to cannot apply"));
     }
-    Ok(subjects_within(trace, join, window))
+    Ok(subjects_within(trace, join, range))
 }

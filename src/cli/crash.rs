@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::run::Files;
 use super::{Outcome, output};
 use crate::analysis::crash::{facts, no_fault, notes, suspect};
+use crate::base::escape::printable;
 use crate::export::crash::{hexadecimal, sections};
-use crate::export::text::printable;
 use crate::model::crash::{Blame, Crash, Fault, Frame};
 
 /// Say why a kernel crashed, from a GPU core dump or compute-sanitizer's XML report
@@ -22,7 +22,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let (trace, _) = arguments.files.load(&super::run::Window::default())?;
+    let (trace, _) = arguments.files.load(&super::run::TimeRange::default())?;
     let crashes: Vec<&Crash> = trace.sources.iter().filter_map(|source| source.crash.as_deref()).collect();
     if let (None, Some(source)) = (crashes.first(), trace.sources.first()) {
         let (file, profiler) = (source.path.display(), &source.profiler);

@@ -8,15 +8,15 @@ use std::sync::Arc;
 
 use super::compare::{Judging, check_steps};
 use super::progress_bar::with_progress;
-use super::run::{Files, Window};
+use super::run::{Files, TimeRange};
 use super::{Outcome, one_of, output};
 use crate::export::chrome;
 use crate::export::dataset::{Dataset, Encoding, Sheet};
 use crate::export::file::Inputs;
 use crate::model::ArgumentPolicy;
 use crate::ui::app::Origin;
-use crate::ui::report;
-use crate::ui::run::Run;
+use crate::ui::offscreen::report;
+use crate::ui::state::OpenRun;
 
 const EXAMPLES: &str = "Examples:
   warpglass export run.sqlite --format html -o report.html
@@ -39,7 +39,7 @@ pub struct Arguments {
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     #[command(flatten)]
-    window: Window,
+    range: TimeRange,
     /// Write this table alone, as the file OUT [default for a CSV file: events, or what the run has instead]
     #[arg(long, value_name = "NAME", value_parser = one_of(Sheet::ALL.map(|sheet| (sheet.name(), sheet)).to_vec()))]
     table: Option<Sheet>,
@@ -73,7 +73,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     if arguments.compare {
         return compare(arguments);
     }
-    let (trace, window) = arguments.files.load(&arguments.window)?;
+    let (trace, range) = arguments.files.load(&arguments.range)?;
     let (inputs, out) = (Inputs::named(&arguments.files.files).and_those_of(&trace), &arguments.output);
     let name = arguments.run.clone().unwrap_or_else(|| Origin::Files(arguments.files.files.clone()).title());
     output::warn(&trace.warning_texts());
@@ -82,15 +82,14 @@ pub fn run(arguments: &Arguments) -> Outcome {
         let encoding = match arguments.format {
             Format::Parquet => Encoding::Parquet,
             Format::Csv => Encoding::Csv,
-            Format::Chrome => return chrome::write(&trace, window, policy, &inputs, out, progress),
+            Format::Chrome => return chrome::write(&trace, range, policy, &inputs, out, progress),
             Format::Html => {
-                let run = Arc::new(Run::new(trace));
-                return inputs.write(out, |out| {
-                    out.write_all(report::of_run(&run, &name, window, policy, progress)?.as_bytes())
-                });
+                let run = Arc::new(OpenRun::new(trace));
+                return inputs
+                    .write(out, |out| out.write_all(report::of_run(&run, &name, range, policy, progress)?.as_bytes()));
             }
         };
-        let dataset = Dataset { trace: &trace, window, run: &name, arguments: policy, progress };
+        let dataset = Dataset { trace: &trace, range, run: &name, arguments: policy, progress };
         let names_folder = out.as_os_str() != "-" && (out.is_dir() || out.to_string_lossy().ends_with('/'));
         let is_folder = encoding == Encoding::Parquet || names_folder;
         match arguments.table.or((!is_folder).then(|| Sheet::main(&trace))) {
@@ -118,12 +117,12 @@ impl Arguments {
 
 fn compare(arguments: &Arguments) -> Outcome {
     let paths = arguments.files.pair("--compare")?;
-    let load = |side: usize| arguments.files.load_only(slice::from_ref(&paths[side]), &arguments.window);
-    let ((a, window), (b, _)) = (load(0)?, load(1)?);
+    let load = |side: usize| arguments.files.load_only(slice::from_ref(&paths[side]), &arguments.range);
+    let ((a, range), (b, _)) = (load(0)?, load(1)?);
     let inputs = Inputs::named(paths).and_those_of(&a).and_those_of(&b);
     output::warn(&[a.warning_texts(), b.warning_texts()].concat());
-    let runs = [a, b].map(|trace| Arc::new(Run::new(trace)));
-    let settings = arguments.judging.settings(window, ArgumentPolicy::show_if(arguments.show_arguments));
+    let runs = [a, b].map(|trace| Arc::new(OpenRun::new(trace)));
+    let settings = arguments.judging.settings(range, ArgumentPolicy::show_if(arguments.show_arguments));
     check_steps(runs.each_ref().map(|run| &run.trace), &settings)?;
     let origins = paths.each_ref().map(|path| Origin::Files(vec![path.clone()]));
     with_progress(|progress| {

@@ -3,15 +3,16 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::run::{Files, Window};
+use super::run::{Files, TimeRange};
 use super::{Outcome, output};
-use crate::analysis::critical_path::Share;
+use crate::analysis::execution::breakdown::TimeBreakdown;
+use crate::analysis::execution::critical_path::Share;
 use crate::analysis::findings::Diagnosis;
-use crate::analysis::overview::Overview;
+use crate::base::escape::printable;
+use crate::base::{Nanos, Progress};
 use crate::export::findings::JsonFinding;
 use crate::export::listings;
-use crate::export::text::printable;
-use crate::model::{Nanos, Progress, Trace};
+use crate::model::Trace;
 
 const LINE_WIDTH: usize = 100;
 
@@ -25,15 +26,15 @@ pub struct Arguments {
     #[command(flatten)]
     files: Files,
     #[command(flatten)]
-    window: Window,
+    range: TimeRange,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let &(ref trace, window) = &arguments.files.load(&arguments.window)?;
-    let diagnosis = Diagnosis::of(trace, window, &Progress::default())?;
+    let &(ref trace, range) = &arguments.files.load(&arguments.range)?;
+    let diagnosis = Diagnosis::of(trace, range, &Progress::default())?;
     let warnings = trace.warnings();
     if arguments.json {
         output::json(document(trace, &diagnosis), &warnings)
@@ -51,12 +52,12 @@ fn document<'a>(trace: &Trace, diagnosis: &'a Diagnosis) -> impl Serialize + use
         overview: Vec<Value>,
         critical_path: Vec<Value>,
     }
-    let overview = |overview: &Overview| {
+    let breakdown = |breakdown: &TimeBreakdown| {
         let parts: Vec<Value> =
-            overview.parts.iter().map(|(to, time)| json!({"use": to.key(), "total_ns": time})).collect();
+            breakdown.parts.iter().map(|(to, time)| json!({"use": to.key(), "total_ns": time})).collect();
         json!({
-            "process": overview.label, "before_ns": overview.before, "start_up_ns": overview.start_up,
-            "active_ns": overview.active.duration(), "after_ns": overview.after, "parts": parts,
+            "process": breakdown.label, "before_ns": breakdown.before, "start_up_ns": breakdown.start_up,
+            "active_ns": breakdown.active.duration(), "after_ns": breakdown.after, "parts": parts,
         })
     };
     let share = |share: &Share| {
@@ -67,7 +68,7 @@ fn document<'a>(trace: &Trace, diagnosis: &'a Diagnosis) -> impl Serialize + use
         verdict: &diagnosis.verdict,
         reference_ns: diagnosis.reference,
         findings: diagnosis.findings.iter().map(|finding| JsonFinding::new(trace, finding)).collect(),
-        overview: diagnosis.overviews.iter().map(overview).collect(),
+        overview: diagnosis.breakdowns.iter().map(breakdown).collect(),
         critical_path: diagnosis.critical_path.shares.iter().map(share).collect(),
     }
 }
@@ -80,12 +81,12 @@ fn text(diagnosis: &Diagnosis) -> String {
         out += &wrapped(&finding.message, "   ");
         out += &wrapped(&finding.advice, "   ");
     }
-    for overview in &diagnosis.overviews {
+    for breakdown in &diagnosis.breakdowns {
         let whose =
-            if diagnosis.overviews.len() > 1 { format!(": {}", printable(&overview.label)) } else { String::new() };
-        let listing = listings::overview(overview);
+            if diagnosis.breakdowns.len() > 1 { format!(": {}", printable(&breakdown.label)) } else { String::new() };
+        let listing = listings::breakdown(breakdown);
         out += &format!("\n{}{whose}\n{}", listing.title, listing.table.text());
-        out += &wrapped(&overview.surroundings(), "");
+        out += &wrapped(&breakdown.surroundings(), "");
     }
     let path = listings::critical_path(&diagnosis.critical_path);
     if path.is_empty() { out } else { out + &path.text() }

@@ -26,8 +26,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::base::escape::printable_lines;
 use crate::export::file;
-use crate::export::text::printable_lines;
 use crate::ui::app::{Origin, Request};
 
 const EXAMPLES: &str = "Examples:
@@ -76,7 +76,7 @@ pub fn grammar() -> clap::Command {
 }
 
 pub fn main() -> ExitCode {
-    if let Some(status) = crate::remote::askpass::serve() {
+    if let Some(status) = crate::remote::ssh::askpass::serve() {
         return status;
     }
     // Finder may add a process serial number to the first launch of a downloaded app.
@@ -158,7 +158,7 @@ fn first_requests(files: Vec<PathBuf>, compared: Vec<PathBuf>) -> Vec<Request> {
 
 #[cfg(feature = "window")]
 fn open_window(requests: Vec<Request>) -> Outcome {
-    crate::window::run(requests)?;
+    crate::desktop::run(requests)?;
     Ok(ExitCode::SUCCESS)
 }
 

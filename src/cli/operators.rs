@@ -3,14 +3,15 @@
 use serde::Serialize;
 use serde_json::json;
 
-use super::output::Form;
+use super::Outcome;
+use super::output::{self, Form};
 use super::run::{Query, about_run};
-use super::{Outcome, output};
 use crate::analysis::loaded;
-use crate::analysis::operators::{OperatorGrouping, OperatorRow, Times, operators};
+use crate::analysis::time::operators::{OperatorGrouping, OperatorRow, Times, operators};
+use crate::base::Progress;
 use crate::export::listings;
 use crate::export::table::{Align, Table};
-use crate::model::{Kind, Progress};
+use crate::model::Kind;
 
 /// Own and total time of each operator on the CPU, and the GPU time that it launched
 #[derive(clap::Args)]
@@ -40,17 +41,17 @@ struct JsonRow<'a> {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let (ref trace, window) = arguments.query.load()?;
-    loaded::check_operators(trace, window).map_err(|why| about_run(trace, why))?;
+    let (ref trace, range) = arguments.query.load()?;
+    loaded::check_operators(trace, range).map_err(|why| about_run(trace, why))?;
     let grouping = if arguments.by_shape { OperatorGrouping::NameAndShapes } else { OperatorGrouping::Name };
-    let rows = operators(trace, window, grouping, &Progress::default())?;
+    let rows = operators(trace, range, grouping, &Progress::default())?;
     let warnings = trace.warnings();
     match arguments.query.style.form() {
         Form::Json => output::json(json!({ "rows": rows.iter().map(json_row).collect::<Vec<_>>() }), &warnings),
         Form::Csv => output::text(&csv(&rows), &warnings),
         Form::Text if rows.is_empty() => output::text("There are no operators or ranges here.\n", &warnings),
         Form::Text => {
-            let listing = listings::operators(&rows, output::most_rows(arguments.top));
+            let listing = listings::operators(&rows, output::max_rows(arguments.top));
             output::text(&(listing.table.text() + &listing.footnote()), &warnings)
         }
     }

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use serde::Serialize;
 
 use super::Outcome;
-use crate::export::text::{PrintableJson, printable, printable_lines};
+use crate::base::escape::{PrintableJson, printable, printable_lines};
 use crate::model::Warning;
 
 /// The version of the JSON documents. Fields are only ever added.
@@ -42,7 +42,7 @@ impl Style {
 }
 
 /// What `--top` asks for.
-pub fn most_rows(top: usize) -> usize {
+pub fn max_rows(top: usize) -> usize {
     if top == 0 { usize::MAX } else { top }
 }
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::export::text::printable;
-use crate::model::Progress;
+use crate::base::Progress;
+use crate::base::escape::printable;
 
 /// Also how long a job may take before a bar appears.
 const TICK: Duration = Duration::from_millis(150);

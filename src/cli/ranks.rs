@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use super::output::Form;
+use super::Outcome;
+use super::output::{self, Form};
 use super::run::Query;
-use super::{Outcome, output};
 use crate::analysis::ranks::{Rank, ranks};
 use crate::export::listings::{self, RANK_FIGURES};
 use crate::export::table::{Align, Table};
@@ -22,8 +22,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let (ref trace, window) = arguments.query.load()?;
-    let (ranks, warnings) = (if trace.has_timeline() { ranks(trace, window) } else { Vec::new() }, trace.warnings());
+    let (ref trace, range) = arguments.query.load()?;
+    let (ranks, warnings) = (if trace.has_timeline() { ranks(trace, range) } else { Vec::new() }, trace.warnings());
     match arguments.query.style.form() {
         Form::Json => {
             output::json(json!({ "ranks": ranks.iter().map(|rank| json(trace, rank)).collect::<Vec<_>>() }), &warnings)

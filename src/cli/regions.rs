@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::output::Form;
-use super::run::{Files, Window};
-use super::{Outcome, output};
-use crate::analysis::regions::{Region, Regions, Spread};
+use super::Outcome;
+use super::output::{self, Form};
+use super::run::{Files, TimeRange};
+use crate::analysis::cpu::regions::{Region, Regions, Spread};
+use crate::base::Nanos;
 use crate::export::listings;
 use crate::export::table::{Align, Table};
-use crate::model::{DiagnosticId, Nanos, Trace, Warning};
+use crate::model::{DiagnosticId, Trace, Warning};
 
 /// A CPU program's regions as a tree, with rates and the spread over threads and ranks
 #[derive(clap::Args)]
@@ -49,7 +50,7 @@ struct SpreadRow {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let (trace, _) = &arguments.files.load(&Window::default())?;
+    let (trace, _) = &arguments.files.load(&TimeRange::default())?;
     let regions = Regions::of(trace);
     let mut warnings = trace.warnings();
     if regions.list.is_empty() {

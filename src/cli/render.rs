@@ -6,21 +6,19 @@ use std::process::ExitCode;
 use std::slice;
 use std::sync::{Arc, LazyLock};
 
-use super::run::{Files, Window};
+use super::run::{Files, TimeRange};
 use super::{Outcome, one_of, output, workspace};
 use crate::analysis::search::{Query, Syntax};
+use crate::base::Span;
 use crate::export::file::Inputs;
-use crate::model::{Span, Trace};
+use crate::model::Trace;
+use crate::session::workspace::Opened;
 use crate::ui::app::{App, Origin};
-use crate::ui::crash;
-use crate::ui::document::Action;
-use crate::ui::panes::Pane;
-use crate::ui::render::picture;
-use crate::ui::report::viewport;
-use crate::ui::run::Run;
-use crate::ui::settings::Appearance;
-use crate::ui::timeline::Viewport;
-use crate::workspace::Opened;
+use crate::ui::modes::crash;
+use crate::ui::offscreen::render::picture;
+use crate::ui::offscreen::report::viewport;
+use crate::ui::state::settings::Appearance;
+use crate::ui::state::{Action, OpenRun, Pane, Viewport};
 
 const SIDES: std::ops::RangeInclusive<u32> = 200..=8192;
 
@@ -56,7 +54,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FOLDER")]
     source: Option<PathBuf>,
     #[command(flatten)]
-    window: Window,
+    range: TimeRange,
 }
 
 #[derive(Clone, Copy)]
@@ -104,14 +102,14 @@ pub fn run(arguments: &Arguments) -> Outcome {
     } else if matches!(arguments.view, View::Compare) {
         return compare(arguments);
     }
-    let (run, window) = arguments.open(&arguments.files.files)?;
+    let (run, range) = arguments.open(&arguments.files.files)?;
     if let (View::Crash, false, Some(file)) = (arguments.view, crash::applies_to(&run.trace), run.trace.sources.first())
     {
         return Err(
             format!("{}: this is a profile, not a core dump or a sanitizer's report", file.path.display()).into()
         );
     }
-    let viewport = viewport(&run, window).unwrap_or_else(|| Viewport::around(run.opening_span()));
+    let viewport = viewport(&run, range).unwrap_or_else(|| Viewport::around(run.opening_span()));
     let selection = arguments.select.as_ref().map(|name| select(&run.trace, viewport.span(), name)).transpose()?;
     arguments.draw(|app| {
         if matches!(arguments.view, View::Pane(Pane::Findings | Pane::Cpu)) {
@@ -131,14 +129,14 @@ pub fn run(arguments: &Arguments) -> Outcome {
 
 fn compare(arguments: &Arguments) -> Outcome {
     let [a, b] = arguments.files.pair("--view compare")?;
-    let ((run_a, window), (run_b, _)) = (arguments.open(slice::from_ref(a))?, arguments.open(slice::from_ref(b))?);
-    let viewport = viewport(&run_a, window);
-    let selection = arguments.select.as_ref().map(|name| select(&run_a.trace, window, name)).transpose()?;
+    let ((run_a, range), (run_b, _)) = (arguments.open(slice::from_ref(a))?, arguments.open(slice::from_ref(b))?);
+    let viewport = viewport(&run_a, range);
+    let selection = arguments.select.as_ref().map(|name| select(&run_a.trace, range, name)).transpose()?;
     let runs = [(a, run_a), (b, run_b)].map(|(path, run)| (Origin::Files(vec![path.clone()]), Some(Arc::new(run))));
     arguments.draw(|app| {
         app.add_comparison(runs);
         if let Some(compare) = app.comparison_mut() {
-            compare.view.settings.windows = [window; 2];
+            compare.view.settings.ranges = [range; 2];
             compare.open_on(viewport, selection);
         }
     })
@@ -154,18 +152,18 @@ fn saved_view(arguments: &Arguments, opened: &Opened) -> Outcome {
         }
         _ => {}
     }
-    let ((remote, options), mut runs) = (arguments.files.loading(&arguments.window)?, Vec::new());
+    let ((remote, options), mut runs) = (arguments.files.loading(&arguments.range)?, Vec::new());
     for index in 0..opened.found.len() {
         let (trace, fingerprints) = workspace::load(opened, index, &remote, &options)?;
         let named: Vec<PathBuf> = opened.files().map(|file| file.path.clone()).chain([opened.path.clone()]).collect();
         Inputs::named(&named).and_those_of(&trace).check(&arguments.output)?;
         output::warn(&trace.warning_texts());
-        let mut run = Run::new(trace);
+        let mut run = OpenRun::new(trace);
         run.fingerprints = fingerprints;
         runs.push(Arc::new(run));
     }
-    let (window, saved) = (options.part.unwrap_or(Span::ALL), opened.workspace.runs[0].view.visible);
-    let (viewport, shown) = (viewport(&runs[0], window), options.part.or(saved.map(Span::from)).unwrap_or(Span::ALL));
+    let (range, saved) = (options.part.unwrap_or(Span::ALL), opened.workspace.runs[0].view.visible);
+    let (viewport, shown) = (viewport(&runs[0], range), options.part.or(saved.map(Span::from)).unwrap_or(Span::ALL));
     let selection = arguments.select.as_ref().map(|name| select(&runs[0].trace, shown, name)).transpose()?;
     arguments.draw(|app| {
         app.add_workspace(opened, runs);
@@ -181,11 +179,11 @@ fn saved_view(arguments: &Arguments, opened: &Opened) -> Outcome {
 }
 
 impl Arguments {
-    fn open(&self, files: &[PathBuf]) -> Result<(Run, Span), Box<dyn std::error::Error>> {
-        let (trace, window) = self.files.load_only(files, &self.window)?;
+    fn open(&self, files: &[PathBuf]) -> Result<(OpenRun, Span), Box<dyn std::error::Error>> {
+        let (trace, range) = self.files.load_only(files, &self.range)?;
         Inputs::named(files).and_those_of(&trace).check(&self.output)?;
         output::warn(&trace.warning_texts());
-        Ok((Run::new(trace), window))
+        Ok((OpenRun::new(trace), range))
     }
 
     fn draw(&self, prepare: impl FnOnce(&mut App)) -> Outcome {

@@ -7,9 +7,11 @@ use std::path::PathBuf;
 use super::output::Style;
 use super::progress_bar::with_progress;
 use super::workspace;
-use crate::model::{Nanos, Span, Trace, units};
+use crate::base::{Nanos, Span, units};
+use crate::import;
+use crate::model::Trace;
 use crate::remote::{Config, Remote};
-use crate::{import, open};
+use crate::session::open;
 
 /// The arguments of a command that prints a table about a run or a part of one.
 #[derive(clap::Args)]
@@ -17,14 +19,14 @@ pub struct Query {
     #[command(flatten)]
     files: Files,
     #[command(flatten)]
-    window: Window,
+    range: TimeRange,
     #[command(flatten)]
     pub style: Style,
 }
 
 impl Query {
     pub fn load(&self) -> Result<(Trace, Span), Box<dyn Error>> {
-        self.files.load(&self.window)
+        self.files.load(&self.range)
     }
 }
 
@@ -47,18 +49,18 @@ fn clock_offset(text: &str) -> Result<(u32, Nanos), String> {
 }
 
 impl Files {
-    pub fn load(&self, window: &Window) -> Result<(Trace, Span), Box<dyn Error>> {
-        self.load_only(&self.files, window)
+    pub fn load(&self, range: &TimeRange) -> Result<(Trace, Span), Box<dyn Error>> {
+        self.load_only(&self.files, range)
     }
 
     /// Some of the files as a run of their own.
-    pub fn load_only(&self, files: &[PathBuf], window: &Window) -> Result<(Trace, Span), Box<dyn Error>> {
-        self.reading.load_with(files, window, &self.clock_offset)
+    pub fn load_only(&self, files: &[PathBuf], range: &TimeRange) -> Result<(Trace, Span), Box<dyn Error>> {
+        self.reading.load_with(files, range, &self.clock_offset)
     }
 
     /// How the flags say that files are to be fetched and read.
-    pub fn loading(&self, window: &Window) -> Result<(Remote, import::Options), String> {
-        self.reading.loading(window, &self.clock_offset)
+    pub fn loading(&self, range: &TimeRange) -> Result<(Remote, import::Options), String> {
+        self.reading.loading(range, &self.clock_offset)
     }
 
     /// The two runs of a comparison, which `flag` asked for.
@@ -77,25 +79,25 @@ pub struct Reading {
 
 impl Reading {
     /// The run, and the part of it that was asked for: [`Span::ALL`] if no part was.
-    pub fn load(&self, files: &[PathBuf], window: &Window) -> Result<(Trace, Span), Box<dyn Error>> {
-        self.load_with(files, window, &[])
+    pub fn load(&self, files: &[PathBuf], range: &TimeRange) -> Result<(Trace, Span), Box<dyn Error>> {
+        self.load_with(files, range, &[])
     }
 
-    fn loading(&self, window: &Window, rank_offsets: &[(u32, Nanos)]) -> Result<(Remote, import::Options), String> {
+    fn loading(&self, range: &TimeRange, rank_offsets: &[(u32, Nanos)]) -> Result<(Remote, import::Options), String> {
         let usual = Config::from_environment();
         let config = Config { nsys_host: self.nsys_host.clone().or(usual.nsys_host), ..usual };
         let options =
-            import::Options { part: window.part()?, rank_offsets: rank_offsets.to_vec(), ..import::Options::default() };
+            import::Options { part: range.part()?, rank_offsets: rank_offsets.to_vec(), ..import::Options::default() };
         Ok((Remote::new(config), options))
     }
 
     fn load_with(
         &self,
         files: &[PathBuf],
-        window: &Window,
+        range: &TimeRange,
         rank_offsets: &[(u32, Nanos)],
     ) -> Result<(Trace, Span), Box<dyn Error>> {
-        let (remote, options) = self.loading(window, rank_offsets)?;
+        let (remote, options) = self.loading(range, rank_offsets)?;
         let (trace, part) = match workspace::open(files)? {
             Some(opened) => workspace::load_only_run(&opened, &remote, &options)?,
             None => (with_progress(|progress| open::run(&remote, files, &options, progress))?, options.part),
@@ -114,7 +116,7 @@ pub fn about_run(trace: &Trace, problem: impl Display) -> String {
 }
 
 #[derive(clap::Args, Default)]
-pub struct Window {
+pub struct TimeRange {
     /// Start at this time after the trace's earliest event, such as 10ms
     #[arg(long, value_name = "TIME")]
     from: Option<Nanos>,
@@ -123,7 +125,7 @@ pub struct Window {
     to: Option<Nanos>,
 }
 
-impl Window {
+impl TimeRange {
     /// `None` if neither flag was given.
     pub fn part(&self) -> Result<Option<Span>, String> {
         let span = Span::new(self.from.unwrap_or(Span::ALL.start), self.to.unwrap_or(Span::ALL.end));

@@ -5,17 +5,19 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::json;
 
-use super::output::Form;
+use super::Outcome;
+use super::output::{self, Form};
 use super::run::Query;
-use super::{Outcome, output};
-use crate::analysis::projection::Projection;
-use crate::analysis::summary::{Grouping, Row, Stats, Summary};
-use crate::analysis::timeless;
-use crate::analysis::utilisation::Utilisation;
+use crate::analysis::time::gpu_ranges::GpuRanges;
+use crate::analysis::time::no_duration;
+use crate::analysis::time::summary::{Row, Stats, Summary};
+use crate::analysis::time::utilisation::Utilisation;
+use crate::base::escape::printable;
+use crate::base::{Nanos, Progress, units};
 use crate::export::listings;
 use crate::export::table::{Align, Listing, Table, optional};
-use crate::export::text::printable;
-use crate::model::{Device, Kind, NameId, Nanos, Progress, Trace, units};
+use crate::model::Grouping;
+use crate::model::{Device, Kind, NameId, Trace};
 
 /// These kinds are in `totals` even when the trace has none.
 const ALWAYS_LISTED: [Kind; 6] = [Kind::Kernel, Kind::Memcpy, Kind::Memset, Kind::Graph, Kind::Api, Kind::Range];
@@ -40,7 +42,7 @@ struct Report<'a> {
     utilisation: Utilisation,
     on_gpu: foldhash::HashMap<NameId, Nanos>,
     /// Kernels that have a count and no time. They come after the summary's rows.
-    timeless: Vec<(NameId, u64)>,
+    no_duration: Vec<(NameId, u64)>,
 }
 
 #[derive(Serialize)]
@@ -51,17 +53,17 @@ struct JsonTotal {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let &(ref trace, window) = &arguments.query.load()?;
+    let &(ref trace, range) = &arguments.query.load()?;
     let (summary, (utilisation, on_gpu)) = rayon::join(
-        || Summary::of(trace, window, Grouping::Name, &Progress::default()),
-        || (Utilisation::of(trace, window), Projection::of(trace).time_by_name(trace, window)),
+        || Summary::of(trace, range, Grouping::Name, &Progress::default()),
+        || (Utilisation::of(trace, range), GpuRanges::of(trace).time_by_name(trace, range)),
     );
-    let report = Report { trace, summary: summary?, utilisation, on_gpu, timeless: timeless::launches(trace) };
+    let report = Report { trace, summary: summary?, utilisation, on_gpu, no_duration: no_duration::launches(trace) };
     let warnings = trace.warnings();
     match arguments.query.style.form() {
         Form::Json => output::json(report.json(), &warnings),
         Form::Csv => output::text(&report.csv(), &warnings),
-        Form::Text => output::text(&report.text(output::most_rows(arguments.top)), &warnings),
+        Form::Text => output::text(&report.text(output::max_rows(arguments.top)), &warnings),
     }
 }
 
@@ -103,7 +105,7 @@ impl Report<'_> {
         #[serde(untagged)]
         enum JsonStats {
             Timed(Stats),
-            Timeless(serde_json::Value),
+            NoDuration(serde_json::Value),
         }
 
         let (trace, all) = (self.trace, &self.utilisation.all);
@@ -114,14 +116,14 @@ impl Report<'_> {
             stats: JsonStats::Timed(row.stats),
             on_gpu_ns: self.on_gpu(row),
         };
-        let timeless = self.timeless.iter().map(|&(name, count)| {
+        let no_duration = self.no_duration.iter().map(|&(name, count)| {
             let mut stats = json!(Stats { count, ..Stats::default() });
             stats["total_ns"].take();
-            JsonRow { kind: Kind::Kernel, name: &trace[name], stats: JsonStats::Timeless(stats), on_gpu_ns: None }
+            JsonRow { kind: Kind::Kernel, name: &trace[name], stats: JsonStats::NoDuration(stats), on_gpu_ns: None }
         });
         Document {
             format: trace.sources.first().map(|source| source.format),
-            span_ns: (timed || self.is_empty()).then(|| self.utilisation.window.duration()),
+            span_ns: (timed || self.is_empty()).then(|| self.utilisation.range.duration()),
             active_ns: all.active.filter(|_| timed).map(|active| active.duration()),
             gpu_busy_ns: timed.then_some(all.busy),
             compute_utilisation: timed.then(|| self.utilisation.compute_share(all)),
@@ -131,15 +133,15 @@ impl Report<'_> {
                 .map(|device| json!({ "name": device.name, "number": device.number }))
                 .collect(),
             totals: self.json_totals(),
-            rows: self.summary.rows.iter().map(row).chain(timeless).collect(),
+            rows: self.summary.rows.iter().map(row).chain(no_duration).collect(),
         }
     }
 
     fn json_totals(&self) -> BTreeMap<Kind, JsonTotal> {
         let total = |kind: Kind| {
             let timed = self.summary.totals.get(&kind).copied().unwrap_or_default();
-            let timeless = self.timeless.iter().filter(|_| kind == Kind::Kernel);
-            let count = timeless.map(|kernel| kernel.1).fold(timed.count, u64::saturating_add);
+            let no_duration = self.no_duration.iter().filter(|_| kind == Kind::Kernel);
+            let count = no_duration.map(|kernel| kernel.1).fold(timed.count, u64::saturating_add);
             // Only a copy or a memset can have a size that is not known.
             let bytes = timed.bytes.or((count == 0 || !matches!(kind, Kind::Memcpy | Kind::Memset)).then_some(0));
             (kind, JsonTotal { count, total_ns: (timed.count > 0 || count == 0).then_some(timed.total), bytes })
@@ -148,7 +150,7 @@ impl Report<'_> {
     }
 
     fn is_empty(&self) -> bool {
-        self.summary.rows.is_empty() && self.timeless.is_empty()
+        self.summary.rows.is_empty() && self.no_duration.is_empty()
     }
 
     fn csv(&self) -> String {
@@ -163,7 +165,7 @@ impl Report<'_> {
             cells.extend([optional(bytes), time(self.on_gpu(row))]);
             table.rows.push(cells);
         }
-        for &(name, count) in &self.timeless {
+        for &(name, count) in &self.no_duration {
             let mut cells = vec![Kind::Kernel.key().to_owned(), self.trace[name].to_owned(), count.to_string()];
             cells.resize(titles.len(), String::new());
             table.rows.push(cells);
@@ -171,7 +173,7 @@ impl Report<'_> {
         table.csv()
     }
 
-    fn text(&self, most_rows: usize) -> String {
+    fn text(&self, max_rows: usize) -> String {
         let mut out = self.heading();
         if self.is_empty() {
             let is_empty = self.trace.events.is_empty() && self.trace.totals.is_empty();
@@ -181,7 +183,7 @@ impl Report<'_> {
                 "\nThere is no activity in this time range.\n"
             };
         }
-        out.extend(listings::summary(self.trace, &self.summary, &self.on_gpu, most_rows).iter().map(Listing::text));
+        out.extend(listings::summary(self.trace, &self.summary, &self.on_gpu, max_rows).iter().map(Listing::text));
         out
     }
 
@@ -189,13 +191,13 @@ impl Report<'_> {
         let (trace, all) = (self.trace, &self.utilisation.all);
         let mut first: Vec<String> = trace.sources.iter().map(|source| source.profiler.clone()).collect();
         first.dedup();
-        first.extend(trace.has_timeline().then(|| units::time(self.utilisation.window.duration())));
+        first.extend(trace.has_timeline().then(|| units::time(self.utilisation.range.duration())));
         let events = self
             .summary
             .totals
             .values()
             .map(|total| total.count)
-            .chain(self.timeless.iter().map(|kernel| kernel.1))
+            .chain(self.no_duration.iter().map(|kernel| kernel.1))
             .fold(0, u64::saturating_add);
         first.push(units::counted(events as usize, "event"));
         let mut lines = vec![first.join(" · ")];

@@ -4,11 +4,12 @@ use std::error::Error;
 use std::path::PathBuf;
 
 use super::progress_bar::with_progress;
+use crate::base::{Progress, Span, units};
 use crate::import;
-use crate::model::{Diagnostic, DiagnosticId, Progress, SourceId, Span, Trace, units};
+use crate::model::{Diagnostic, DiagnosticId, SourceId, Trace};
 use crate::remote::Remote;
+use crate::session::workspace::{Cause, Fingerprints, Found, Opened, State, StoredRunMapping, is_workspace};
 use crate::ui::app::Origin;
-use crate::workspace::{Bearings, Cause, Fingerprints, Found, Opened, State, is_workspace};
 
 /// `None` if none of `files` is a workspace. A command cannot ask, so a trace that is missing or on a host is an error.
 pub fn open(files: &[PathBuf]) -> Result<Option<Opened>, Box<dyn Error>> {
@@ -66,7 +67,7 @@ pub fn load(
         })
     };
     let (mut trace, mut fingerprints) = read(clock_offsets.clone())?;
-    if let Some(offsets) = Bearings::new(stored, &trace).corrected(&clock_offsets) {
+    if let Some(offsets) = StoredRunMapping::new(stored, &trace).corrected(&clock_offsets) {
         drop(trace);
         (trace, fingerprints) = read(offsets)?;
     }

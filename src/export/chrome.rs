@@ -13,13 +13,12 @@ use serde_json::json;
 
 use super::counters::unit_key;
 use super::file::{Error, Inputs};
-use super::text::PrintableJson;
 use crate::analysis::ranks;
 use crate::analysis::tracks::Packer;
-use crate::model::units::Unit;
-use crate::model::{
-    ArgumentPolicy, Detail, Event, EventId, Kind, Nanos, PlaceId, Progress, Series, Site, SourceId, Span, Trace, Value,
-};
+use crate::base::escape::PrintableJson;
+use crate::base::units::Unit;
+use crate::base::{Nanos, Progress, Span};
+use crate::model::{ArgumentPolicy, Detail, Event, EventId, Kind, PlaceId, Series, Site, SourceId, Trace, Value};
 
 /// Rows that are no thread are numbered from here, above the system's thread ids.
 const FIRST_FREE_TID: u64 = (1 << 22) + 1;
@@ -34,10 +33,10 @@ pub fn check(trace: &Trace) -> Result<(), Error> {
     if trace.has_timeline() { Ok(()) } else { Err(Error::Unfit(file, why)) }
 }
 
-/// Events that reach out of `window` are cut at its edges, so that totals are those of `summary` for it.
+/// Events that reach out of `range` are cut at its edges, so that totals are those of `summary` for it.
 pub fn write(
     trace: &Trace,
-    window: Span,
+    range: Span,
     policy: ArgumentPolicy,
     inputs: &Inputs,
     path: &Path,
@@ -45,7 +44,7 @@ pub fn write(
 ) -> Result<(), Error> {
     check(trace)?;
     inputs.check_apart(path)?;
-    inputs.write(path, |out| Writer::new(trace, window, policy, out).document(progress))
+    inputs.write(path, |out| Writer::new(trace, range, policy, out).document(progress))
 }
 
 /// Microseconds with all three decimals.
@@ -73,7 +72,7 @@ fn shared_by_equals(numbers: Vec<u64>, keys: impl Iterator<Item = (SourceId, u64
 
 struct Writer<'a, W> {
     trace: &'a Trace,
-    window: Span,
+    range: Span,
     policy: ArgumentPolicy,
     out: PrintableJson<W>,
     /// By process, place and device. Files of one run may use the same numbers, and viewers hold them in 32 bits.
@@ -93,7 +92,7 @@ struct Writer<'a, W> {
 }
 
 impl<'a, W: Write> Writer<'a, W> {
-    fn new(trace: &'a Trace, window: Span, policy: ArgumentPolicy, out: W) -> Self {
+    fn new(trace: &'a Trace, range: Span, policy: ArgumentPolicy, out: W) -> Self {
         let usable = |number: u64| Some(number).filter(|number| (1..FIRST_FREE_TID).contains(number));
         let tid = |site| if let Site::Thread(tid) = site { usable(tid) } else { None };
         let mut ranks = HashMap::<usize, u32>::default();
@@ -114,7 +113,7 @@ impl<'a, W: Write> Writer<'a, W> {
             shared_by_equals(unique(trace.devices.iter().map(|device| Some(device.number)).collect(), 0), devices);
         Self {
             trace,
-            window,
+            range,
             policy,
             out: PrintableJson(out),
             pids,
@@ -131,10 +130,10 @@ impl<'a, W: Write> Writer<'a, W> {
 
     fn document(mut self, progress: &Progress) -> io::Result<()> {
         let trace = self.trace;
-        progress.begin("Writing events", trace.touching(self.window).count() as u64);
+        progress.begin("Writing events", trace.touching(self.range).count() as u64);
         self.header()?;
         self.name_processes()?;
-        for (index, (id, event)) in trace.touching(self.window).enumerate() {
+        for (index, (id, event)) in trace.touching(self.range).enumerate() {
             if index % EVENTS_PER_STEP == EVENTS_PER_STEP - 1 {
                 progress.advance(EVENTS_PER_STEP as u64)?;
             }
@@ -182,7 +181,7 @@ impl<'a, W: Write> Writer<'a, W> {
     fn name_processes(&mut self) -> io::Result<()> {
         let trace = self.trace;
         let mut is_used = vec![false; trace.processes.len()];
-        let places = trace.touching(self.window).map(|(_, event)| event.place);
+        let places = trace.touching(self.range).map(|(_, event)| event.place);
         for place in places.chain(trace.series.iter().map(|series| series.place)) {
             is_used[trace[place].process.index()] = true;
         }
@@ -253,12 +252,12 @@ impl<'a, W: Write> Writer<'a, W> {
     /// Viewers know no arrow that points back in time, which a GPU's clock can make of a launch.
     fn is_linked(&self, call: EventId, work: EventId) -> bool {
         let [call, work] = [call, work].map(|id| self.trace[id].span());
-        let start = |span: Span| span.clamped(self.window).start;
-        call.touches(self.window) && work.touches(self.window) && start(call) < start(work)
+        let start = |span: Span| span.clamped(self.range).start;
+        call.touches(self.range) && work.touches(self.range) && start(call) < start(work)
     }
 
     fn slice(&mut self, id: EventId, event: &Event) -> io::Result<()> {
-        let (trace, span) = (self.trace, event.span().clamped(self.window));
+        let (trace, span) = (self.trace, event.span().clamped(self.range));
         let (pid, tid) = (self.pid(event.place), self.row(event, span)?);
         self.arrow_ends.entry(id).and_modify(|end| *end = Some((pid, tid, span.start)));
         let (start, duration, kind) = (Micros(span.start), Micros(span.duration()), event.kind.key());
@@ -316,8 +315,8 @@ impl<'a, W: Write> Writer<'a, W> {
             Site::Process => json!(format!("{}{unit}", series.name)),
             _ => json!(format!("{} · {}{unit}", self.place_name(series.place), series.name)),
         };
-        let (pid, window) = (self.pid(series.place), self.window.start..self.window.end);
-        for &(time, value) in series.points.iter().filter(|point| window.contains(&point.0)) {
+        let (pid, range) = (self.pid(series.place), self.range.start..self.range.end);
+        for &(time, value) in series.points.iter().filter(|point| range.contains(&point.0)) {
             let (time, value) = (Micros(time), json!(value));
             write!(self.next()?, r#"{{"ph":"C","name":{name},"pid":{pid},"ts":{time},"args":{{"value":{value}}}}}"#)?;
         }

@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::table::{Align, Table};
-use crate::analysis::counter_join::{CounterJoin, Joined};
-use crate::analysis::limiter::{self, Limiter};
-use crate::analysis::measured::Measured;
-use crate::model::units::{self, Unit};
-use crate::model::{Column, CounterUnit, Span, SubjectId, SubjectKind, Trace};
+use crate::analysis::kernels::counter_join::{CounterJoin, Joined};
+use crate::analysis::kernels::limiter::{self, Limiter};
+use crate::analysis::kernels::measured::Measured;
+use crate::base::Span;
+use crate::base::units::{self, Unit};
+use crate::model::{Column, CounterUnit, SubjectId, SubjectKind, Trace};
 
 #[derive(Clone, Copy, Serialize)]
 pub struct Row<'a> {
@@ -56,12 +57,12 @@ pub fn rows<'a>(trace: &'a Trace, id: SubjectId, column: &'a Column) -> impl Ite
     (whole.value.is_some() || whole.text.is_some() || is_missing).then_some(whole).into_iter().chain(instances)
 }
 
-/// The subjects that belong to launches inside `window`; for [`Span::ALL`], every one.
-pub fn subjects_within(trace: &Trace, join: &CounterJoin, window: Span) -> Vec<SubjectId> {
-    if window == Span::ALL {
+/// The subjects that belong to launches inside `range`; for [`Span::ALL`], every one.
+pub fn subjects_within(trace: &Trace, join: &CounterJoin, range: Span) -> Vec<SubjectId> {
+    if range == Span::ALL {
         return trace.counters.subject_ids().collect();
     }
-    let joined = trace.touching(window).filter_map(|(id, _)| join.counters_of(trace, id));
+    let joined = trace.touching(range).filter_map(|(id, _)| join.counters_of(trace, id));
     let lists: BTreeSet<&[SubjectId]> = joined.map(Joined::subjects).collect();
     lists.into_iter().flatten().copied().collect::<BTreeSet<_>>().into_iter().collect()
 }

@@ -6,10 +6,11 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use crate::base::Cancelled;
 use crate::base::fs::{AtomicFile, Destination, failure_reason, folder_of, walk};
 use crate::import::{Content, is_journal};
-use crate::model::{Cancelled, Trace};
-use crate::workspace::is_workspace;
+use crate::model::Trace;
+use crate::session::workspace::is_workspace;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

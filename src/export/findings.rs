@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use crate::analysis::findings::{Finding, Rule};
-use crate::model::{Nanos, Trace};
+use crate::base::Nanos;
+use crate::model::Trace;
 
 #[derive(Serialize)]
 pub struct JsonFinding<'a> {

@@ -10,4 +10,3 @@ pub mod findings;
 pub mod listings;
 pub mod report;
 pub mod table;
-pub mod text;

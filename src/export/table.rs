@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use super::text::{markdown_text, printable, spreadsheet_text};
+use crate::base::escape::{markdown_text, printable, spreadsheet_text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Align {
@@ -109,10 +109,10 @@ impl Listing {
         mut table: Table,
         rows: impl Iterator<Item = T>,
         cells: impl Fn(T) -> Vec<String>,
-        most_rows: usize,
+        max_rows: usize,
     ) -> Self {
         let mut rows = rows.fuse();
-        table.rows.extend(rows.by_ref().take(most_rows).map(cells));
+        table.rows.extend(rows.by_ref().take(max_rows).map(cells));
         Self { title, table, hidden: rows.count() }
     }
 

@@ -4,8 +4,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::temporary;
-use crate::model::limits::Exceeded;
-use crate::model::{Cancelled, TimeOverflow, units};
+use crate::base::limits::Exceeded;
+use crate::base::{Cancelled, units};
+use crate::model::TimeOverflow;
 
 /// What importers return. The loader adds the file's name.
 pub type Result<T> = std::result::Result<T, Cause>;

@@ -10,12 +10,12 @@ pub fn allowance() -> u64 {
 
 /// Room for what is held whole, such as a file's text or the elements of its tree.
 #[derive(Clone, Copy)]
-pub struct Room {
+pub struct MemoryBudget {
     allowance: u64,
     pub items: u64,
 }
 
-impl Room {
+impl MemoryBudget {
     /// Text is held as it was read and as it is decoded, beside what is made of it.
     pub fn for_text() -> Self {
         Self::for_items_of(4)

@@ -6,7 +6,8 @@ use std::path::{Component, Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
-use super::{Builder, SourceId, Trace, units};
+use super::{Builder, SourceId, Trace};
+use crate::base::units;
 
 /// In a diagnostic that is about two files, this stands for the name of the source.
 pub(super) const SOURCE_NAME: &str = "{source}";

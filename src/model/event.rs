@@ -4,7 +4,8 @@ use std::num::NonZeroU32;
 
 use serde::{Deserialize, Serialize};
 
-use super::{DetailId, FieldsId, NameId, Nanos, PlaceId, Span};
+use super::{DetailId, FieldsId, NameId, PlaceId};
+use crate::base::{Nanos, Span};
 
 /// An event's position in its trace. Ids rise with start time, and an enclosing event comes before what it holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

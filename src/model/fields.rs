@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use super::{Nanos, units};
+use crate::base::{Nanos, units};
 
 /// The label of the number or text that a user attached to a range. The timeline shows it after the name.
 pub const PAYLOAD: &str = "Payload";

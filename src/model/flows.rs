@@ -2,7 +2,8 @@
 
 use foldhash::HashMap;
 
-use super::{Builder, Event, EventId, Kind, Nanos, Place, PlaceId, Site};
+use super::{Builder, Event, EventId, Kind, Place, PlaceId, Site};
+use crate::base::Nanos;
 
 /// Which event of a place a moment stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

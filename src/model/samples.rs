@@ -2,8 +2,9 @@
 
 use std::ops::Index;
 
-use super::pool::Keyed;
-use super::{Builder, NameId, Nanos, PlaceId};
+use super::{Builder, NameId, PlaceId};
+use crate::base::Nanos;
+use crate::base::intern::Keyed;
 
 /// A frame together with all its callers. A caller's id is lower than its callee's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -3,8 +3,10 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::units::Unit;
-use super::{Combine, Nanos, PlaceId, RangeTree};
+use super::PlaceId;
+use crate::base::Nanos;
+use crate::base::range_tree::{Combine, RangeTree};
+use crate::base::units::Unit;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SeriesStyle {

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::crash::Crash;
-use super::{CommandLine, Environment, Nanos};
+use super::{CommandLine, Environment};
+use crate::base::Nanos;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SourceId(pub u32);

@@ -6,14 +6,15 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
-use super::partial::Loaded;
-use super::pool::BytePool;
+use super::build::partial::Loaded;
 use super::secrets::{is_command_line, is_environment};
 use super::{
     ArgumentPolicy, Counters, Detail, DetailId, Device, DeviceId, Diagnostic, Event, EventId, Flows, Launch, NameId,
-    Names, Nanos, Place, PlaceId, Process, ProcessId, Samples, Series, Source, SourceId, Span, Timing, Total, Transfer,
-    Value, fields,
+    Names, Place, PlaceId, Process, ProcessId, Samples, Series, Source, SourceId, Timing, Total, Transfer, Value,
+    fields,
 };
+use crate::base::intern::BytePool;
+use crate::base::{Nanos, Span};
 
 /// Index it with any of its ids: `trace[event.place]`, `&trace[event.name]`.
 #[derive(Debug)]
@@ -57,11 +58,11 @@ impl Trace {
         self.events.iter().enumerate().map(|(index, event)| (EventId::from_index(index), event))
     }
 
-    /// The events that touch `window`, by start. Of a run that was loaded in part, they must touch that part too.
-    pub fn touching(&self, window: Span) -> impl Iterator<Item = (EventId, &Event)> {
-        let starting_in_time = self.events.partition_point(|event| event.start < window.end);
+    /// The events that touch `range`, by start. Of a run that was loaded in part, they must touch that part too.
+    pub fn touching(&self, range: Span) -> impl Iterator<Item = (EventId, &Event)> {
+        let starting_in_time = self.events.partition_point(|event| event.start < range.end);
         let is_loaded = |event: &Event| self.loaded.is_none_or(|loaded| event.span().touches(loaded.span));
-        self.iter().take(starting_in_time).filter(move |(_, event)| event.span().touches(window) && is_loaded(event))
+        self.iter().take(starting_in_time).filter(move |(_, event)| event.span().touches(range) && is_loaded(event))
     }
 
     /// The ids of the events that pass `test`, by start.

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::model::{Cancelled, units};
+use crate::base::{Cancelled, units};
 
 pub type Result<T> = std::result::Result<T, Cause>;
 

@@ -2,48 +2,36 @@
 //!
 //! Nothing is installed on a host. A connection is a POSIX shell there that runs `session.sh`.
 
-pub mod askpass;
-mod browse;
-mod cache;
-mod collect;
 mod error;
 mod fetch;
-mod hosts;
-mod job;
 mod location;
-mod marks;
-mod nsys;
-mod plan;
 mod record;
-mod session;
-mod shell;
-mod side_files;
-mod ssh;
-mod transfer;
-mod tree;
+pub mod ssh;
 
 use std::collections::HashMap;
 use std::env;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub use browse::{Entry, Listing};
-pub use collect::{Collected, CollectedFile};
 pub use error::{Cause, Error};
 pub use fetch::Fetched;
-pub use job::Control;
+pub use fetch::browse::{Entry, Listing};
+pub use fetch::side_files::journal_paths;
 pub use location::{Host, Location};
-pub use marks::Stream;
-pub use plan::{Plan, Preset, Tool};
+pub use record::collect::{Collected, CollectedFile};
+pub use record::plan::{Plan, Preset, Tool};
 pub use record::{Event, Recording};
-pub use side_files::journal_paths;
+pub use ssh::framing::Stream;
+pub use ssh::job::Control;
 
-use crate::model::Progress;
+use crate::base::Progress;
 use error::Result;
-use session::Session;
+use fetch::{cache, nsys};
+use ssh::session::Session;
+use ssh::{askpass, hosts};
 
 const DEFAULT_CACHE_MEGABYTES: u64 = 10_000;
-const MOST_IDLE_SESSIONS: usize = 6;
+const MAX_IDLE_SESSIONS: usize = 6;
 
 #[derive(Clone)]
 pub struct Config {
@@ -116,7 +104,7 @@ impl Remote {
         if session.is_idle() {
             let mut idle = lock(&self.shared.idle);
             idle.insert(0, session);
-            idle.truncate(MOST_IDLE_SESSIONS);
+            idle.truncate(MAX_IDLE_SESSIONS);
         }
         result
     }

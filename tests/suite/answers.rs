@@ -1,7 +1,7 @@
 //! The databases of the corpus against their right answers.
 
-use warpglass::analysis::utilisation::Utilisation;
-use warpglass::model::{Nanos, Span, units};
+use warpglass::analysis::time::utilisation::Utilisation;
+use warpglass::base::{Nanos, Span, units};
 
 use crate::corpus;
 use crate::support::answers::check_totals;

@@ -6,13 +6,15 @@ use std::time::Duration;
 
 use egui::{Key, Modifiers};
 use proptest::prelude::*;
+use warpglass::base::jobs::Threading;
+use warpglass::base::{Nanos, Progress, Span};
 use warpglass::import::{self, Options};
-use warpglass::model::{Builder, Kind, Nanos, Progress, Record, SourceId, Span, Trace};
-use warpglass::ui::app::{App, Chrome, Origin, Request};
-use warpglass::ui::commands::Command;
-use warpglass::ui::host::{Host, Threading};
-use warpglass::ui::run::Run;
-use warpglass::ui::settings::Settings;
+use warpglass::model::{Builder, Kind, Record, SourceId, Trace};
+use warpglass::ui::app::{App, Origin, Request, WindowFrame};
+use warpglass::ui::kit::services::Services;
+use warpglass::ui::state::OpenRun;
+use warpglass::ui::state::commands::Command;
+use warpglass::ui::state::settings::Settings;
 
 use crate::databases::export;
 use crate::support::window::{Window, sample};
@@ -163,9 +165,15 @@ fn lanes_drawn_coarsely_for_speed_end_up_in_full_and_the_window_rests() {
                 let record = Record::new(Kind::Slice, builder.name("work"), builder.thread(1, thread));
                 builder.push(record, Nanos(index * 100), Nanos(index * 100 + index * 37 % 100));
             }
-            let mut app =
-                App::new(Host { threading, ..Host::headless(context) }, Settings::default(), Chrome::default());
-            app.add_run(Origin::Files(vec!["built".into()]), Run::new(Trace::from_builders(vec![builder]).unwrap()));
+            let mut app = App::new(
+                Services::headless(context).with_threading(threading),
+                Settings::default(),
+                WindowFrame::default(),
+            );
+            app.add_run(
+                Origin::Files(vec!["built".into()]),
+                OpenRun::new(Trace::from_builders(vec![builder]).unwrap()),
+            );
             app
         });
         for _ in 0..6000 {

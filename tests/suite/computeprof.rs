@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use warpglass::model::{Direction, Kind, Memory, Nanos, Quantity, Timing};
+use warpglass::base::Nanos;
+use warpglass::model::{Direction, Kind, Memory, Quantity, Timing};
 
 use crate::corpus;
 use crate::support::answers::{check_counters, check_totals};

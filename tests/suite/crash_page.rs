@@ -5,9 +5,9 @@ use std::sync::Arc;
 use egui::Role;
 use tempfile::TempDir;
 use warpglass::remote::Location;
-use warpglass::ui::app::{App, Chrome};
-use warpglass::ui::host::Host;
-use warpglass::ui::settings::Settings;
+use warpglass::ui::app::{App, WindowFrame};
+use warpglass::ui::kit::services::Services;
+use warpglass::ui::state::settings::Settings;
 
 use crate::corpus;
 use crate::support::dump::Dump;
@@ -51,8 +51,9 @@ fn the_source_shows_once_its_folder_is_chosen() {
     let sources = folder.path().to_owned();
     let mut window = Window::with(move |context| {
         let sources = sources.clone();
-        let host = Host { picker: Arc::new(move |_, reply| reply(vec![sources.clone()])), ..Host::headless(context) };
-        App::new(host, Settings::default(), Chrome::default())
+        let services =
+            Services { picker: Arc::new(move |_, reply| reply(vec![sources.clone()])), ..Services::headless(context) };
+        App::new(services, Settings::default(), WindowFrame::default())
     });
     window.drop_files(&[&report]);
     assert!(!window.shows("Line 2"));

@@ -5,10 +5,12 @@ use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use warpglass::analysis::projection::Projection;
-use warpglass::analysis::summary::{Grouping, Summary};
-use warpglass::analysis::utilisation::Utilisation;
-use warpglass::model::{Detail, Kind, Nanos, Progress, Site, Span, Trace, Value};
+use warpglass::analysis::time::gpu_ranges::GpuRanges;
+use warpglass::analysis::time::summary::Summary;
+use warpglass::analysis::time::utilisation::Utilisation;
+use warpglass::base::{Nanos, Progress, Span};
+use warpglass::model::Grouping;
+use warpglass::model::{Detail, Kind, Site, Trace, Value};
 
 use crate::corpus;
 use crate::support::window::sample;
@@ -174,7 +176,7 @@ fn ranges_on_the_gpu_equal_the_vendors() {
         let folder = corpus!("recorded").join(folder);
         let trace = load(&folder.join(format!("{run}.sqlite")));
         let mut found = std::collections::BTreeMap::<String, [i64; 5]>::new();
-        for entry in Projection::of(&trace).spans() {
+        for entry in GpuRanges::of(&trace).spans() {
             let time = entry.span.duration().0;
             let [total, count, min, max, operations] =
                 found.entry(trace[trace[entry.range].name].to_owned()).or_insert([0, 0, i64::MAX, 0, 0]);

@@ -1,17 +1,19 @@
 //! Indexes and statistics against brute force, and the arithmetic of time, units and names.
 
 use proptest::prelude::*;
-use warpglass::analysis::coverage::Coverage;
-use warpglass::analysis::projection::Projection;
-use warpglass::analysis::steps;
-use warpglass::analysis::summary::{Grouping, Summary};
+use warpglass::analysis::time::coverage::Coverage;
+use warpglass::analysis::time::gpu_ranges::GpuRanges;
+use warpglass::analysis::time::steps;
+use warpglass::analysis::time::summary::Summary;
+use warpglass::analysis::time::utilisation::Utilisation;
 use warpglass::analysis::tracks::Lane;
-use warpglass::analysis::utilisation::Utilisation;
-use warpglass::model::units::{self, Unit};
-use warpglass::model::{
-    Builder, Exactness, Kind, Nanos, Progress, Record, SeriesStyle, SourceId, Span, Trace, ZoomIndex, plain_name,
-};
-use warpglass::ui::timeline::Viewport;
+use warpglass::base::units::{self, Unit};
+use warpglass::base::zoom_index::ZoomIndex;
+use warpglass::base::zoom_index::sweep::Exactness;
+use warpglass::base::{Nanos, Progress, Span};
+use warpglass::model::Grouping;
+use warpglass::model::{Builder, Kind, Record, SeriesStyle, SourceId, Trace, plain_name};
+use warpglass::ui::state::Viewport;
 
 fn span(start: i64, end: i64) -> Span {
     Span::new(Nanos(start), Nanos(end))
@@ -160,11 +162,11 @@ fn a_step_runs_from_its_first_gpu_work_to_the_next_ones() {
         (Kind::Kernel, "a", 150, 300, 2),
         (Kind::Kernel, "a", 200, 340, 3),
     ]);
-    let projection = Projection::of(&trace);
-    assert_eq!(projection.spans().map(|entry| entry.span).collect::<Vec<_>>(), [span(100, 300), span(200, 340)]);
-    let candidates = steps::candidates(&trace, &projection);
+    let gpu_ranges = GpuRanges::of(&trace);
+    assert_eq!(gpu_ranges.spans().map(|entry| entry.span).collect::<Vec<_>>(), [span(100, 300), span(200, 340)]);
+    let candidates = steps::candidates(&trace, &gpu_ranges);
     assert_eq!(candidates[0].name, "ProfilerStep");
-    let found: Vec<_> = steps::steps(&trace, &projection, &candidates[0])
+    let found: Vec<_> = steps::steps(&trace, &gpu_ranges, &candidates[0])
         .iter()
         .map(|step| (step.span, step.busy.0, step.idle().0))
         .collect();

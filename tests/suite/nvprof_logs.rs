@@ -5,7 +5,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use warpglass::model::{Kind, Nanos, Trace};
+use warpglass::base::Nanos;
+use warpglass::model::{Kind, Trace};
 
 use crate::corpus;
 use crate::support::{json, load, try_load};

@@ -1,13 +1,14 @@
 //! The layer that all text importers share.
 
-use warpglass::import::text::{self, Notation, NumberError, Table};
-use warpglass::model::{Builder, Nanos, Progress, SourceId};
+use warpglass::base::{Nanos, Progress};
+use warpglass::import::parse::delimited::{self, Notation, NumberError, Table};
+use warpglass::model::{Builder, SourceId};
 
 const HEADER: &[&str] = &["Kernel Name|Method", "Time"];
 
 /// Each row's name and its time, read as microseconds.
 fn times(bytes: &[u8]) -> Result<Vec<(String, i64)>, String> {
-    let text = text::decode(bytes);
+    let text = delimited::decode(bytes);
     let table = Table::require(&text, HEADER).map_err(|cause| cause.to_string())?;
     let (name, time) = (table.column(HEADER[0]), table.column(HEADER[1]));
     let mut rows = Vec::new();
@@ -67,6 +68,6 @@ fn numbers_are_exact_and_missing_is_not_zero() {
 
 #[test]
 fn comments_lose_a_spreadsheets_padding() {
-    let found: Vec<&str> = text::comments("\"# Device a, b\",,,\nMethod,Time\n#Version=2;;\n").collect();
+    let found: Vec<&str> = delimited::comments("\"# Device a, b\",,,\nMethod,Time\n#Version=2;;\n").collect();
     assert_eq!(found, ["Device a, b", "Version=2"]);
 }

@@ -1,7 +1,8 @@
 //! Which moment, and which event, of one run answers to which of the other.
 
 use super::{Comparison, Group, Row, Steps};
-use crate::model::{EventId, Kind, Nanos, Trace};
+use crate::base::Nanos;
+use crate::model::{EventId, Kind, Trace};
 
 /// What both timelines put at zero.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -33,7 +34,7 @@ impl Comparison {
         let row = &self.rows[self.find_row(*kind, name)?];
         let instance = |side: usize| row.groups[side].as_ref()?.events.get(*number).copied();
         let instances = [instance(0)?, instance(1)?];
-        match [0, 1].map(|side| self.projections[side].span(instances[side])) {
+        match [0, 1].map(|side| self.gpu_ranges[side].span(instances[side])) {
             [Some(a), Some(b)] => Some([a.start, b.start]),
             _ => Some([0, 1].map(|side| traces[side][instances[side]].start)),
         }

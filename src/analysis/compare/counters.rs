@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::matching::pair_kernels;
 use super::{Row, words};
+use crate::analysis::names::pairing::pair_kernels;
 use crate::model::{Counter, CounterUnit, Kind, NameId, Rollup, SubjectId, SubjectKind, Trace};
 
 #[derive(Clone, Debug)]

@@ -1,14 +1,15 @@
 //! A closer look at one row: the spread of its calls, and what else differs between the runs.
 
 use super::{Comparison, CounterChange, Group, Measured, Row, words};
-use crate::analysis::occupancy::Occupancy;
-use crate::analysis::summary::Shape;
-use crate::model::units::Unit;
-use crate::model::{Detail, Direction, Launch, Nanos, Trace, units};
+use crate::analysis::kernels::occupancy::Occupancy;
+use crate::base::Nanos;
+use crate::base::units::{self, Unit};
+use crate::model::Shape;
+use crate::model::{Detail, Direction, Launch, Trace};
 
 /// Of more values than this, the rest are counted.
-const MOST_LISTED: usize = 2;
-const MOST_COUNTERS: usize = 6;
+const MAX_LISTED: usize = 2;
+const MAX_COUNTERS: usize = 6;
 /// A user who recorded no more counters than this chose each. Of a profiler's hundreds, only the derived ones are listed.
 pub const HAND_PICKED: usize = 40;
 /// These repeat the row's own figures, so they go last.
@@ -56,7 +57,7 @@ impl Comparison {
         let is_telling = |counter: &CounterChange| counter.name.is_none() || counters.len() <= HAND_PICKED;
         let telling = counters.iter().filter(|counter| counter.size() > self.noise && is_telling(counter));
         let values = |counter: &CounterChange| [0, 1].map(|side| Some(counter.text(side)));
-        telling.take(MOST_COUNTERS).map(|it| Difference { label: it.label.clone(), values: values(it) }).collect()
+        telling.take(MAX_COUNTERS).map(|it| Difference { label: it.label.clone(), values: values(it) }).collect()
     }
 
     /// The same labels for either run.
@@ -111,7 +112,7 @@ fn shared_memory(launch: &Launch) -> Option<String> {
 fn listed(values: impl Iterator<Item = String>) -> Option<String> {
     let mut seen = foldhash::HashSet::default();
     let mut distinct: Vec<String> = values.filter(|value| seen.insert(value.clone())).collect();
-    let more = distinct.split_off(distinct.len().min(MOST_LISTED)).len();
+    let more = distinct.split_off(distinct.len().min(MAX_LISTED)).len();
     distinct.sort();
     let text = distinct.join(", ");
     (!text.is_empty()).then(|| if more > 0 { format!("{text} and {more} more") } else { text })

@@ -3,8 +3,8 @@
 //! The sums are done on logarithms of durations, where twice as slow and twice as fast are mirror images. The typical
 //! call is the 20% trimmed mean, and its error is Yuen's, from the winsorised variance.
 
-use crate::analysis::summary::Stats;
-use crate::model::Nanos;
+use crate::analysis::time::summary::Stats;
+use crate::base::Nanos;
 
 /// With fewer calls than this, nothing can be trimmed and the spread is a guess.
 pub(super) const FEW_CALLS: u64 = 5;

@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use super::{Comparison, Row, Verdict, words};
-use crate::model::{Kind, Nanos, units};
+use crate::base::{Nanos, units};
+use crate::model::Kind;
 
 /// A row below this share of GPU time in both runs cannot fail a build.
 const SMALLEST_SHARE: f64 = 0.01;

@@ -6,10 +6,12 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::Steps;
-use crate::analysis::projection::Projection;
-use crate::analysis::steps;
-use crate::analysis::summary::{Shape, Stats};
-use crate::model::{Cancelled, DetailId, EventId, Kind, NameId, Nanos, Progress, Span, Total, Trace};
+use crate::analysis::time::gpu_ranges::GpuRanges;
+use crate::analysis::time::steps;
+use crate::analysis::time::summary::Stats;
+use crate::base::{Cancelled, Nanos, Progress, Span};
+use crate::model::Shape;
+use crate::model::{DetailId, EventId, Kind, NameId, Total, Trace};
 
 /// All calls of one name. Copies are gathered by direction, and numbered steps by their common name.
 #[derive(Clone, Debug)]
@@ -80,13 +82,13 @@ fn shared_name(kind: Kind, name: &str) -> &str {
 
 pub(super) fn collect(
     trace: &Trace,
-    window: Span,
+    range: Span,
     steps: Option<&Steps>,
-    projection: &Projection,
+    gpu_ranges: &GpuRanges,
     progress: &Progress,
 ) -> Result<Vec<Group>, Cancelled> {
     let mut gathering = Gathering::new(trace);
-    for (id, event) in trace.touching(window) {
+    for (id, event) in trace.touching(range) {
         if id.index().is_multiple_of(1 << 16) {
             progress.check()?;
         }
@@ -96,19 +98,19 @@ pub(super) fn collect(
         let (group, durations) = gathering.place(id);
         durations.push(event.duration);
         group.events.push(id);
-        group.stats.total += event.span().overlap(window);
+        group.stats.total += event.span().overlap(range);
         if let Some(part) = steps.and_then(|steps| steps.part_of(event)) {
-            group.time_in_steps += part.overlap(window);
+            group.time_in_steps += part.overlap(range);
             group.calls_in_steps += u64::from(part.start == event.start);
         }
     }
-    for (name, time) in projection.time_by_name(trace, window) {
+    for (name, time) in gpu_ranges.time_by_name(trace, range) {
         if let Some(&number) = gathering.numbers.get(&(Kind::Range, shared_name(Kind::Range, &trace[name]))) {
             *gathering.groups[number].on_gpu.get_or_insert_default() += time;
         }
     }
     gathering.measure();
-    for total in trace.totals.iter().filter(|total| window == Span::ALL && is_compared(total.kind) && total.count > 0) {
+    for total in trace.totals.iter().filter(|total| range == Span::ALL && is_compared(total.kind) && total.count > 0) {
         let number = gathering.group(total.kind, total.name);
         gathering.groups[number].add_total(total);
     }

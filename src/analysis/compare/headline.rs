@@ -1,7 +1,8 @@
 //! The few figures that answer "did it help?" at a glance.
 
 use super::{Comparison, Row, Verdict, words};
-use crate::model::{Kind, Nanos, units};
+use crate::base::{Nanos, units};
+use crate::model::Kind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {

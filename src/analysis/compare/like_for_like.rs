@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use super::Group;
 use super::estimate::{Estimate, Part};
-use crate::analysis::summary::Shape;
-use crate::model::Nanos;
+use crate::base::Nanos;
+use crate::model::Shape;
 
 /// A copy or memset of fewer bytes takes as long as the engine needs to turn to it, whatever the program's code.
 const TINY_TRANSFER: u64 = 256;

@@ -14,7 +14,6 @@ mod like_for_like;
 mod matching;
 mod row;
 mod setup;
-mod spelling;
 mod stepping;
 pub mod words;
 
@@ -31,14 +30,13 @@ pub use gate::Trip;
 pub use group::Group;
 pub use headline::{Card, Tone};
 pub use like_for_like::Basis;
-pub use matching::pair_kernels;
 pub use row::{Row, Section, Verdict};
-pub use spelling::neutral_name;
 pub use stepping::{StepChoice, Steps};
 
-use super::projection::Projection;
-use super::utilisation::{Usage, Utilisation};
-use crate::model::{ArgumentPolicy, Cancelled, Event, Kind, NameId, Nanos, Progress, Span, Trace, Warning};
+use super::time::gpu_ranges::GpuRanges;
+use super::time::utilisation::{Usage, Utilisation};
+use crate::base::{Cancelled, Nanos, Progress, Span};
+use crate::model::{ArgumentPolicy, Event, Kind, NameId, Trace, Warning};
 
 pub const RUN_NAMES: [&str; 2] = ["A", "B"];
 pub const DEFAULT_NOISE: f64 = 0.05;
@@ -48,7 +46,7 @@ pub struct Settings {
     /// How much two runs of one program may differ, as a share.
     pub noise: f64,
     /// The part of each run to compare.
-    pub windows: [Span; 2],
+    pub ranges: [Span; 2],
     pub step: StepChoice,
     /// Rows that the user paired, by their whole or short names.
     pub pairs: Vec<[String; 2]>,
@@ -60,7 +58,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             noise: DEFAULT_NOISE,
-            windows: [Span::ALL; 2],
+            ranges: [Span::ALL; 2],
             step: StepChoice::default(),
             pairs: Vec::new(),
             arguments: ArgumentPolicy::Hide,
@@ -71,7 +69,7 @@ impl Default for Settings {
 impl Settings {
     /// Makes these the settings for B against A.
     pub fn swap(&mut self) {
-        self.windows.reverse();
+        self.ranges.reverse();
         self.pairs.iter_mut().for_each(|pair| pair.reverse());
     }
 }
@@ -92,21 +90,21 @@ pub struct Comparison {
     pub setup: Vec<Difference>,
     /// Reasons to doubt that the program's change explains the result.
     pub warnings: Vec<Warning>,
-    projections: [Projection; 2],
+    gpu_ranges: [GpuRanges; 2],
     row_numbers: [HashMap<(Kind, NameId), usize>; 2],
 }
 
 impl Comparison {
     pub fn of(traces: [&Trace; 2], settings: &Settings, progress: &Progress) -> Result<Self, Cancelled> {
         progress.begin("Comparing", 0);
-        let projections = both(|side| Projection::of(traces[side]));
+        let gpu_ranges = both(|side| GpuRanges::of(traces[side]));
         progress.check()?;
-        let (steps, step_names) = stepping::choose(traces, &projections, settings);
+        let (steps, step_names) = stepping::choose(traces, &gpu_ranges, settings);
         let [a, b] = both(|side| {
-            let (trace, window) = (traces[side], settings.windows[side]);
+            let (trace, range) = (traces[side], settings.ranges[side]);
             let steps = steps.as_ref().map(|steps| &steps[side]);
-            let groups = group::collect(trace, window, steps, &projections[side], progress)?;
-            Ok((groups, Utilisation::of(trace, window)))
+            let groups = group::collect(trace, range, steps, &gpu_ranges[side], progress)?;
+            Ok((groups, Utilisation::of(trace, range)))
         });
         let ((groups_a, utilisation_a), (groups_b, utilisation_b)) = (a?, b?);
         let utilisation = [utilisation_a, utilisation_b];
@@ -132,7 +130,7 @@ impl Comparison {
             steps,
             step_names,
             setup,
-            projections,
+            gpu_ranges,
         })
     }
 

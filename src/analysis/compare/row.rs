@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::estimate::{Estimate, FEW_CALLS, Part};
 use super::like_for_like::{self, Basis, Counts};
 use super::{DEFAULT_NOISE, Group, Steps, matching};
-use crate::model::{Kind, Nanos};
+use crate::base::Nanos;
+use crate::model::Kind;
 
 /// Few calls must differ by this many noise floors.
 const FLOORS_FOR_FEW: f64 = 3.0;

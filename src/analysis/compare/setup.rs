@@ -1,8 +1,9 @@
 //! How each run was recorded, and warnings where that, and not the program, may explain a difference.
 
 use super::{Difference, RUN_NAMES, Row, Settings, StepChoice, Steps};
-use crate::analysis::utilisation::Utilisation;
-use crate::model::{ArgumentPolicy, Device, DiagnosticId, SourceId, Timing, Trace, Warning, units};
+use crate::analysis::time::utilisation::Utilisation;
+use crate::base::units;
+use crate::model::{ArgumentPolicy, Device, DiagnosticId, SourceId, Timing, Trace, Warning};
 
 const GPU: &str = "GPU";
 const PROFILER: &str = "Profiler";

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::{Settings, both};
-use crate::analysis::projection::Projection;
-use crate::analysis::steps::{self, Repeating};
-use crate::model::{Event, Nanos, ProcessId, Span, Trace};
+use crate::analysis::time::gpu_ranges::GpuRanges;
+use crate::analysis::time::steps::{self, Repeating};
+use crate::base::{Nanos, Span};
+use crate::model::{Event, ProcessId, Trace};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum StepChoice {
@@ -48,14 +49,14 @@ impl Steps {
         }
     }
 
-    fn of(trace: &Trace, projection: &Projection, repeating: &Repeating, window: Span) -> Option<Self> {
-        let is_on_gpu = repeating.ranges.iter().any(|&range| projection.span(range).is_some());
+    fn of(trace: &Trace, gpu_ranges: &GpuRanges, repeating: &Repeating, range: Span) -> Option<Self> {
+        let is_on_gpu = repeating.ranges.iter().any(|&range| gpu_ranges.span(range).is_some());
         let mut processes = BTreeMap::<ProcessId, Vec<Span>>::new();
         let mut on_host = Vec::new();
-        for &range in &repeating.ranges {
-            if let Some(span) = if is_on_gpu { projection.span(range) } else { Some(trace[range].span()) } {
-                processes.entry(trace[trace[range].place].process).or_default().push(span);
-                on_host.push(trace[range].span());
+        for &id in &repeating.ranges {
+            if let Some(span) = if is_on_gpu { gpu_ranges.span(id) } else { Some(trace[id].span()) } {
+                processes.entry(trace[trace[id].place].process).or_default().push(span);
+                on_host.push(trace[id].span());
             }
         }
         let host = on_host.iter().copied().reduce(Span::hull)?;
@@ -63,11 +64,11 @@ impl Steps {
         let mut timed: Vec<Span> = processes.into_values().flat_map(start_to_start).collect();
         timed.sort();
         let inside = |step: &Span| match step.duration() {
-            Nanos::ZERO => f64::from(step.touches(window)),
-            length => step.overlap(window).share_of(length),
+            Nanos::ZERO => f64::from(step.touches(range)),
+            length => step.overlap(range).share_of(length),
         };
         let count: f64 = timed.iter().map(inside).sum();
-        let time: Nanos = timed.iter().map(|step| step.overlap(window)).sum();
+        let time: Nanos = timed.iter().map(|step| step.overlap(range)).sum();
         let position = |time: Nanos| trace.events.partition_point(|event| event.start < time);
         (count >= 1.0).then(|| Self {
             name: repeating.name.clone(),
@@ -93,23 +94,23 @@ fn start_to_start(mut steps: Vec<Span>) -> Vec<Span> {
 /// The steps of both runs, and the names of all ranges that repeat in both.
 pub(super) fn choose(
     traces: [&Trace; 2],
-    projections: &[Projection; 2],
+    gpu_ranges: &[GpuRanges; 2],
     settings: &Settings,
 ) -> (Option<[Steps; 2]>, Vec<String>) {
     if !traces.iter().all(|trace| trace.has_timeline()) {
         return (None, Vec::new());
     }
-    let candidates = both(|side| steps::candidates(traces[side], &projections[side]));
+    let candidates = both(|side| steps::candidates(traces[side], &gpu_ranges[side]));
     let shared = shared(&candidates);
     let chosen = match &settings.step {
         StepChoice::None => None,
         StepChoice::Named(name) => shared.iter().find(|pair| pair[0].name == *name).copied(),
         StepChoice::Automatic => {
             let holds_the_work = |pair: &[&Repeating; 2]| {
-                (0..2).all(|side| launches_most_work(traces[side], &projections[side], pair[side]))
+                (0..2).all(|side| launches_most_work(traces[side], &gpu_ranges[side], pair[side]))
             };
             let is_step = |side: usize, one: &Repeating| {
-                steps::sounds_like_step(&one.name) && fills_its_loop(traces[side], &projections[side], one)
+                steps::sounds_like_step(&one.name) && fills_its_loop(traces[side], &gpu_ranges[side], one)
             };
             let named_so = |side: usize| candidates[side].iter().find(|one| is_step(side, one));
             (shared.iter().copied().find(|pair| is_step(0, pair[0]) && is_step(1, pair[1])))
@@ -118,7 +119,7 @@ pub(super) fn choose(
         }
     };
     let steps = chosen.and_then(|pair| {
-        let [a, b] = both(|side| Steps::of(traces[side], &projections[side], pair[side], settings.windows[side]));
+        let [a, b] = both(|side| Steps::of(traces[side], &gpu_ranges[side], pair[side], settings.ranges[side]));
         Some([a?, b?])
     });
     (steps, shared.iter().map(|pair| pair[0].name.clone()).collect())
@@ -134,19 +135,19 @@ fn shared([a, b]: &[Vec<Repeating>; 2]) -> Vec<[&Repeating; 2]> {
 }
 
 /// Steps follow closely on each other, on the host or on the GPU. `batch_norm` only has the name of one.
-fn fills_its_loop(trace: &Trace, projection: &Projection, repeating: &Repeating) -> bool {
+fn fills_its_loop(trace: &Trace, gpu_ranges: &GpuRanges, repeating: &Repeating) -> bool {
     let is_mostly_covered = |spans: Vec<Span>| {
         let covered: Nanos = spans.iter().map(|span| span.duration()).sum();
         spans.into_iter().reduce(Span::hull).is_some_and(|whole| covered.0 >= whole.duration().0 / 2)
     };
     is_mostly_covered(repeating.ranges.iter().map(|&range| trace[range].span()).collect())
-        || is_mostly_covered(repeating.ranges.iter().filter_map(|&range| projection.span(range)).collect())
-        || launches_most_work(trace, projection, repeating)
+        || is_mostly_covered(repeating.ranges.iter().filter_map(|&range| gpu_ranges.span(range)).collect())
+        || launches_most_work(trace, gpu_ranges, repeating)
 }
 
 /// A helper that is merely called twice is no step: dividing by its count would hide most of the run.
-fn launches_most_work(trace: &Trace, projection: &Projection, repeating: &Repeating) -> bool {
-    let projected = repeating.ranges.iter().flat_map(|&range| projection.of_range(range));
-    let launched: usize = projected.map(|entry| entry.operations as usize).sum();
+fn launches_most_work(trace: &Trace, gpu_ranges: &GpuRanges, repeating: &Repeating) -> bool {
+    let on_gpus = repeating.ranges.iter().flat_map(|&range| gpu_ranges.of_range(range));
+    let launched: usize = on_gpus.map(|entry| entry.operations as usize).sum();
     launched > 0 && launched * 2 >= trace.events.iter().filter(|event| event.kind.is_gpu_work()).count()
 }

@@ -2,7 +2,7 @@
 
 use super::estimate::FEW_CALLS;
 use super::{Basis, Comparison, Estimate, Row, Verdict};
-use crate::model::{Nanos, units};
+use crate::base::{Nanos, units};
 
 /// What stands for a figure that does not exist.
 pub const NOTHING: &str = "–";

@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 
 use super::{Activity, Execution, Piece};
-use crate::model::{EventId, Nanos, ProcessId, Span};
+use crate::base::{Nanos, Span};
+use crate::model::{EventId, ProcessId};
 
 #[derive(Clone, Debug)]
 pub struct Gap {
@@ -27,18 +28,18 @@ impl Execution<'_> {
             gaps.get(count.saturating_sub(1)).map_or(Nanos::ZERO, |gap| gap.span.duration())
         };
         let (mut pieces, mut shortest) = (Vec::<Piece>::new(), Nanos::ZERO);
-        for worker in &self.workers {
-            self.for_each_idle_piece(worker, |piece| {
+        for gpu_process in &self.gpu_processes {
+            self.for_each_idle_piece(gpu_process, |piece| {
                 if piece.gap.duration() < shortest {
                     return;
                 }
                 if pieces.first().is_some_and(|first| first.gap != piece.gap) {
-                    gaps.extend(self.gap(worker.process, &mut pieces));
+                    gaps.extend(self.gap(gpu_process.process, &mut pieces));
                     shortest = if gaps.len() > 2 * count { keep_longest(&mut gaps) } else { shortest };
                 }
                 pieces.push(piece);
             });
-            gaps.extend(self.gap(worker.process, &mut pieces));
+            gaps.extend(self.gap(gpu_process.process, &mut pieces));
         }
         keep_longest(&mut gaps);
         gaps

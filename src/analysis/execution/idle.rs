@@ -3,8 +3,9 @@
 //! A gap ends with some work. Until the call that launched it returns, the host is late, and the cause is whatever
 //! the launching thread was doing. From then on the work is queued.
 
-use super::{Doing, Execution, Role, Sweep, Worker};
-use crate::model::{EventId, Span};
+use super::{Execution, GpuProcess, Role, Sweep, ThreadState};
+use crate::base::Span;
+use crate::model::EventId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Activity {
@@ -63,12 +64,12 @@ pub struct Piece {
 
 impl Execution<'_> {
     /// Visits every moment of a worker's active time in which it had no work running, in order.
-    pub fn for_each_idle_piece(&self, worker: &Worker, mut visit: impl FnMut(Piece)) {
+    pub fn for_each_idle_piece(&self, gpu_process: &GpuProcess, mut visit: impl FnMut(Piece)) {
         let mut sweep = Sweep::new(self.trace, &self.threads);
-        let mut reach = worker.active.start;
+        let mut reach = gpu_process.active.start;
         let mut launches =
-            worker.work.iter().filter_map(|&id| Some((id, self.trace.cause(&self.trace[id])?))).peekable();
-        for &next in &worker.work {
+            gpu_process.work.iter().filter_map(|&id| Some((id, self.trace.cause(&self.trace[id])?))).peekable();
+        for &next in &gpu_process.work {
             let span = self.span(next);
             let gap = Span::new(reach, span.start);
             reach = reach.max(span.end);
@@ -82,9 +83,9 @@ impl Execution<'_> {
                 continue;
             };
             let launched = call.end().clamp(gap.start, gap.end);
-            sweep.visit(call.place, Span::new(gap.start, launched), |span, doing| {
-                let inner = if let Doing::Event(inner) = doing { Some(inner) } else { None };
-                visit(Piece { span, gap, activity: self.activity(doing), inner, next });
+            sweep.visit(call.place, Span::new(gap.start, launched), |span, state| {
+                let inner = if let ThreadState::Event(inner) = state { Some(inner) } else { None };
+                visit(Piece { span, gap, activity: self.activity(state), inner, next });
             });
             if launched < gap.end {
                 visit(Piece { span: Span::new(launched, gap.end), gap, activity: Activity::Queued, inner: None, next });
@@ -92,11 +93,11 @@ impl Execution<'_> {
         }
     }
 
-    pub fn activity(&self, doing: Doing) -> Activity {
-        let call = match doing {
-            Doing::Overhead => return Activity::Profiler,
-            Doing::Untraced => None,
-            Doing::Event(inner) => self.threads.call(inner),
+    pub fn activity(&self, state: ThreadState) -> Activity {
+        let call = match state {
+            ThreadState::Overhead => return Activity::Profiler,
+            ThreadState::Untraced => None,
+            ThreadState::Event(inner) => self.threads.call(inner),
         };
         match call.map(|call| (self.is_start_up(call), self.role(call))) {
             None => Activity::HostCode,

@@ -1,9 +1,10 @@
 //! How host and GPU worked together: the groundwork that findings, the overview and the critical path share.
 
+pub mod breakdown;
 mod calls;
+pub mod critical_path;
 mod gaps;
 mod idle;
-mod meetings;
 mod start_up;
 mod threads;
 
@@ -12,14 +13,14 @@ use foldhash::HashSet;
 pub use calls::{Dialect, Role};
 pub use gaps::Gap;
 pub use idle::{Activity, Piece};
-pub use meetings::Meeting;
-pub use threads::{Doing, Sweep, Thread, Threads};
+pub use threads::{Sweep, Thread, ThreadState, Threads};
 
-use super::coverage::Coverage;
-use crate::model::{Direction, Event, EventId, Kind, Memory, Nanos, ProcessId, Span, Timing, Trace};
+use super::time::coverage::Coverage;
+use crate::base::{Nanos, Span};
+use crate::model::{Direction, Event, EventId, Kind, Memory, ProcessId, Timing, Trace};
 
 /// A process that gave work to GPUs. Its GPUs count as one: it is idle when none of them has any of its work.
-pub struct Worker {
+pub struct GpuProcess {
     pub process: ProcessId,
     /// Counts the ranks from 0, in the order of the workers. The profiling cycles of a rank are workers that share it.
     pub rank_index: usize,
@@ -36,8 +37,8 @@ pub struct Worker {
 
 pub struct Execution<'a> {
     pub trace: &'a Trace,
-    pub window: Span,
-    pub workers: Vec<Worker>,
+    pub range: Span,
+    pub gpu_processes: Vec<GpuProcess>,
     pub threads: Threads,
     pub dialect: Dialect,
     /// By name.
@@ -46,12 +47,12 @@ pub struct Execution<'a> {
 }
 
 impl<'a> Execution<'a> {
-    /// Events that reach out of `window` count with their part inside it.
-    pub fn of(trace: &'a Trace, window: Span) -> Self {
-        let (workers, threads) = rayon::join(|| workers(trace, window), || Threads::of(trace, window));
+    /// Events that reach out of `range` count with their part inside it.
+    pub fn of(trace: &'a Trace, range: Span) -> Self {
+        let (gpu_processes, threads) = rayon::join(|| gpu_processes(trace, range), || Threads::of(trace, range));
         let roles: Vec<Role> = trace.names.ids().map(|name| Role::of(&trace[name])).collect();
         let start_up = start_up::calls(trace, &threads, &roles);
-        Self { trace, window, workers, threads, dialect: Dialect::of(trace), roles, start_up }
+        Self { trace, range, gpu_processes, threads, dialect: Dialect::of(trace), roles, start_up }
     }
 
     /// Whether the gaps between events are the program's own.
@@ -61,13 +62,13 @@ impl<'a> Execution<'a> {
 
     /// From the first GPU activity to the end of the last.
     pub fn active(&self) -> Option<Span> {
-        self.workers.iter().map(|worker| worker.active).reduce(Span::hull)
+        self.gpu_processes.iter().map(|gpu_process| gpu_process.active).reduce(Span::hull)
     }
 
     /// The length of [`active`](Self::active), less the time between profiling cycles.
     pub fn active_time(&self) -> Nanos {
-        if self.workers.len() > self.rank_count() {
-            let mut spans: Vec<Span> = self.workers.iter().map(|worker| worker.active).collect();
+        if self.gpu_processes.len() > self.rank_count() {
+            let mut spans: Vec<Span> = self.gpu_processes.iter().map(|gpu_process| gpu_process.active).collect();
             spans.sort();
             return Coverage::new(spans).total();
         }
@@ -75,17 +76,17 @@ impl<'a> Execution<'a> {
     }
 
     pub fn rank_count(&self) -> usize {
-        self.workers.iter().map(|worker| worker.rank_index + 1).max().unwrap_or(0)
+        self.gpu_processes.iter().map(|gpu_process| gpu_process.rank_index + 1).max().unwrap_or(0)
     }
 
     /// The workers of a rank: one for each of its profiling cycles.
-    pub fn cycles(&self, rank_index: usize) -> impl Iterator<Item = &Worker> {
-        self.workers.iter().filter(move |worker| worker.rank_index == rank_index)
+    pub fn cycles(&self, rank_index: usize) -> impl Iterator<Item = &GpuProcess> {
+        self.gpu_processes.iter().filter(move |gpu_process| gpu_process.rank_index == rank_index)
     }
 
     /// The part of an event that is inside the window.
     pub fn span(&self, id: EventId) -> Span {
-        self.trace[id].span().clamped(self.window)
+        self.trace[id].span().clamped(self.range)
     }
 
     pub fn role(&self, call: EventId) -> Role {
@@ -98,14 +99,14 @@ impl<'a> Execution<'a> {
     }
 
     /// The threads of a worker that made calls.
-    pub fn callers(&self, worker: &Worker) -> impl Iterator<Item = &Thread> {
-        self.threads.callers(worker.process)
+    pub fn callers(&self, gpu_process: &GpuProcess) -> impl Iterator<Item = &Thread> {
+        self.threads.callers(gpu_process.process)
     }
 
     /// A worker's events of one kind.
-    pub fn work(&self, worker: &Worker, kind: Kind) -> impl Iterator<Item = (EventId, &'a Event)> {
+    pub fn work(&self, gpu_process: &GpuProcess, kind: Kind) -> impl Iterator<Item = (EventId, &'a Event)> {
         let trace = self.trace;
-        worker.work.iter().map(move |&id| (id, &trace[id])).filter(move |(_, event)| event.kind == kind)
+        gpu_process.work.iter().map(move |&id| (id, &trace[id])).filter(move |(_, event)| event.kind == kind)
     }
 
     /// Whether the call holds its thread until GPU work has finished.
@@ -127,19 +128,19 @@ impl<'a> Execution<'a> {
     }
 
     /// The parts of a call, start-up and the profiler's time aside, in which the worker's GPUs stood still.
-    pub fn idle_during(&self, worker: &Worker, call: EventId) -> Nanos {
+    pub fn idle_during(&self, gpu_process: &GpuProcess, call: EventId) -> Nanos {
         if self.is_start_up(call) {
             return Nanos::ZERO;
         }
-        let span = self.trace[call].span().clamped(worker.active);
+        let span = self.trace[call].span().clamped(gpu_process.active);
         let overhead = self.threads.overhead_within(self.trace[call].place, span);
-        (span.duration() - worker.busy.within(span) - overhead).max(Nanos::ZERO)
+        (span.duration() - gpu_process.busy.within(span) - overhead).max(Nanos::ZERO)
     }
 }
 
-fn workers(trace: &Trace, window: Span) -> Vec<Worker> {
+fn gpu_processes(trace: &Trace, range: Span) -> Vec<GpuProcess> {
     let mut lists = vec![(Vec::new(), Vec::new()); trace.processes.len()];
-    for (id, event) in trace.touching(window) {
+    for (id, event) in trace.touching(range) {
         let (work, paging) = &mut lists[trace[event.place].process.index()];
         match event.kind {
             Kind::PageFault | Kind::Migration => paging.push(id),
@@ -147,15 +148,15 @@ fn workers(trace: &Trace, window: Span) -> Vec<Worker> {
             _ => {}
         }
     }
-    let worker = |(work, paging): (Vec<EventId>, Vec<EventId>)| {
+    let gpu_process = |(work, paging): (Vec<EventId>, Vec<EventId>)| {
         let union = |wanted: fn(Kind) -> bool| {
             let events = work.iter().map(|&id| &trace[id]).filter(|event| wanted(event.kind));
-            Coverage::new(events.map(|event| event.span().clamped(window)))
+            Coverage::new(events.map(|event| event.span().clamped(range)))
         };
         let (busy, computing) =
             rayon::join(|| union(|_| true), || union(|kind| matches!(kind, Kind::Kernel | Kind::Graph)));
         let active = busy.spans().first()?.hull(*busy.spans().last()?);
-        Some(Worker {
+        Some(GpuProcess {
             process: trace[trace[*work.first()?].place].process,
             rank_index: 0,
             work,
@@ -165,11 +166,12 @@ fn workers(trace: &Trace, window: Span) -> Vec<Worker> {
             paging,
         })
     };
-    let mut workers: Vec<Worker> = lists.into_iter().filter(|(work, _)| !work.is_empty()).filter_map(worker).collect();
+    let mut gpu_processes: Vec<GpuProcess> =
+        lists.into_iter().filter(|(work, _)| !work.is_empty()).filter_map(gpu_process).collect();
     let mut indexes = foldhash::HashMap::default();
-    for worker in &mut workers {
+    for gpu_process in &mut gpu_processes {
         let next = indexes.len();
-        worker.rank_index = *indexes.entry(trace.rank_of(worker.process)).or_insert(next);
+        gpu_process.rank_index = *indexes.entry(trace.rank_of(gpu_process.process)).or_insert(next);
     }
-    workers
+    gpu_processes
 }

@@ -6,7 +6,8 @@
 use foldhash::{HashMap, HashSet};
 
 use super::{Role, Threads};
-use crate::model::{EventId, Kind, NameId, Nanos, Trace};
+use crate::base::Nanos;
+use crate::model::{EventId, Kind, NameId, Trace};
 
 /// A shorter call is never taken for start-up on account of its length.
 const NOTICEABLE: Nanos = Nanos(100_000);

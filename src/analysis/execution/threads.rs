@@ -4,9 +4,10 @@ use std::iter::successors;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::analysis::coverage::Coverage;
-use crate::analysis::steps::family;
-use crate::model::{Event, EventId, Kind, NameId, Nanos, PlaceId, ProcessId, Site, Span, Trace};
+use crate::analysis::time::coverage::Coverage;
+use crate::analysis::time::steps::family;
+use crate::base::{Nanos, Span};
+use crate::model::{Event, EventId, Kind, NameId, PlaceId, ProcessId, Site, Trace};
 
 pub struct Thread {
     pub place: PlaceId,
@@ -35,14 +36,13 @@ pub struct Threads {
 }
 
 impl Threads {
-    pub(super) fn of(trace: &Trace, window: Span) -> Self {
+    pub(super) fn of(trace: &Trace, range: Span) -> Self {
         let thread =
             |index| Thread { place: PlaceId::from_index(index), events: Vec::new(), calls: Vec::new(), overhead: None };
         let mut threads: Vec<Thread> = (0..trace.places.len()).map(thread).collect();
         let mut around = vec![Around::default(); trace.events.len()];
         let (mut overhead, mut ranges) = (HashMap::<PlaceId, Vec<Span>>::default(), HashSet::default());
-        for (id, event) in
-            trace.touching(window).filter(|(_, event)| matches!(trace[event.place].site, Site::Thread(_)))
+        for (id, event) in trace.touching(range).filter(|(_, event)| matches!(trace[event.place].site, Site::Thread(_)))
         {
             match event.kind {
                 Kind::Overhead => overhead.entry(event.place).or_default().push(event.span()),
@@ -141,7 +141,7 @@ fn families(trace: &Trace, ranges: HashSet<NameId>) -> HashMap<NameId, NameId> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Doing {
+pub enum ThreadState {
     /// The innermost event.
     Event(EventId),
     Overhead,
@@ -169,7 +169,7 @@ impl<'a> Sweep<'a> {
     }
 
     /// Cuts `span` into what the thread was doing. It must not start before the thread's last span ended.
-    pub fn visit(&mut self, place: PlaceId, span: Span, mut visit: impl FnMut(Span, Doing)) {
+    pub fn visit(&mut self, place: PlaceId, span: Span, mut visit: impl FnMut(Span, ThreadState)) {
         let (trace, thread) = (self.trace, self.threads.get(place));
         let overhead = thread.overhead.as_ref().map_or(&[][..], Coverage::spans);
         let cursor = self.cursors.entry(place).or_default();
@@ -182,16 +182,16 @@ impl<'a> Sweep<'a> {
             while overhead.get(cursor.next_overhead).is_some_and(|span| span.end <= now) {
                 cursor.next_overhead += 1;
             }
-            let (doing, changes) = match overhead.get(cursor.next_overhead) {
-                Some(pause) if pause.start <= now => (Doing::Overhead, [Some(pause.end), None, None]),
+            let (state, changes) = match overhead.get(cursor.next_overhead) {
+                Some(pause) if pause.start <= now => (ThreadState::Overhead, [Some(pause.end), None, None]),
                 pause => {
                     let next = thread.events.get(cursor.next_event).map(|&id| trace[id].start);
                     let changes = [pause.map(|pause| pause.start), next, cursor.inner.map(|id| trace[id].end())];
-                    (cursor.inner.map_or(Doing::Untraced, Doing::Event), changes)
+                    (cursor.inner.map_or(ThreadState::Untraced, ThreadState::Event), changes)
                 }
             };
             let until = changes.into_iter().flatten().fold(span.end, Nanos::min);
-            visit(Span::new(now, until), doing);
+            visit(Span::new(now, until), state);
             now = until;
         }
     }

@@ -1,19 +1,21 @@
 //! `alloc-in-loop`: memory that is allocated, used and freed again and again.
 
-use super::case::{Case, Tally};
+use super::context::{RuleContext, Tally};
 use super::{Evidence, Finding, Rule};
 use crate::analysis::execution::{Dialect, Role, Thread};
-use crate::model::{EventId, Nanos, units};
+use crate::base::{Nanos, units};
+use crate::model::EventId;
 
 /// How often an allocation must follow a free and a launch to make a loop.
 const FEWEST_ROUNDS: usize = 3;
 
-pub fn check(case: &Case<'_>) -> Vec<Finding> {
-    let (trace, execution) = (case.trace, case.execution);
-    let calls: Vec<EventId> = execution.callers(case.worker).flat_map(|thread| in_loop(case, thread)).collect();
+pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
+    let (trace, execution) = (context.trace, context.execution);
+    let calls: Vec<EventId> =
+        execution.callers(context.gpu_process).flat_map(|thread| in_loop(context, thread)).collect();
     let (mut evidence, mut idle) = (Evidence::default(), Tally::default());
     for &call in &calls {
-        let time = execution.idle_during(case.worker, call);
+        let time = execution.idle_during(context.gpu_process, call);
         idle.add(trace[call].name, time);
         evidence.weigh(time, trace[call].span());
     }
@@ -25,7 +27,7 @@ pub fn check(case: &Case<'_>) -> Vec<Finding> {
     let message = format!(
         "{} ({subject}{}) and {} between launches take {}, and the GPU idles for {} of that.",
         units::counted(allocations.len(), "allocation"),
-        case.whereabouts(allocations.iter().copied()),
+        context.whereabouts(allocations.iter().copied()),
         units::counted(frees.len(), "free"),
         units::time(calls.iter().map(|&call| trace[call].duration).sum::<Nanos>()),
         units::time(idle.total())
@@ -56,14 +58,14 @@ pub fn check(case: &Case<'_>) -> Vec<Finding> {
 }
 
 /// The thread's allocations and frees during the active time, if they go round often enough.
-fn in_loop(case: &Case<'_>, thread: &Thread) -> Vec<EventId> {
+fn in_loop(context: &RuleContext<'_>, thread: &Thread) -> Vec<EventId> {
     let (mut calls, mut rounds) = (Vec::new(), 0);
     let (mut has_freed, mut has_launched) = (false, false);
     for &call in &thread.calls {
-        match case.execution.role(call) {
+        match context.execution.role(call) {
             Role::Launch => has_launched = true,
-            Role::Allocate | Role::Free if case.execution.is_start_up(call) => {}
-            role @ (Role::Allocate | Role::Free) if case.trace[call].span().touches(case.worker.active) => {
+            Role::Allocate | Role::Free if context.execution.is_start_up(call) => {}
+            role @ (Role::Allocate | Role::Free) if context.trace[call].span().touches(context.gpu_process.active) => {
                 calls.push(call);
                 if role == Role::Free {
                     has_freed = true;

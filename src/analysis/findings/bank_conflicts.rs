@@ -1,16 +1,17 @@
 //! `bank-conflicts`: kernels whose threads queue for the same bank of shared memory.
 
-use super::case::{Case, part_of};
+use super::context::{RuleContext, part_of};
 use super::kernels::{self, Fault, advice_for};
 use super::{Finding, Rule};
-use crate::model::{Level, Quantity, units};
+use crate::base::units;
+use crate::model::{Level, Quantity};
 
 /// From this share of shared-memory transactions, in percent, conflicts are reported.
 const MANY_PERCENT: f64 = 10.0;
 
-pub fn check(case: &Case<'_>) -> Vec<Finding> {
-    let trace = case.trace;
-    kernels::findings(case, Rule::BankConflicts, "Bank conflicts", |shape| {
+pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
+    let trace = context.trace;
+    kernels::findings(context, Rule::BankConflicts, "Bank conflicts", |shape| {
         let conflicts = shape.quantity(trace, Quantity::BankConflicts).filter(|&percent| percent >= MANY_PERCENT)?;
         // Conflicts can only cost the part of the time in which shared memory was at work.
         let load =

@@ -1,9 +1,10 @@
 //! `blocking-sync`: waits that keep the host from launching ahead, so that the GPU later runs dry.
 
-use super::case::{Case, Tally};
+use super::context::{RuleContext, Tally};
 use super::{Evidence, Finding, Rule};
 use crate::analysis::execution::{Activity, Dialect, Role, Thread};
-use crate::model::{EventId, Kind, Nanos, PlaceId, Span, units};
+use crate::base::{Nanos, Span, units};
+use crate::model::{EventId, Kind, PlaceId};
 
 /// A call that overlaps kernels for less than this did not wait for them.
 const SHORTEST_WAIT: Nanos = Nanos(5_000);
@@ -18,14 +19,14 @@ struct Wait {
     starved: Nanos,
 }
 
-pub fn check(case: &Case<'_>) -> Vec<Finding> {
-    let trace = case.trace;
+pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
+    let trace = context.trace;
     let mut threads: foldhash::HashMap<PlaceId, Vec<Wait>> =
-        case.execution.callers(case.worker).map(|thread| (thread.place, waits(case, thread))).collect();
+        context.execution.callers(context.gpu_process).map(|thread| (thread.place, waits(context, thread))).collect();
     if threads.values().all(Vec::is_empty) {
         return Vec::new();
     }
-    case.execution.for_each_idle_piece(case.worker, |piece| {
+    context.execution.for_each_idle_piece(context.gpu_process, |piece| {
         // Start-up happens once, however far ahead the host is.
         let is_late = !matches!(piece.activity, Activity::StartUp | Activity::Profiler);
         let thread = trace.cause(&trace[piece.next]).and_then(|call| threads.get_mut(&trace[call].place));
@@ -37,12 +38,12 @@ pub fn check(case: &Case<'_>) -> Vec<Finding> {
     });
     let mut waits: Vec<Wait> = threads.into_values().flatten().filter(|wait| wait.starved > Nanos::ZERO).collect();
     waits.sort_by_key(|wait| wait.call);
-    finding(case, &waits).into_iter().collect()
+    finding(context, &waits).into_iter().collect()
 }
 
 /// The thread's waits for kernels, except those after which it launches no more.
-fn waits(case: &Case<'_>, thread: &Thread) -> Vec<Wait> {
-    let (trace, execution) = (case.trace, case.execution);
+fn waits(context: &RuleContext<'_>, thread: &Thread) -> Vec<Wait> {
+    let (trace, execution) = (context.trace, context.execution);
     let computes = |&work: &EventId| matches!(trace[work].kind, Kind::Kernel | Kind::Graph);
     let last_launch = thread.calls.iter().enumerate().rev().find_map(|(position, &call)| {
         trace.effects(call).iter().copied().find(computes).map(|work| (position, trace[work].start))
@@ -54,7 +55,8 @@ fn waits(case: &Case<'_>, thread: &Thread) -> Vec<Wait> {
             continue;
         }
         let span = trace[call].span();
-        let waited = if span.duration() < SHORTEST_WAIT { Nanos::ZERO } else { case.worker.computing.within(span) };
+        let waited =
+            if span.duration() < SHORTEST_WAIT { Nanos::ZERO } else { context.gpu_process.computing.within(span) };
         if waited >= SHORTEST_WAIT && execution.waits_for_gpu(call) {
             waits.last_mut().into_iter().for_each(|previous| previous.reach.end = span.start);
             waits.push(Wait { call, waited, reach: Span::new(span.start, end), starved: Nanos::ZERO });
@@ -63,8 +65,8 @@ fn waits(case: &Case<'_>, thread: &Thread) -> Vec<Wait> {
     waits
 }
 
-fn finding(case: &Case<'_>, waits: &[Wait]) -> Option<Finding> {
-    let trace = case.trace;
+fn finding(context: &RuleContext<'_>, waits: &[Wait]) -> Option<Finding> {
+    let trace = context.trace;
     let (mut evidence, mut savings) = (Evidence::default(), Tally::default());
     for wait in waits {
         // Without the wait the host would be that much further ahead, and no more.
@@ -75,7 +77,7 @@ fn finding(case: &Case<'_>, waits: &[Wait]) -> Option<Finding> {
     }
     let (name, _) = savings.largest()?;
     let chiefly = if waits.iter().all(|wait| trace[wait.call].name == name) { "" } else { "chiefly " };
-    let advice = match case.execution.dialect {
+    let advice = match context.execution.dialect {
         Dialect::PyTorch => {
             "Avoid item(), cpu(), printing a tensor and synchronize() inside the step. Add up on the GPU, and read \
              the result every few steps."
@@ -95,7 +97,7 @@ fn finding(case: &Case<'_>, waits: &[Wait]) -> Option<Finding> {
             units::time(waits.iter().map(|wait| trace[wait.call].duration).sum()),
             units::counted(waits.len(), "call"),
             &trace[name],
-            case.whereabouts(waits.iter().map(|wait| wait.call)),
+            context.whereabouts(waits.iter().map(|wait| wait.call)),
             units::time(waits.iter().map(|wait| wait.starved).sum()),
         ),
         advice: advice.to_owned(),

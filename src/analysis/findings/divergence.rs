@@ -1,17 +1,18 @@
 //! `divergence`: kernels in which many of a warp's threads sit out each instruction.
 
-use super::case::{Case, part_of};
+use super::context::{RuleContext, part_of};
 use super::kernels::{self, Fault, advice_for};
 use super::{Finding, Rule};
-use crate::model::{Quantity, units};
+use crate::base::units;
+use crate::model::Quantity;
 
 /// Under this share of active threads, in percent, a kernel is reported.
 const POOR_PERCENT: f64 = 75.0;
 const SMALLEST_WARP: u64 = 32;
 
-pub fn check(case: &Case<'_>) -> Vec<Finding> {
-    let trace = case.trace;
-    kernels::findings(case, Rule::Divergence, "Divergent threads", |shape| {
+pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
+    let trace = context.trace;
+    kernels::findings(context, Rule::Divergence, "Divergent threads", |shape| {
         let active = shape.quantity(trace, Quantity::WarpEfficiency)?;
         let mut reading = format!("On average {} of a warp's threads are active", units::percent(active / 100.0));
         let branches = shape.quantity(trace, Quantity::DivergentBranches).filter(|&percent| percent >= 1.0);

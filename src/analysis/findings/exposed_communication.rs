@@ -1,15 +1,16 @@
 //! `exposed-communication`: collectives during which the GPU computes nothing.
 
-use super::case::{Case, Tally};
+use super::context::{RuleContext, Tally};
 use super::{Evidence, Finding, Rule};
-use crate::analysis::coverage::Coverage;
 use crate::analysis::execution::Dialect;
 use crate::analysis::ranks::is_communication;
-use crate::model::{EventId, Kind, Nanos, units};
+use crate::analysis::time::coverage::Coverage;
+use crate::base::{Nanos, units};
+use crate::model::{EventId, Kind};
 
-pub fn check(case: &Case<'_>) -> Vec<Finding> {
-    let (trace, execution) = (case.trace, case.execution);
-    let shapes = case.shapes.iter().filter(|shape| is_communication(&trace[shape.name]));
+pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
+    let (trace, execution) = (context.trace, context.execution);
+    let shapes = context.shapes.iter().filter(|shape| is_communication(&trace[shape.name]));
     let mut collectives: Vec<EventId> = shapes.flat_map(|shape| &shape.launches).copied().collect();
     if collectives.is_empty() {
         return Vec::new();
@@ -18,7 +19,7 @@ pub fn check(case: &Case<'_>) -> Vec<Finding> {
     let computes = |id: &&EventId| {
         matches!(trace[**id].kind, Kind::Kernel | Kind::Graph) && collectives.binary_search(id).is_err()
     };
-    let computing = Coverage::new(case.worker.work.iter().filter(computes).map(|&id| execution.span(id)));
+    let computing = Coverage::new(context.gpu_process.work.iter().filter(computes).map(|&id| execution.span(id)));
     let communicating = Coverage::new(collectives.iter().map(|&id| execution.span(id)));
     let hidden: Nanos = communicating.spans().iter().map(|&span| computing.within(span)).sum();
     let exposed = communicating.total() - hidden;
@@ -48,7 +49,7 @@ pub fn check(case: &Case<'_>) -> Vec<Finding> {
              ranks.",
             units::time(exposed),
             units::time(communicating.total()),
-            case.label(name)
+            context.label(name)
         ),
         advice: advice.to_owned(),
         saving: exposed.min(computing.total() - hidden),

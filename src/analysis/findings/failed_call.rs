@@ -2,19 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use super::case::clipped;
+use super::context::clipped;
 use super::{Evidence, Finding, Rule};
 use crate::analysis::execution::{Execution, Role};
-use crate::model::{Detail, EventId, Kind, NameId, Nanos, Trace, units};
+use crate::base::{Nanos, units};
+use crate::model::{Detail, EventId, Kind, NameId, Trace};
 
 /// "Not ready" is a poll's answer, not an error. CUDA's runtime had the first code for it until version 10.1.
 const NOT_READY: [i64; 2] = [34, 600];
 /// Once a kernel has faulted every call fails. Beyond this many names, they share one finding.
-const MOST_NAMED: usize = 3;
+const MAX_NAMED: usize = 3;
 
 pub fn check(execution: &Execution<'_>) -> Vec<Finding> {
     let trace = execution.trace;
-    let failures = trace.touching(execution.window).filter_map(|(id, event)| match trace[event.detail] {
+    let failures = trace.touching(execution.range).filter_map(|(id, event)| match trace[event.detail] {
         Detail::Failed { code } if event.kind == Kind::Api => Some((id, code)),
         _ => None,
     });
@@ -26,7 +27,7 @@ pub fn check(execution: &Execution<'_>) -> Vec<Finding> {
             Role::ReadError if last_code == Some(code) => {}
             Role::Probe => probes.push((id, code)),
             _ => {
-                let position = *positions.entry(trace[id].name).or_insert(groups.len().min(MOST_NAMED));
+                let position = *positions.entry(trace[id].name).or_insert(groups.len().min(MAX_NAMED));
                 groups.resize_with(groups.len().max(position + 1), Vec::new);
                 groups[position].push((id, code));
             }

@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use crate::model::{EventId, Nanos, Span};
+use crate::base::{Nanos, Span};
+use crate::model::EventId;
 
 /// A finding keeps only this many spans, the longest, as nobody can tell more apart.
-const MOST_SPANS: usize = 50_000;
+const MAX_SPANS: usize = 50_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Rule {
@@ -114,9 +115,9 @@ impl Evidence {
     pub(super) fn put_in_order(&mut self) {
         self.events.sort();
         self.events.dedup();
-        if self.spans.len() > MOST_SPANS {
-            self.spans.select_nth_unstable_by_key(MOST_SPANS, |span| (Reverse(span.duration()), span.start));
-            self.spans.truncate(MOST_SPANS);
+        if self.spans.len() > MAX_SPANS {
+            self.spans.select_nth_unstable_by_key(MAX_SPANS, |span| (Reverse(span.duration()), span.start));
+            self.spans.truncate(MAX_SPANS);
             self.spans.shrink_to_fit();
         }
         self.spans.sort();

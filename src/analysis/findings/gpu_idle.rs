@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use super::case::{Case, Tally, clipped};
-use super::{Evidence, Finding, MOST_PER_RULE, Rule};
+use super::context::{RuleContext, Tally, clipped};
+use super::{Evidence, Finding, MAX_PER_RULE, Rule};
 use crate::analysis::execution::{Activity, Dialect, Piece};
-use crate::model::{EventId, Kind, NameId, Nanos, Span, units};
+use crate::base::{Nanos, Span, units};
+use crate::model::{EventId, Kind, NameId};
 
 /// Work that starts sooner than this after its launch has only the latency of any launch.
 const USUAL_LATENCY: Nanos = Nanos(20_000);
@@ -45,16 +46,16 @@ struct Blame {
 }
 
 /// Idle time that one of `others` accounts for is not reported a second time.
-pub fn check(case: &Case<'_>, others: &[Finding]) -> Vec<Finding> {
+pub fn check(context: &RuleContext<'_>, others: &[Finding]) -> Vec<Finding> {
     let has = |rule| others.iter().any(|finding| finding.rule == rule);
     let mut explained = vec![Activity::StartUp, Activity::Profiler];
     explained.extend(has(Rule::AllocInLoop).then_some(Activity::Allocating));
     explained.extend((has(Rule::PageableCopy) || has(Rule::SmallCopies)).then_some(Activity::Copying));
 
     let mut blames = HashMap::<Cause, Blame>::default();
-    case.execution.for_each_idle_piece(case.worker, |piece| {
-        if let Some(cause) = cause(case, &piece).filter(|_| !explained.contains(&piece.activity)) {
-            blames.entry(cause).or_default().add(case, cause, &piece);
+    context.execution.for_each_idle_piece(context.gpu_process, |piece| {
+        if let Some(cause) = cause(context, &piece).filter(|_| !explained.contains(&piece.activity)) {
+            blames.entry(cause).or_default().add(context, cause, &piece);
         }
     });
     let mut blames: Vec<(Cause, Blame)> =
@@ -64,22 +65,22 @@ pub fn check(case: &Case<'_>, others: &[Finding]) -> Vec<Finding> {
     // The last finding takes all the rest, if that says much more than the next cause alone.
     // Where the file has no calls there is only one thing to say, so one finding says it.
     let is_worth_naming =
-        |(cause, blame): &&(Cause, Blame)| blame.time >= case.floor && !matches!(cause, Cause::BeforeWork(_));
-    let named = blames.iter().take(MOST_PER_RULE - 1).take_while(is_worth_naming).count();
+        |(cause, blame): &&(Cause, Blame)| blame.time >= context.floor && !matches!(cause, Cause::BeforeWork(_));
+    let named = blames.iter().take(MAX_PER_RULE - 1).take_while(is_worth_naming).count();
     let rest = blames.split_off(named);
     let (next, total) = (rest.first().map(|(_, blame)| blame.time), rest.iter().map(|(_, blame)| blame.time).sum());
     let last = match next {
-        Some(next) if next + next < total && total.0 / SCATTERED_FLOORS >= case.floor.0 => {
-            Some(scattered(case, rest, total))
+        Some(next) if next + next < total && total.0 / SCATTERED_FLOORS >= context.floor.0 => {
+            Some(scattered(context, rest, total))
         }
-        _ => rest.into_iter().next().map(|(cause, blame)| finding(case, cause, blame)),
+        _ => rest.into_iter().next().map(|(cause, blame)| finding(context, cause, blame)),
     };
-    let findings = blames.into_iter().map(|(cause, blame)| finding(case, cause, blame)).chain(last);
-    findings.filter(|finding| finding.saving >= case.floor).collect()
+    let findings = blames.into_iter().map(|(cause, blame)| finding(context, cause, blame)).chain(last);
+    findings.filter(|finding| finding.saving >= context.floor).collect()
 }
 
-fn cause(case: &Case<'_>, piece: &Piece) -> Option<Cause> {
-    let (trace, threads, next) = (case.trace, &case.execution.threads, &case.trace[piece.next]);
+fn cause(context: &RuleContext<'_>, piece: &Piece) -> Option<Cause> {
+    let (trace, threads, next) = (context.trace, &context.execution.threads, &context.trace[piece.next]);
     match (piece.activity, piece.inner.and_then(|inner| threads.subject(inner))) {
         (Activity::Queued | Activity::Unknown, _) if piece.span.duration() < USUAL_LATENCY => None,
         (Activity::Queued, _) => Some(Cause::Queued(next.name)),
@@ -96,15 +97,15 @@ impl Cause {
     }
 
     /// Such as `in reload_config`.
-    fn phrase(self, case: &Case<'_>) -> String {
+    fn phrase(self, context: &RuleContext<'_>) -> String {
         let word = if matches!(self, Self::Inside(_)) { "in" } else { "before" };
-        format!("{word} {}", case.label(self.name()))
+        format!("{word} {}", context.label(self.name()))
     }
 }
 
 impl Blame {
-    fn add(&mut self, case: &Case<'_>, cause: Cause, piece: &Piece) {
-        let (trace, threads, time) = (case.trace, &case.execution.threads, piece.span.duration());
+    fn add(&mut self, context: &RuleContext<'_>, cause: Cause, piece: &Piece) {
+        let (trace, threads, time) = (context.trace, &context.execution.threads, piece.span.duration());
         self.time += time;
         self.untraced += if piece.inner.is_none() { time } else { Nanos::ZERO };
         self.activities.add(piece.activity, time);
@@ -142,9 +143,9 @@ impl Blame {
     }
 }
 
-fn finding(case: &Case<'_>, cause: Cause, blame: Blame) -> Finding {
-    let (trace, gaps) = (case.trace, blame.evidence.spans.len());
-    let name = case.label(cause.name());
+fn finding(context: &RuleContext<'_>, cause: Cause, blame: Blame) -> Finding {
+    let (trace, gaps) = (context.trace, blame.evidence.spans.len());
+    let name = context.label(cause.name());
     let inner = blame.chief(&blame.inner).map(|inner| clipped(&trace[inner]));
     let circumstance = match (cause, &inner) {
         (Cause::Inside(_), None) => format!("while the launching thread is in {name}"),
@@ -153,17 +154,17 @@ fn finding(case: &Case<'_>, cause: Cause, blame: Blame) -> Finding {
         (Cause::Queued(_), _) => format!("after {name} has been launched, before it starts"),
         (Cause::BeforeWork(_), _) => format!("before {name}; the file does not say what the host was doing"),
     };
-    let has_no_copies = || case.execution.work(case.worker, Kind::Memcpy).next().is_none();
+    let has_no_copies = || context.execution.work(context.gpu_process, Kind::Memcpy).next().is_none();
     let is_blind = blame.chief(&blame.activities) == Some(Activity::Copying) && has_no_copies();
     let caveat = if is_blind { " The file records no copies, so the GPU may be copying then." } else { "" };
     let subject = match cause {
-        Cause::Inside(group) => case.execution.threads.group_label(trace, group),
+        Cause::Inside(group) => context.execution.threads.group_label(trace, group),
         _ => &trace[cause.name()],
     };
     Finding {
         rule: Rule::GpuIdle,
         subject: subject.to_owned(),
-        title: format!("GPU idle {}", cause.phrase(case)),
+        title: format!("GPU idle {}", cause.phrase(context)),
         message: format!(
             "The GPU has nothing to do for {}, in {}, {circumstance}.{caveat}",
             units::time(blame.time),
@@ -217,8 +218,8 @@ fn advice(cause: Cause, blame: &Blame, name: &str, inner: Option<&str>) -> Strin
 }
 
 /// One finding for many small causes, of which `blames` has the largest first.
-fn scattered(case: &Case<'_>, blames: Vec<(Cause, Blame)>, total: Nanos) -> Finding {
-    let example = |(cause, blame): &(Cause, Blame)| format!("{} {}", units::time(blame.time), cause.phrase(case));
+fn scattered(context: &RuleContext<'_>, blames: Vec<(Cause, Blame)>, total: Nanos) -> Finding {
+    let example = |(cause, blame): &(Cause, Blame)| format!("{} {}", units::time(blame.time), cause.phrase(context));
     let examples: Vec<String> = blames.iter().take(3).map(example).collect();
     let is_unrecorded = blames.iter().all(|(cause, _)| matches!(cause, Cause::BeforeWork(_)));
     let message = format!(
@@ -229,7 +230,7 @@ fn scattered(case: &Case<'_>, blames: Vec<(Cause, Blame)>, total: Nanos) -> Find
     );
     let advice = if is_unrecorded {
         "Record again with API calls traced, to see what the host does in these gaps."
-    } else if case.execution.dialect == Dialect::PyTorch {
+    } else if context.execution.dialect == Dialect::PyTorch {
         "No one stall is to blame: the host is slow throughout. Try torch.compile, CUDA graphs or larger batches."
     } else {
         "No one stall is to blame. Let the host run ahead by waiting less often, and give the GPU more work a launch."

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::case::{Case, Tally};
+use super::context::{RuleContext, Tally};
 use super::{Evidence, Finding, Rule};
-use crate::analysis::counter_join::{CounterJoin, Joined};
-use crate::analysis::coverage::Coverage;
-use crate::analysis::execution::{Execution, Worker};
-use crate::analysis::measured::Spread;
-use crate::model::{DeviceId, EventId, Kind, NameId, Nanos, Quantity, Span, SubjectId, Trace, units};
+use crate::analysis::execution::{Execution, GpuProcess};
+use crate::analysis::kernels::counter_join::{CounterJoin, Joined};
+use crate::analysis::kernels::measured::Spread;
+use crate::analysis::time::coverage::Coverage;
+use crate::base::{Nanos, Span, units};
+use crate::model::{DeviceId, EventId, Kind, NameId, Quantity, SubjectId, Trace};
 
 /// What even an empty kernel takes on the GPU.
 pub const EMPTY_KERNEL: Nanos = Nanos(2_000);
@@ -35,10 +36,10 @@ pub struct Fault {
 }
 
 impl Shape {
-    pub fn all(execution: &Execution<'_>, worker: &Worker, join: &CounterJoin) -> Vec<Self> {
-        let (trace, crowded) = (execution.trace, crowded(execution, worker));
+    pub fn all(execution: &Execution<'_>, gpu_process: &GpuProcess, join: &CounterJoin) -> Vec<Self> {
+        let (trace, crowded) = (execution.trace, crowded(execution, gpu_process));
         let (mut shapes, mut positions) = (Vec::<Self>::new(), HashMap::default());
-        for (id, kernel) in execution.work(worker, Kind::Kernel) {
+        for (id, kernel) in execution.work(gpu_process, Kind::Kernel) {
             let (name, device, span) = (kernel.name, trace.device_of(kernel), execution.span(id));
             let position = *positions.entry((name, kernel.detail, device)).or_insert_with(|| {
                 let (launches, time, alone, subjects) = Default::default();
@@ -70,9 +71,9 @@ impl Shape {
 }
 
 /// For each GPU, the times at which it ran two kernels or more.
-fn crowded(execution: &Execution<'_>, worker: &Worker) -> BTreeMap<Option<DeviceId>, Coverage> {
+fn crowded(execution: &Execution<'_>, gpu_process: &GpuProcess) -> BTreeMap<Option<DeviceId>, Coverage> {
     let mut devices = BTreeMap::<Option<DeviceId>, (Nanos, Vec<Span>)>::new();
-    for (_, kernel) in execution.work(worker, Kind::Kernel) {
+    for (_, kernel) in execution.work(gpu_process, Kind::Kernel) {
         let (reach, shared) = devices.entry(execution.trace.device_of(kernel)).or_default();
         shared.extend((kernel.start < *reach).then(|| Span::new(kernel.start, kernel.end().min(*reach))));
         *reach = kernel.end().max(*reach);
@@ -82,23 +83,28 @@ fn crowded(execution: &Execution<'_>, worker: &Worker) -> BTreeMap<Option<Device
 }
 
 /// One finding for each kernel that `judge` faults in any shape. The worst shape gives the words.
-pub fn findings(case: &Case<'_>, rule: Rule, heading: &str, judge: impl Fn(&Shape) -> Option<Fault>) -> Vec<Finding> {
-    let trace = case.trace;
+pub fn findings(
+    context: &RuleContext<'_>,
+    rule: Rule,
+    heading: &str,
+    judge: impl Fn(&Shape) -> Option<Fault>,
+) -> Vec<Finding> {
+    let trace = context.trace;
     let mut kernels = BTreeMap::<NameId, Vec<(&Shape, Fault)>>::new();
-    for (shape, fault) in case.shapes.iter().filter_map(|shape| Some((shape, judge(shape)?))) {
+    for (shape, fault) in context.shapes.iter().filter_map(|shape| Some((shape, judge(shape)?))) {
         kernels.entry(shape.name).or_default().push((shape, fault));
     }
     let finding = |(name, faults): (NameId, Vec<(&Shape, Fault)>)| {
         // GPUs work side by side, so their savings do not add up.
         let by_device: Tally<_> = faults.iter().map(|(shape, fault)| (shape.device, fault.saving)).collect();
         let saving = by_device.largest()?.1;
-        let (_, worst) = faults.iter().max_by_key(|(_, fault)| fault.saving).filter(|_| saving >= case.floor)?;
+        let (_, worst) = faults.iter().max_by_key(|(_, fault)| fault.saving).filter(|_| saving >= context.floor)?;
         let mut evidence = Evidence::default();
         for &id in faults.iter().flat_map(|(shape, _)| &shape.launches) {
             evidence.weigh(trace[id].duration, trace[id].span());
             evidence.events.push(id);
         }
-        let (short, time) = (case.label(name), units::time(faults.iter().map(|(shape, _)| shape.time).sum()));
+        let (short, time) = (context.label(name), units::time(faults.iter().map(|(shape, _)| shape.time).sum()));
         let launches = match evidence.events.len() {
             1 => "Its one launch takes".to_owned(),
             count => format!("{} launches take", units::count(count as u64)),

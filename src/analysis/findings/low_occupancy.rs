@@ -1,12 +1,13 @@
 //! `low-occupancy`: kernels that leave most of the GPU empty, by their grid or by what each block takes.
 
-use super::case::{Case, part_of};
+use super::context::{RuleContext, part_of};
 use super::kernels::{self, Fault, Shape, is_library};
 use super::{Finding, Rule};
-use crate::analysis::limiter::BUSY_PERCENT;
-use crate::analysis::occupancy::{Occupancy, Resource};
+use crate::analysis::kernels::limiter::BUSY_PERCENT;
+use crate::analysis::kernels::occupancy::{Occupancy, Resource};
 use crate::analysis::ranks::is_communication;
-use crate::model::{Launch, Nanos, Quantity, units};
+use crate::base::{Nanos, units};
+use crate::model::{Launch, Quantity};
 
 /// Under this occupancy, in percent, a kernel is judged starved.
 const LOW_PERCENT: f64 = 25.0;
@@ -15,12 +16,12 @@ const AMPLE_PERCENT: f64 = 50.0;
 /// No launch gets shorter than this, however well it is spread.
 const SHORTEST_LAUNCH: Nanos = Nanos(10_000);
 
-pub fn check(case: &Case<'_>) -> Vec<Finding> {
-    kernels::findings(case, Rule::LowOccupancy, "Low occupancy", |shape| judge(case, shape))
+pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
+    kernels::findings(context, Rule::LowOccupancy, "Low occupancy", |shape| judge(context, shape))
 }
 
-fn judge(case: &Case<'_>, shape: &Shape) -> Option<Fault> {
-    let (trace, first) = (case.trace, &case.trace[*shape.launches.first()?]);
+fn judge(context: &RuleContext<'_>, shape: &Shape) -> Option<Fault> {
+    let (trace, first) = (context.trace, &context.trace[*shape.launches.first()?]);
     let at_stake = shape.alone - Nanos(SHORTEST_LAUNCH.0.saturating_mul(shape.launches.len() as i64));
     let shares = [Quantity::ComputeShare, Quantity::MemoryShare].map(|share| shape.quantity(trace, share));
     let is_near_peak = shares.into_iter().flatten().any(|share| share >= BUSY_PERCENT);

@@ -3,8 +3,8 @@
 mod alloc_in_loop;
 mod bank_conflicts;
 mod blocking_sync;
-mod case;
-mod changes;
+pub mod changes;
+mod context;
 mod divergence;
 mod exposed_communication;
 mod failed_call;
@@ -25,22 +25,22 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use case::{Case, Tally, clipped};
+use super::execution::breakdown::TimeBreakdown;
+use super::execution::critical_path::CriticalPath;
+use super::execution::{Execution, GpuProcess};
+use super::kernels::counter_join::CounterJoin;
+use crate::base::{Cancelled, Nanos, Progress, Span, units};
+use crate::model::{Kind, Timing, Trace};
 pub use changes::{Change, Status, changes};
+use context::{RuleContext, Tally, clipped};
 pub use finding::{Evidence, Finding, Rule};
-
-use super::counter_join::CounterJoin;
-use super::critical_path::CriticalPath;
-use super::execution::{Execution, Worker};
-use super::overview::Overview;
-use crate::model::{Cancelled, Kind, Nanos, Progress, Span, Timing, Trace, units};
 
 /// What could win less than this share of the active time is left out.
 const SMALLEST_SHARE: f64 = 0.01;
 /// No rule gives more findings than this, but for failed calls.
-const MOST_PER_RULE: usize = 3;
+const MAX_PER_RULE: usize = 3;
 
-type Check = fn(&Case<'_>) -> Vec<Finding>;
+type Check = fn(&RuleContext<'_>) -> Vec<Finding>;
 
 /// These need only durations.
 const KERNEL_RULES: [Check; 4] = [low_occupancy::check, uncoalesced::check, bank_conflicts::check, divergence::check];
@@ -64,27 +64,27 @@ pub struct Diagnosis {
     pub reference: Nanos,
     /// One or two sentences on the whole, which also say what could not be checked.
     pub verdict: String,
-    pub overviews: Vec<Overview>,
+    pub breakdowns: Vec<TimeBreakdown>,
     pub critical_path: CriticalPath,
 }
 
 impl Diagnosis {
-    pub fn of(trace: &Trace, window: Span, progress: &Progress) -> Result<Self, Cancelled> {
-        let (execution, join) = rayon::join(|| Execution::of(trace, window), || CounterJoin::of(trace));
+    pub fn of(trace: &Trace, range: Span, progress: &Progress) -> Result<Self, Cancelled> {
+        let (execution, join) = rayon::join(|| Execution::of(trace, range), || CounterJoin::of(trace));
         progress.check()?;
         let reference = match execution.active().filter(|_| execution.has_real_times()) {
             Some(_) => execution.active_time(),
-            None => execution.workers.iter().map(|worker| worker.busy.total()).sum(),
+            None => execution.gpu_processes.iter().map(|gpu_process| gpu_process.busy.total()).sum(),
         };
         // Built here, so that no rule's thread stands waiting for another to build it.
         trace.caused();
-        let (findings, (overviews, critical_path)) = rayon::join(
+        let (findings, (breakdowns, critical_path)) = rayon::join(
             || find(&execution, &join, reference, progress),
-            || rayon::join(|| Overview::of(&execution), || CriticalPath::of(&execution)),
+            || rayon::join(|| TimeBreakdown::of(&execution), || CriticalPath::of(&execution)),
         );
         let findings = findings?;
         let verdict = verdict(&execution, &findings, reference);
-        Ok(Self { findings, reference, verdict, overviews, critical_path })
+        Ok(Self { findings, reference, verdict, breakdowns, critical_path })
     }
 
     /// Of the whole run, with no way to cancel.
@@ -106,17 +106,16 @@ fn find(
     progress: &Progress,
 ) -> Result<Vec<Finding>, Cancelled> {
     let floor = Nanos((reference.as_f64() * SMALLEST_SHARE).ceil() as i64).max(Nanos(1));
-    let of_worker = |worker| {
+    let of_process = |gpu_process| {
         progress.check()?;
-        Ok((worker, check_worker(&Case::new(execution, worker, join, floor))))
+        Ok((gpu_process, check_process(&RuleContext::new(execution, gpu_process, join, floor))))
     };
-    let by_worker = execution.workers.par_iter().map(of_worker).collect::<Result<Vec<_>, _>>()?;
-    let mut findings = merge_repeats(execution, by_worker);
+    let by_process = execution.gpu_processes.par_iter().map(of_process).collect::<Result<Vec<_>, _>>()?;
+    let mut findings = merge_repeats(execution, by_process);
     findings.extend(straggler::check(execution).filter(|finding| finding.saving >= floor));
     findings.sort_by(|a, b| (Reverse(a.saving), a.identity()).cmp(&(Reverse(b.saving), b.identity())));
     let mut counts = BTreeMap::<Rule, usize>::new();
-    findings
-        .retain(|finding| *counts.entry(finding.rule).and_modify(|count| *count += 1).or_insert(1) <= MOST_PER_RULE);
+    findings.retain(|finding| *counts.entry(finding.rule).and_modify(|count| *count += 1).or_insert(1) <= MAX_PER_RULE);
     findings.extend(failed_call::check(execution));
     for finding in &mut findings {
         finding.saving = finding.saving.min(reference);
@@ -125,31 +124,31 @@ fn find(
     Ok(findings)
 }
 
-fn check_worker(case: &Case<'_>) -> Vec<Finding> {
-    let has_real_times = case.execution.has_real_times();
+fn check_process(context: &RuleContext<'_>) -> Vec<Finding> {
+    let has_real_times = context.execution.has_real_times();
     let rules: Vec<&Check> = KERNEL_RULES.iter().chain(TIMELINE_RULES.iter().filter(|_| has_real_times)).collect();
-    let mut findings: Vec<Finding> = rules.par_iter().flat_map_iter(|check| check(case)).collect();
-    findings.retain(|finding| finding.saving >= case.floor);
+    let mut findings: Vec<Finding> = rules.par_iter().flat_map_iter(|check| check(context)).collect();
+    findings.retain(|finding| finding.saving >= context.floor);
     if has_real_times {
-        findings.extend(gpu_idle::check(case, &findings));
+        findings.extend(gpu_idle::check(context, &findings));
     }
     findings
 }
 
 /// Processes run side by side, so a problem that several have keeps the numbers of the one that it costs most.
-fn merge_repeats(execution: &Execution<'_>, by_worker: Vec<(&Worker, Vec<Finding>)>) -> Vec<Finding> {
-    let mut repeats = BTreeMap::<(Rule, String), Vec<(&Worker, Finding)>>::new();
-    for (worker, findings) in by_worker {
+fn merge_repeats(execution: &Execution<'_>, by_process: Vec<(&GpuProcess, Vec<Finding>)>) -> Vec<Finding> {
+    let mut repeats = BTreeMap::<(Rule, String), Vec<(&GpuProcess, Finding)>>::new();
+    for (gpu_process, findings) in by_process {
         for finding in findings {
-            repeats.entry((finding.rule, finding.identity().1.to_owned())).or_default().push((worker, finding));
+            repeats.entry((finding.rule, finding.identity().1.to_owned())).or_default().push((gpu_process, finding));
         }
     }
-    let merge = |repeats: Vec<(&Worker, Finding)>| {
+    let merge = |repeats: Vec<(&GpuProcess, Finding)>| {
         let mut repeats = add_up_cycles(repeats);
-        repeats.sort_by_key(|(worker, finding)| (finding.saving, Reverse(worker.process)));
-        let (worker, mut worst) = repeats.pop()?;
+        repeats.sort_by_key(|(gpu_process, finding)| (finding.saving, Reverse(gpu_process.process)));
+        let (gpu_process, mut worst) = repeats.pop()?;
         if execution.rank_count() > 1 {
-            worst.message = format!("{}: {}", execution.trace.rank_label(worker.process), worst.message);
+            worst.message = format!("{}: {}", execution.trace.rank_label(gpu_process.process), worst.message);
         }
         match repeats.len() {
             0 => {}
@@ -163,15 +162,15 @@ fn merge_repeats(execution: &Execution<'_>, by_worker: Vec<(&Worker, Vec<Finding
 }
 
 /// The profiling cycles of a rank follow one another, so what a problem costs in each adds up.
-fn add_up_cycles(repeats: Vec<(&Worker, Finding)>) -> Vec<(&Worker, Finding)> {
-    let mut by_rank = BTreeMap::<usize, Vec<(&Worker, Finding)>>::new();
-    for (worker, finding) in repeats {
-        by_rank.entry(worker.rank_index).or_default().push((worker, finding));
+fn add_up_cycles(repeats: Vec<(&GpuProcess, Finding)>) -> Vec<(&GpuProcess, Finding)> {
+    let mut by_rank = BTreeMap::<usize, Vec<(&GpuProcess, Finding)>>::new();
+    for (gpu_process, finding) in repeats {
+        by_rank.entry(gpu_process.rank_index).or_default().push((gpu_process, finding));
     }
     let mut sums = Vec::new();
     for mut cycles in by_rank.into_values() {
-        cycles.sort_by_key(|(worker, finding)| (finding.saving, Reverse(worker.process)));
-        let Some((worker, mut worst)) = cycles.pop() else { continue };
+        cycles.sort_by_key(|(gpu_process, finding)| (finding.saving, Reverse(gpu_process.process)));
+        let Some((gpu_process, mut worst)) = cycles.pop() else { continue };
         if !cycles.is_empty() {
             worst.message +=
                 &format!(" These are the figures of one of {} profiling cycles that have it.", cycles.len() + 1);
@@ -180,16 +179,16 @@ fn add_up_cycles(repeats: Vec<(&Worker, Finding)>) -> Vec<(&Worker, Finding)> {
             worst.saving += other.saving;
             worst.evidence.join(other.evidence);
         }
-        sums.push((worker, worst));
+        sums.push((gpu_process, worst));
     }
     sums
 }
 
 fn verdict(execution: &Execution<'_>, findings: &[Finding], reference: Nanos) -> String {
     let trace = execution.trace;
-    if execution.workers.is_empty() {
+    if execution.gpu_processes.is_empty() {
         let has_only_totals = trace.totals.iter().any(|total| total.kind.is_gpu_work());
-        return match (has_only_totals || !trace.counters.is_empty(), execution.window == Span::ALL) {
+        return match (has_only_totals || !trace.counters.is_empty(), execution.range == Span::ALL) {
             (true, true) => "The file does not time single GPU launches, so there is nothing to check.",
             (false, true) => "The file holds no GPU work, so there is nothing to check.",
             (_, false) => "There is no GPU work in this time range.",
@@ -214,7 +213,7 @@ fn verdict(execution: &Execution<'_>, findings: &[Finding], reference: Nanos) ->
 
 /// Where a run without findings or counters could still gain.
 fn next_step(execution: &Execution<'_>) -> Option<String> {
-    let kernels = execution.workers.iter().flat_map(|worker| execution.work(worker, Kind::Kernel));
+    let kernels = execution.gpu_processes.iter().flat_map(|gpu_process| execution.work(gpu_process, Kind::Kernel));
     let times: Tally<_> = kernels.map(|(id, kernel)| (kernel.name, execution.span(id).duration())).collect();
     let (name, time) = times.largest().filter(|_| execution.trace.counters.is_empty())?;
     let (name, share) = (clipped(execution.trace.short_name(name)), units::percent(time.share_of(times.total())));

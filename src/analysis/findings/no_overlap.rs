@@ -1,25 +1,25 @@
 //! `no-overlap`: copies between kernels that could run behind them.
 
-use super::case::{Case, HostCopy, SMALL_COPY_BYTES, copies_text};
+use super::context::{HostCopy, RuleContext, SMALL_COPY_BYTES, copies_text};
 use super::{Finding, Rule};
 use crate::analysis::execution::Dialect;
-use crate::model::{Nanos, units};
+use crate::base::{Nanos, units};
 
 const FEWEST_COPIES: usize = 2;
 /// With this share of the copies' time behind kernels, the program already overlaps what it can.
 const ENOUGH_HIDDEN: f64 = 0.5;
 
-pub fn check(case: &Case<'_>) -> Vec<Finding> {
-    let kernels = case.worker.computing.spans();
+pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
+    let kernels = context.gpu_process.computing.spans();
     let Some((first, last)) = kernels.first().zip(kernels.last()) else { return Vec::new() };
     // The first upload and the last download have no kernel to hide behind.
     let could_hide = |copy: &HostCopy<'_>| {
         let is_large = copy.transfer.bytes.is_none_or(|bytes| bytes >= SMALL_COPY_BYTES);
         is_large && copy.event.end() > first.start && copy.event.start < last.end
     };
-    let copies: Vec<HostCopy<'_>> = case.host_copies().filter(could_hide).collect();
-    let hidden: Nanos = copies.iter().map(|copy| case.worker.computing.within(copy.event.span())).sum();
-    let cost = case.cost_of(&copies);
+    let copies: Vec<HostCopy<'_>> = context.host_copies().filter(could_hide).collect();
+    let hidden: Nanos = copies.iter().map(|copy| context.gpu_process.computing.within(copy.event.span())).sum();
+    let cost = context.cost_of(&copies);
     let hidden_share = hidden.share_of(cost.duration);
     if copies.len() < FEWEST_COPIES || hidden_share >= ENOUGH_HIDDEN {
         return Vec::new();
@@ -29,7 +29,7 @@ pub fn check(case: &Case<'_>) -> Vec<Finding> {
     } else {
         ("Copies seldom overlap kernels", format!("only {}", units::percent(hidden_share)))
     };
-    let advice = match case.execution.dialect {
+    let advice = match context.execution.dialect {
         Dialect::Cuda => "Copy with cudaMemcpyAsync from pinned memory on a second stream",
         Dialect::Hip => "Copy with hipMemcpyAsync from pinned memory on a second stream",
         Dialect::OpenCl => "Enqueue the copies without blocking on a second command queue",
@@ -37,16 +37,16 @@ pub fn check(case: &Case<'_>) -> Vec<Finding> {
     };
     vec![Finding {
         rule: Rule::NoOverlap,
-        subject: case.chief_copy(&copies),
+        subject: context.chief_copy(&copies),
         title: title.to_owned(),
         message: format!(
             "{} between kernels take {}, and {overlap} of that is hidden behind the {} of kernels.",
             copies_text(copies.len()),
             units::time(cost.duration),
-            units::time(case.worker.computing.total())
+            units::time(context.gpu_process.computing.total())
         ),
         advice: format!("{advice}, so that the next step's data moves while this step computes."),
-        saving: cost.exposed.min(case.worker.computing.total() - hidden),
+        saving: cost.exposed.min(context.gpu_process.computing.total() - hidden),
         evidence: cost.evidence,
     }]
 }

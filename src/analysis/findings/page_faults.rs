@@ -1,24 +1,25 @@
 //! `page-faults`: managed memory that moves on demand, while kernels or the host wait for it.
 
-use super::case::{Case, Tally};
+use super::context::{RuleContext, Tally};
 use super::{Evidence, Finding, Rule};
-use crate::analysis::coverage::Coverage;
 use crate::analysis::execution::Dialect;
-use crate::model::{Event, EventId, Kind, Memory, Nanos, Trace, units};
+use crate::analysis::time::coverage::Coverage;
+use crate::base::{Nanos, units};
+use crate::model::{Event, EventId, Kind, Memory, Trace};
 
-pub fn check(case: &Case<'_>) -> Vec<Finding> {
-    let trace = case.trace;
-    let candidates = case.worker.paging.iter().chain(&case.worker.work).copied();
+pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
+    let trace = context.trace;
+    let candidates = context.gpu_process.paging.iter().chain(&context.gpu_process.work).copied();
     let mut events: Vec<EventId> = candidates.filter(|&id| is_on_demand(trace, &trace[id])).collect();
     events.sort();
-    let stalls = Coverage::new(events.iter().map(|&id| case.execution.span(id)));
+    let stalls = Coverage::new(events.iter().map(|&id| context.execution.span(id)));
     if stalls.total() == Nanos::ZERO {
         return Vec::new();
     }
     let mut evidence = Evidence::default();
     stalls.spans().iter().for_each(|&span| evidence.weigh(span.duration(), span));
     let mut stalled = Tally::default();
-    for (_, kernel) in case.execution.work(case.worker, Kind::Kernel) {
+    for (_, kernel) in context.execution.work(context.gpu_process, Kind::Kernel) {
         let time = stalls.within(kernel.span());
         if time > Nanos::ZERO {
             stalled.add(kernel.name, time);
@@ -27,8 +28,8 @@ pub fn check(case: &Case<'_>) -> Vec<Finding> {
     }
     let kernel = stalled.largest().map(|largest| largest.0);
     let mut message = format!("{} take {}.", inventory(trace, &events), units::time(stalls.total()));
-    message.extend(kernel.map(|kernel| format!(" They hold up {} most.", case.label(kernel))));
-    let prefix = if case.execution.dialect == Dialect::Hip { "hip" } else { "cuda" };
+    message.extend(kernel.map(|kernel| format!(" They hold up {} most.", context.label(kernel))));
+    let prefix = if context.execution.dialect == Dialect::Hip { "hip" } else { "cuda" };
     evidence.events = events;
     vec![Finding {
         rule: Rule::PageFaults,

@@ -1,21 +1,21 @@
 //! `small-copies`: many copies so small that their fixed cost is nearly all of their time.
 
-use super::case::{Case, HostCopy, SMALL_COPY_BYTES, copies_text, part_of};
+use super::context::{HostCopy, RuleContext, SMALL_COPY_BYTES, copies_text, part_of};
 use super::{Finding, Rule};
 use crate::analysis::execution::Dialect;
-use crate::model::units;
+use crate::base::units;
 
 const FEWEST_COPIES: usize = 16;
 
-pub fn check(case: &Case<'_>) -> Vec<Finding> {
+pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
     let is_small = |copy: &HostCopy<'_>| copy.transfer.bytes.is_some_and(|bytes| bytes < SMALL_COPY_BYTES);
-    let copies: Vec<HostCopy<'_>> = case.host_copies().filter(is_small).collect();
+    let copies: Vec<HostCopy<'_>> = context.host_copies().filter(is_small).collect();
     if copies.len() < FEWEST_COPIES {
         return Vec::new();
     }
-    let (cost, count) = (case.cost_of(&copies), copies.len() as f64);
+    let (cost, count) = (context.cost_of(&copies), copies.len() as f64);
     let lost = cost.exposed + cost.idle_in_calls;
-    let advice = match case.execution.dialect {
+    let advice = match context.execution.dialect {
         Dialect::PyTorch => {
             "Keep scalars and small tensors on the GPU: create them with device=, and read them back together, not \
              with item() one at a time."
@@ -24,13 +24,13 @@ pub fn check(case: &Case<'_>) -> Vec<Finding> {
     };
     vec![Finding {
         rule: Rule::SmallCopies,
-        subject: case.chief_copy(&copies),
+        subject: context.chief_copy(&copies),
         title: "Many small copies".to_owned(),
         message: format!(
             "{} of {} on average{} keep kernels from running for {}, their calls included.",
             copies_text(copies.len()),
             units::bytes((cost.bytes as f64 / count).round()),
-            closed(case.whereabouts_of_copies(&copies)),
+            closed(context.whereabouts_of_copies(&copies)),
             units::time(lost)
         ),
         advice: advice.to_owned(),

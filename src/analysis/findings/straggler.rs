@@ -1,11 +1,13 @@
 //! `straggler`: the rank for which the others wait, and what it does meanwhile.
 
-use super::case::{Tally, clipped};
+use super::context::{Tally, clipped};
 use super::{Evidence, Finding, Rule};
-use crate::analysis::coverage::Coverage;
-use crate::analysis::execution::{Activity, Execution, Meeting, Worker};
+use crate::analysis::execution::{Activity, Execution, GpuProcess};
+use crate::analysis::ranks::collectives::Collective;
 use crate::analysis::ranks::is_communication;
-use crate::model::{EventId, Kind, NameId, Nanos, Span, units};
+use crate::analysis::time::coverage::Coverage;
+use crate::base::{Nanos, Span, units};
+use crate::model::{EventId, Kind, NameId};
 
 /// One rank must be to blame for this share of all waiting. Below it, ranks take turns.
 const DOMINANT_SHARE: f64 = 2.0 / 3.0;
@@ -13,25 +15,26 @@ const DOMINANT_SHARE: f64 = 2.0 / 3.0;
 const EXPLAINING_SHARE: f64 = 0.25;
 
 pub fn check(execution: &Execution<'_>) -> Option<Finding> {
-    let meetings = execution.meetings();
-    let totals: Tally<usize> = meetings.iter().map(|meeting| (meeting.late, meeting.delay.duration())).collect();
+    let collectives = execution.collectives();
+    let totals: Tally<usize> =
+        collectives.iter().map(|collective| (collective.late, collective.delay.duration())).collect();
     let (late, _) = totals.largest().filter(|(_, time)| time.share_of(totals.total()) >= DOMINANT_SHARE)?;
-    let mut own: Vec<&Meeting> = meetings.iter().filter(|meeting| meeting.late == late).collect();
-    own.sort_by_key(|meeting| meeting.delay);
-    let saving = Coverage::new(own.iter().map(|meeting| meeting.delay)).total();
+    let mut own: Vec<&Collective> = collectives.iter().filter(|collective| collective.late == late).collect();
+    own.sort_by_key(|collective| collective.delay);
+    let saving = Coverage::new(own.iter().map(|collective| collective.delay)).total();
 
     let mut evidence = Evidence::default();
-    for meeting in &own {
-        evidence.weigh(meeting.delay.duration(), meeting.delay);
-        evidence.spans.push(meeting.delay);
-        evidence.events.extend(&meeting.events);
+    for collective in &own {
+        evidence.weigh(collective.delay.duration(), collective.delay);
+        evidence.spans.push(collective.delay);
+        evidence.events.extend(&collective.events);
     }
     let who = execution.trace.rank_label(execution.cycles(late).next()?.process);
     let others = if execution.rank_count() == 2 { "the other rank" } else { "the other ranks" };
     let mut message = format!(
         "{who} is the last to arrive at {} of {} points where ranks meet, and keeps {others} waiting for {}.",
         units::count(own.len() as u64),
-        units::count(meetings.len() as u64),
+        units::count(collectives.len() as u64),
         units::time(saving)
     );
     let excess = Excess::largest(execution, late).filter(|it| it.time.share_of(saving) >= EXPLAINING_SHARE);
@@ -60,17 +63,17 @@ impl Excess {
     fn largest(execution: &Execution<'_>, late: usize) -> Option<Self> {
         let others = execution.rank_count() as i64 - 1;
         let mut excess = Tally::default();
-        for worker in &execution.workers {
+        for gpu_process in &execution.gpu_processes {
             let mut times = Tally::default();
-            for_each_idle_subject(execution, worker, |subject, span| {
+            for_each_idle_subject(execution, gpu_process, |subject, span| {
                 times.add(Some(execution.threads.group(&execution.trace[subject])), span.duration());
             });
-            let kernels = execution.work(worker, Kind::Kernel);
+            let kernels = execution.work(gpu_process, Kind::Kernel);
             let by_name: Tally<NameId> = kernels.map(|(_, kernel)| (kernel.name, kernel.duration)).collect();
             let computing = by_name.iter().filter(|(name, _)| !is_communication(&execution.trace[*name]));
             times.add(None, computing.map(|(_, time)| time).sum());
             for (subject, time) in times.iter() {
-                excess.add(subject, if worker.rank_index == late { time } else { Nanos(-time.0 / others) });
+                excess.add(subject, if gpu_process.rank_index == late { time } else { Nanos(-time.0 / others) });
             }
         }
         excess.largest().map(|(subject, time)| Self { subject, time })
@@ -85,8 +88,8 @@ impl Excess {
         };
         let name = clipped(execution.threads.group_label(execution.trace, group));
         *message += &format!(" Its GPU idles {time} longer than theirs in {name}.");
-        for worker in execution.cycles(late) {
-            for_each_idle_subject(execution, worker, |subject, _| {
+        for gpu_process in execution.cycles(late) {
+            for_each_idle_subject(execution, gpu_process, |subject, _| {
                 let is_new = evidence.events.last() != Some(&subject);
                 if is_new && execution.threads.group(&execution.trace[subject]) == group {
                     evidence.events.push(subject);
@@ -97,8 +100,8 @@ impl Excess {
     }
 }
 
-fn for_each_idle_subject(execution: &Execution<'_>, worker: &Worker, mut visit: impl FnMut(EventId, Span)) {
-    execution.for_each_idle_piece(worker, |piece| {
+fn for_each_idle_subject(execution: &Execution<'_>, gpu_process: &GpuProcess, mut visit: impl FnMut(EventId, Span)) {
+    execution.for_each_idle_piece(gpu_process, |piece| {
         let subject = piece.inner.and_then(|inner| execution.threads.subject(inner));
         if let Some(subject) = subject.filter(|_| !matches!(piece.activity, Activity::StartUp | Activity::Profiler)) {
             visit(subject, piece.span);

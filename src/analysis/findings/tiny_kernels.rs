@@ -1,27 +1,28 @@
 //! `tiny-kernels`: kernels so short that launching them costs more than running them.
 
-use super::case::{Case, Tally};
+use super::context::{RuleContext, Tally};
 use super::kernels::EMPTY_KERNEL;
 use super::{Evidence, Finding, Rule};
 use crate::analysis::execution::Dialect;
-use crate::model::{Event, EventId, Kind, Nanos, Span, units};
+use crate::base::{Nanos, Span, units};
+use crate::model::{Event, EventId, Kind};
 
 const TINY: Nanos = Nanos(10_000);
 const FEWEST_KERNELS: usize = 20;
 /// A longer gap has another cause than the cost of one launch.
 const LONGEST_LAUNCH: Nanos = Nanos(100_000);
 
-pub fn check(case: &Case<'_>) -> Vec<Finding> {
-    let trace = case.trace;
+pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
+    let trace = context.trace;
     let is_tiny = |event: &Event| event.kind == Kind::Kernel && event.duration < TINY;
     let (mut evidence, mut savings) = (Evidence::default(), Tally::default());
     let mut gaps = Nanos::ZERO;
     // For each stream, its latest work if that was tiny.
     let mut latest_tiny: Vec<Option<EventId>> = vec![None; trace.places.len()];
-    let mut reach = case.worker.active.start;
+    let mut reach = context.gpu_process.active.start;
     // The unbroken run of such kernels so far, and what it costs.
     let mut storm: Option<(Span, Nanos)> = None;
-    for &id in &case.worker.work {
+    for &id in &context.gpu_process.work {
         let (work, idle_since) = (&trace[id], reach);
         reach = reach.max(work.end());
         let previous = std::mem::replace(&mut latest_tiny[work.place.index()], is_tiny(work).then_some(id));
@@ -47,7 +48,7 @@ pub fn check(case: &Case<'_>) -> Vec<Finding> {
     let (count, running) = (evidence.events.len(), evidence.events.iter().map(|&id| trace[id].duration).sum());
     let Some((name, saving)) = savings.largest().filter(|_| count >= FEWEST_KERNELS) else { return Vec::new() };
     let chiefly = if saving + saving > savings.total() { "mostly" } else { "such as" };
-    let advice = match case.execution.dialect {
+    let advice = match context.execution.dialect {
         Dialect::Cuda => "Fuse them into one kernel with a larger grid, or capture the sequence in a CUDA graph.",
         Dialect::Hip => "Fuse them into one kernel with a larger grid, or capture the sequence in a HIP graph.",
         Dialect::OpenCl => "Fuse them into one kernel with a larger range.",
@@ -62,7 +63,7 @@ pub fn check(case: &Case<'_>) -> Vec<Finding> {
         message: format!(
             "{} launches of under 10 µs, {chiefly} {}, run for {} and leave {} of gaps between them.",
             units::count(count as u64),
-            case.label(name),
+            context.label(name),
             units::time(running),
             units::time(gaps)
         ),

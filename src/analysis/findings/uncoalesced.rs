@@ -1,16 +1,16 @@
 //! `uncoalesced`: kernels that use little of the memory that they make the GPU move.
 
-use super::case::{Case, part_of};
+use super::context::{RuleContext, part_of};
 use super::kernels::{self, Fault, Shape, advice_for};
 use super::{Finding, Rule};
-use crate::analysis::limiter::BUSY_PERCENT;
+use crate::analysis::kernels::limiter::BUSY_PERCENT;
 use crate::model::{Level, Quantity, Trace};
 
 /// Under this efficiency, in percent, accesses count as uncoalesced.
 const POOR_PERCENT: f64 = 50.0;
 
-pub fn check(case: &Case<'_>) -> Vec<Finding> {
-    kernels::findings(case, Rule::Uncoalesced, "Uncoalesced accesses", |shape| judge(case.trace, shape))
+pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
+    kernels::findings(context, Rule::Uncoalesced, "Uncoalesced accesses", |shape| judge(context.trace, shape))
 }
 
 fn judge(trace: &Trace, shape: &Shape) -> Option<Fault> {

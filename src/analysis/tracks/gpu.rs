@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
 use super::{Content, Group, Lane, Packed, Shelf, Track};
-use crate::analysis::projection::Projection;
-use crate::analysis::utilisation::{Usage, Utilisation};
-use crate::model::{DeviceId, EventId, Kind, NameId, Nanos, ProcessId, Trace, units};
+use crate::analysis::time::gpu_ranges::GpuRanges;
+use crate::analysis::time::utilisation::{Usage, Utilisation};
+use crate::base::{Nanos, units};
+use crate::model::{DeviceId, EventId, Kind, NameId, ProcessId, Trace};
 
 /// The busiest streams stand open; the others are folded away.
 const STREAMS_AT_FIRST: usize = 8;
@@ -16,7 +17,7 @@ pub fn groups(
     trace: &Trace,
     device: DeviceId,
     packed: Vec<Packed>,
-    projection: &Projection,
+    gpu_ranges: &GpuRanges,
     utilisation: &Utilisation,
 ) -> Vec<Group> {
     let key = format!("file {}/gpu {}", trace[device].source.0, trace[device].number);
@@ -61,7 +62,7 @@ pub fn groups(
     if usage.active.is_some() {
         tracks.push(Track::new(format!("{key}/utilisation"), "Utilisation".to_owned(), Content::Utilisation(device)));
     }
-    tracks.extend(ranges(trace, device, projection).map(|(process, lanes)| {
+    tracks.extend(ranges(trace, device, gpu_ranges).map(|(process, lanes)| {
         let key = format!("{key}/{}/ranges", trace[process].pid);
         Track::new(key, format!("Ranges on the GPU{}", owner(process)), Content::Lanes(lanes))
     }));
@@ -86,9 +87,9 @@ fn note(usage: &Usage) -> String {
     note
 }
 
-fn ranges(trace: &Trace, device: DeviceId, projection: &Projection) -> impl Iterator<Item = (ProcessId, Vec<Lane>)> {
+fn ranges(trace: &Trace, device: DeviceId, gpu_ranges: &GpuRanges) -> impl Iterator<Item = (ProcessId, Vec<Lane>)> {
     let mut by_process = BTreeMap::<ProcessId, Vec<_>>::new();
-    for entry in projection.all().iter().filter(|entry| entry.device == device) {
+    for entry in gpu_ranges.all().iter().filter(|entry| entry.device == device) {
         by_process.entry(trace[trace[entry.range].place].process).or_default().push((entry.span, entry.range));
     }
     by_process.into_iter().map(|(process, ranges)| (process, Lane::pack_moved(trace, ranges)))

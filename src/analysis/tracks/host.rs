@@ -4,18 +4,19 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::{Content, Group, Packed, Shelf, Track};
-use crate::model::{Kind, PlaceId, ProcessId, Site, Trace, units};
+use crate::base::units;
+use crate::model::{Kind, PlaceId, ProcessId, Site, Trace};
 
 /// A track shows this many lanes until it is expanded.
 pub const LANES_AT_FIRST: usize = 4;
 
 /// How many lanes of threads may still be open at first.
-pub struct Room {
+pub struct LaneBudget {
     per_process: usize,
     left: usize,
 }
 
-impl Room {
+impl LaneBudget {
     pub fn beside(gpus: usize, processes: usize) -> Self {
         let left = match gpus {
             0 => usize::MAX,
@@ -47,7 +48,7 @@ fn is_background(kind: Kind) -> bool {
     matches!(kind, Kind::Os | Kind::Overhead)
 }
 
-pub fn groups(trace: &Trace, process: ProcessId, packed: Vec<Packed>, room: &mut Room) -> Vec<Group> {
+pub fn groups(trace: &Trace, process: ProcessId, packed: Vec<Packed>, budget: &mut LaneBudget) -> Vec<Group> {
     let mut by_place = BTreeMap::<PlaceId, Vec<Packed>>::new();
     for packed in packed {
         if let Shelf::Host(place, _) = packed.shelf {
@@ -68,12 +69,12 @@ pub fn groups(trace: &Trace, process: ProcessId, packed: Vec<Packed>, room: &mut
     let thread_count = threads.iter().filter(|thread| matches!(trace[thread.place].site, Site::Thread(_))).count();
 
     let key = format!("file {}/process {}", trace[process].source.0, trace[process].pid);
-    let folded_at_first = room.left == 0;
+    let folded_at_first = budget.left == 0;
     let (mut shown, mut rest, mut lanes_shown) = (Vec::new(), Vec::new(), 0);
     for (rank, thread) in threads.into_iter().enumerate() {
         let foreground = thread.packed.iter().filter(|packed| !is_background(kind(packed)));
         let lanes: usize = foreground.map(|packed| packed.lanes.len().min(LANES_AT_FIRST)).sum();
-        let is_shown = rank == 0 || (lanes > 0 && lanes_shown + lanes <= room.per_process);
+        let is_shown = rank == 0 || (lanes > 0 && lanes_shown + lanes <= budget.per_process);
         let makes_many_calls = 4 * thread.events(|kind| kind == Kind::Api) > all_calls;
         // The outer frames of a framework say less than its operators.
         let has_operators = thread.events(|kind| kind == Kind::Operator) > 0;
@@ -97,7 +98,7 @@ pub fn groups(trace: &Trace, process: ProcessId, packed: Vec<Packed>, room: &mut
             list.push(Track { shelf: Some(packed.shelf), ..Track::new(key, label, Content::Lanes(packed.lanes)) });
         }
     }
-    room.left = room.left.saturating_sub(lanes_shown);
+    budget.left = budget.left.saturating_sub(lanes_shown);
     let note = if thread_count > 0 { units::counted(thread_count, "thread") } else { String::new() };
     let more = Group::more(&key, rest);
     [Group { folded_at_first, ..Group::top(key, trace[process].label(), note, shown) }]

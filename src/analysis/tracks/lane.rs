@@ -5,7 +5,10 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Packer;
-use crate::model::{Cell, EventId, Exactness, Nanos, Span, Spans, Trace, ZoomIndex};
+use crate::base::zoom_index::sweep::{Cell, Exactness};
+use crate::base::zoom_index::{Spans, ZoomIndex};
+use crate::base::{Nanos, Span};
+use crate::model::{EventId, Trace};
 
 /// Tells a lane from every other one in the program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -91,13 +94,13 @@ impl Lane {
         Shown(&self.items, trace).span(index)
     }
 
-    pub fn touching(&self, trace: &Trace, window: Span) -> Range<usize> {
-        self.index.touching(&Shown(&self.items, trace), window)
+    pub fn touching(&self, trace: &Trace, range: Span) -> Range<usize> {
+        self.index.touching(&Shown(&self.items, trace), range)
     }
 
     /// See [`ZoomIndex::rough_count`].
-    pub fn rough_count(&self, trace: &Trace, window: Span) -> usize {
-        self.index.rough_count(&Shown(&self.items, trace), window)
+    pub fn rough_count(&self, trace: &Trace, range: Span) -> usize {
+        self.index.rough_count(&Shown(&self.items, trace), range)
     }
 
     /// See [`ZoomIndex::for_each_cell`].

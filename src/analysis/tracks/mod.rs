@@ -13,11 +13,10 @@ use rayon::prelude::*;
 pub use self::host::LANES_AT_FIRST;
 pub use self::lane::{Lane, LaneId};
 pub use self::packer::Packer;
-use super::projection::Projection;
-use super::utilisation::{Union, Utilisation};
-use crate::model::{
-    DeviceId, Direction, Event, EventId, Kind, Nanos, PlaceId, ProcessId, Site, Source, SourceId, Trace, units,
-};
+use super::time::gpu_ranges::GpuRanges;
+use super::time::utilisation::{Union, Utilisation};
+use crate::base::{Nanos, units};
+use crate::model::{DeviceId, Direction, Event, EventId, Kind, PlaceId, ProcessId, Site, Source, SourceId, Trace};
 
 /// More series than this get a group of their own.
 const LOOSE_SERIES: usize = 4;
@@ -205,7 +204,7 @@ pub struct Tracks {
 }
 
 impl Tracks {
-    pub fn of(trace: &Trace, projection: &Projection, utilisation: &Utilisation) -> Self {
+    pub fn of(trace: &Trace, gpu_ranges: &GpuRanges, utilisation: &Utilisation) -> Self {
         let mut shelves = foldhash::HashMap::<Shelf, Vec<EventId>>::default();
         for (id, event) in trace.iter() {
             let (own, second) = Shelf::of(trace, event);
@@ -221,13 +220,13 @@ impl Tracks {
             owners.entry(Owner::of(trace, series.place)).or_default().series.push(index);
         }
         let gpus = owners.keys().filter(|owner| matches!(owner.1, Part::Gpu(..))).count();
-        let mut room = host::Room::beside(gpus, owners.len() - gpus);
+        let mut budget = host::LaneBudget::beside(gpus, owners.len() - gpus);
         let mut groups = Vec::new();
         for (Owner(source, part), contents) in owners {
             let first = groups.len();
             groups.extend(match part {
-                Part::Process(process) => host::groups(trace, process, contents.packed, &mut room),
-                Part::Gpu(_, device) => gpu::groups(trace, device, contents.packed, projection, utilisation),
+                Part::Process(process) => host::groups(trace, process, contents.packed, &mut budget),
+                Part::Gpu(_, device) => gpu::groups(trace, device, contents.packed, gpu_ranges, utilisation),
             });
             add_series(trace, contents.series, &mut groups, first, gpus);
             if trace.sources.len() > 1 {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use crate::model::{Nanos, Span};
+use crate::base::{Nanos, Span};
 
 /// `T` is what the caller keeps for each lane.
 #[derive(Default)]

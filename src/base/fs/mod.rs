@@ -3,7 +3,7 @@
 mod atomic;
 mod destination;
 mod lock;
-mod walk;
+pub mod walk;
 
 pub use atomic::{AtomicFile, copy_private, failure_reason, folder_of, write};
 pub use destination::Destination;

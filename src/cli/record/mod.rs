@@ -9,9 +9,9 @@ use std::time::Duration;
 
 use super::progress_bar::with_progress;
 use super::{Outcome, output};
+use crate::base::Progress;
+use crate::base::escape::printable;
 use crate::export::file::Inputs;
-use crate::export::text::printable;
-use crate::model::Progress;
 use crate::remote::{Cause, Config, Control, Event, Plan, Preset, Recording, Remote, Stream, Tool};
 
 /// Run a program on a host under a profiler, and fetch the result

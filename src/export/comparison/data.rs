@@ -5,9 +5,10 @@ use serde_json::{Value, json};
 
 use super::Report;
 use crate::analysis::compare::{Basis, Row, Verdict};
-use crate::analysis::summary::Stats;
+use crate::analysis::time::summary::Stats;
+use crate::base::Nanos;
 use crate::export::table::{Align, Table, optional};
-use crate::model::{Kind, Nanos};
+use crate::model::Kind;
 
 #[derive(Serialize)]
 struct JsonRow<'a> {

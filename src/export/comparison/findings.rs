@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::Report;
 use crate::analysis::findings::{Finding, changes};
+use crate::base::units;
 use crate::export::findings::JsonFinding;
 use crate::export::table::{Align, Table};
-use crate::model::units;
 
 impl Report<'_> {
     pub(super) fn findings_json(&self) -> Vec<Value> {

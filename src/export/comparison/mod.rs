@@ -6,27 +6,28 @@ mod prose;
 
 use crate::analysis::compare::{Comparison, RUN_NAMES, Trip};
 use crate::analysis::findings::{Diagnosis, Finding};
-use crate::model::{Cancelled, DiagnosticId, Progress, Span, Trace, Warning};
+use crate::base::{Cancelled, Progress, Span};
+use crate::model::{DiagnosticId, Trace, Warning};
 
 pub struct Report<'a> {
     pub traces: [&'a Trace; 2],
     pub comparison: &'a Comparison,
-    pub windows: [Span; 2],
+    pub ranges: [Span; 2],
     findings: [Vec<Finding>; 2],
     /// The limit of `--fail-over`, and what exceeds it.
     pub check: Option<(f64, Vec<Trip>)>,
 }
 
 impl<'a> Report<'a> {
-    /// `windows` are those that were compared.
+    /// `ranges` are those that were compared.
     pub fn of(
         traces: [&'a Trace; 2],
         comparison: &'a Comparison,
-        windows: [Span; 2],
+        ranges: [Span; 2],
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
-        let diagnose = |side: usize| Diagnosis::of(traces[side], windows[side], progress).map(|it| it.findings);
-        Ok(Self { traces, comparison, windows, findings: [diagnose(0)?, diagnose(1)?], check: None })
+        let diagnose = |side: usize| Diagnosis::of(traces[side], ranges[side], progress).map(|it| it.findings);
+        Ok(Self { traces, comparison, ranges, findings: [diagnose(0)?, diagnose(1)?], check: None })
     }
 
     pub fn warnings(&self) -> Vec<Warning> {

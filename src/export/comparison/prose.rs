@@ -2,17 +2,17 @@
 
 use super::Report;
 use crate::analysis::compare::{Row, Section, words};
+use crate::base::escape::{markdown_text, printable};
 use crate::export::table::{Align, Listing, Table};
-use crate::export::text::{markdown_text, printable};
 
 /// Of each kernel, so that a table's few rows cover several kernels.
 const COUNTERS_EACH: usize = 4;
 
 impl Report<'_> {
-    pub fn text(&self, most_rows: usize) -> String {
+    pub fn text(&self, max_rows: usize) -> String {
         let mut out: String = self.cards().text().lines().skip(1).flat_map(|line| [line, "\n"]).collect();
         out += &format!("{}\n", printable(&self.method()));
-        out.extend(self.listings(most_rows).iter().map(Listing::text));
+        out.extend(self.listings(max_rows).iter().map(Listing::text));
         if let Some((outcome, reasons)) = self.outcome() {
             out += &format!("\n{outcome}\n");
             out.extend(reasons.iter().map(|reason| format!("  {}\n", printable(reason))));
@@ -21,7 +21,7 @@ impl Report<'_> {
     }
 
     /// The first table is open and the others are folded, to keep the comment short.
-    pub fn markdown(&self, names: &[String; 2], most_rows: usize) -> String {
+    pub fn markdown(&self, names: &[String; 2], max_rows: usize) -> String {
         let mut out = format!("### {} → {}\n\n", markdown_text(&names[0]), markdown_text(&names[1]));
         if let Some((outcome, reasons)) = self.outcome() {
             out += &format!("**{outcome}**\n\n");
@@ -30,7 +30,7 @@ impl Report<'_> {
         }
         out.extend(self.comparison.warnings.iter().map(|warning| format!("> {}\n\n", markdown_text(&warning.message))));
         out += &format!("{}\n{}\n", self.cards().markdown(), markdown_text(&self.method()));
-        for (number, mut listing) in self.listings(most_rows).into_iter().enumerate() {
+        for (number, mut listing) in self.listings(max_rows).into_iter().enumerate() {
             listing.table.columns.rotate_right(1);
             listing.table.rows.iter_mut().for_each(|cells| cells.rotate_right(1));
             let (title, body) = (listing.title, format!("{}\n{}", listing.table.markdown(), listing.footnote()));
@@ -61,13 +61,13 @@ impl Report<'_> {
     }
 
     /// Names come last, as they can be long.
-    pub fn listings(&self, most_rows: usize) -> Vec<Listing> {
-        let sections = Section::ALL.into_iter().map(|section| self.section(section, most_rows));
+    pub fn listings(&self, max_rows: usize) -> Vec<Listing> {
+        let sections = Section::ALL.into_iter().map(|section| self.section(section, max_rows));
         let findings = Listing { title: "Findings", table: self.findings_table(), hidden: 0 };
-        sections.chain([self.counters(most_rows), findings]).filter(|listing| !listing.is_empty()).collect()
+        sections.chain([self.counters(max_rows), findings]).filter(|listing| !listing.is_empty()).collect()
     }
 
-    fn section(&self, section: Section, most_rows: usize) -> Listing {
+    fn section(&self, section: Section, max_rows: usize) -> Listing {
         let has_steps = self.comparison.steps.is_some();
         let typical = words::typical_title(self.comparison);
         let (in_a, in_b) = (format!("{typical} A"), format!("{typical} B"));
@@ -83,17 +83,17 @@ impl Report<'_> {
             cells
         };
         let rows = self.comparison.rows.iter().filter(|row| row.section() == section);
-        Listing::new(section.label(), table, rows, cells, most_rows)
+        Listing::new(section.label(), table, rows, cells, max_rows)
     }
 
-    fn counters(&self, most_rows: usize) -> Listing {
+    fn counters(&self, max_rows: usize) -> Listing {
         let numbers = ["A", "B", "Change"].map(|title| (title, Align::Right));
         let table = Table::new(numbers.into_iter().chain([("Counter", Align::Left), ("Name", Align::Left)]));
-        let each = if most_rows == usize::MAX { most_rows } else { COUNTERS_EACH };
+        let each = if max_rows == usize::MAX { max_rows } else { COUNTERS_EACH };
         let rows = self.comparison.measured.iter().flat_map(|one| {
             let changed = one.counters.iter().filter(|counter| counter.size() > self.comparison.noise).take(each);
             changed.map(|it| vec![it.text(0), it.text(1), it.change_text(), it.label.clone(), one.label.clone()])
         });
-        Listing::new("Counters that changed most", table, rows, |cells| cells, most_rows)
+        Listing::new("Counters that changed most", table, rows, |cells| cells, max_rows)
     }
 }

@@ -11,7 +11,8 @@ use std::path::Path;
 pub use self::sheets::Sheet;
 use super::file::{Error, Inputs};
 use super::table::write_csv_row;
-use crate::model::{ArgumentPolicy, Nanos, Progress, Span, Trace};
+use crate::base::{Nanos, Progress, Span};
+use crate::model::{ArgumentPolicy, Trace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Type {
@@ -83,7 +84,7 @@ pub enum Encoding {
 
 pub struct Dataset<'a> {
     pub trace: &'a Trace,
-    pub window: Span,
+    pub range: Span,
     /// The first column of every table, by which the rows of many exports are told apart.
     pub run: &'a str,
     pub arguments: ArgumentPolicy,

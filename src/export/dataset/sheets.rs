@@ -3,13 +3,16 @@
 use std::io;
 
 use super::{Dataset, Datum, Sink, Type};
-use crate::analysis::counter_join::CounterJoin;
 use crate::analysis::findings::{Diagnosis, Finding};
-use crate::analysis::projection::Projection;
-use crate::analysis::summary::{Grouping, Stats, Summary};
-use crate::analysis::{loaded, steps, timeless};
+use crate::analysis::kernels::counter_join::CounterJoin;
+use crate::analysis::loaded;
+use crate::analysis::time::gpu_ranges::GpuRanges;
+use crate::analysis::time::summary::{Stats, Summary};
+use crate::analysis::time::{no_duration, steps};
+use crate::base::{Nanos, Span};
 use crate::export::{chrome, counters};
-use crate::model::{Detail, Event, EventId, Kind, Nanos, PlaceId, Process, Site, SourceId, Span, Timing, Trace};
+use crate::model::Grouping;
+use crate::model::{Detail, Event, EventId, Kind, PlaceId, Process, Site, SourceId, Timing, Trace};
 
 const EVENTS_PER_STEP: usize = 1 << 14;
 
@@ -130,8 +133,8 @@ impl Dataset<'_> {
     }
 
     fn events(&self, sink: &mut Sink<'_>) -> io::Result<()> {
-        self.progress.begin("Writing events", self.trace.touching(self.window).count() as u64);
-        for (index, (id, event)) in self.trace.touching(self.window).enumerate() {
+        self.progress.begin("Writing events", self.trace.touching(self.range).count() as u64);
+        for (index, (id, event)) in self.trace.touching(self.range).enumerate() {
             if index % EVENTS_PER_STEP == EVENTS_PER_STEP - 1 {
                 self.progress.advance(EVENTS_PER_STEP as u64)?;
             }
@@ -163,24 +166,24 @@ impl Dataset<'_> {
     }
 
     fn summary(&self, sink: &mut Sink<'_>) -> io::Result<()> {
-        Summary::of(self.trace, self.window, Grouping::Name, self.progress)?.rows.iter().try_for_each(|row| {
+        Summary::of(self.trace, self.range, Grouping::Name, self.progress)?.rows.iter().try_for_each(|row| {
             let (key, Stats { count, total, min, median, mean, max, bytes }) = (row.key, row.stats);
             row!(sink, self, key.kind.key(), &self.trace[key.name], count, total, min, median, mean, max, bytes)
         })?;
         let none = None::<Nanos>;
-        timeless::launches(self.trace).into_iter().try_for_each(|(name, count)| {
+        no_duration::launches(self.trace).into_iter().try_for_each(|(name, count)| {
             row!(sink, self, Kind::Kernel.key(), &self.trace[name], count, none, none, none, none, none, None::<u64>)
         })
     }
 
     /// Those of the range that the window's Steps pane proposes.
     fn steps(&self, sink: &mut Sink<'_>) -> io::Result<()> {
-        loaded::check_steps(self.trace, self.window).map_err(io::Error::other)?;
-        let (trace, projection) = (self.trace, Projection::of(self.trace));
-        let Some(repeating) = steps::candidates(trace, &projection).into_iter().find(|_| trace.has_timeline()) else {
+        loaded::check_steps(self.trace, self.range).map_err(io::Error::other)?;
+        let (trace, gpu_ranges) = (self.trace, GpuRanges::of(self.trace));
+        let Some(repeating) = steps::candidates(trace, &gpu_ranges).into_iter().find(|_| trace.has_timeline()) else {
             return Ok(());
         };
-        for step in steps::steps(trace, &projection, &repeating).iter().filter(|step| step.span.touches(self.window)) {
+        for step in steps::steps(trace, &gpu_ranges, &repeating).iter().filter(|step| step.span.touches(self.range)) {
             let (process, id, span) = (&trace[step.process], step.range.index(), step.span);
             let (name, number) = (&*repeating.name, step.number);
             row!(sink, self in process.source, pid(process), id, name, number, span.start, span.duration(), step.busy)?;
@@ -189,7 +192,7 @@ impl Dataset<'_> {
     }
 
     fn findings(&self, sink: &mut Sink<'_>) -> io::Result<()> {
-        for finding in &Diagnosis::of(self.trace, self.window, self.progress)?.findings {
+        for finding in &Diagnosis::of(self.trace, self.range, self.progress)?.findings {
             let Finding { rule, subject, title, message, advice, saving, evidence } = finding;
             let (start, end) = self.trace.has_timeline().then_some((evidence.focus.start, evidence.focus.end)).unzip();
             row!(sink, self, rule.id(), &**subject, &**title, &**message, &**advice, *saving, start, end)?;
@@ -199,7 +202,7 @@ impl Dataset<'_> {
 
     fn counters(&self, sink: &mut Sink<'_>) -> io::Result<()> {
         let trace = self.trace;
-        let subjects = counters::subjects_within(trace, &CounterJoin::of(trace), self.window);
+        let subjects = counters::subjects_within(trace, &CounterJoin::of(trace), self.range);
         self.progress.begin("Writing counters", subjects.len() as u64);
         for id in subjects {
             self.progress.advance(1)?;
@@ -214,7 +217,7 @@ impl Dataset<'_> {
     }
 
     fn series(&self, sink: &mut Sink<'_>) -> io::Result<()> {
-        let is_wanted = |time| self.window == Span::ALL || (self.window.start..self.window.end).contains(&time);
+        let is_wanted = |time| self.range == Span::ALL || (self.range.start..self.range.end).contains(&time);
         for series in &self.trace.series {
             self.progress.check()?;
             let (process, device) = self.process_and_gpu(series.place);
@@ -244,7 +247,7 @@ impl Dataset<'_> {
     }
 
     fn files(&self, sink: &mut Sink<'_>) -> io::Result<()> {
-        let (trace, span) = (self.trace, self.window.clamped(self.trace.span));
+        let (trace, span) = (self.trace, self.range.clamped(self.trace.span));
         let [origin, from, to] = [trace.origin, span.start, span.end].map(|time| trace.has_timeline().then_some(time));
         (0..).map(SourceId).zip(&trace.sources).try_for_each(|(file, source)| {
             let timing = match source.timing {

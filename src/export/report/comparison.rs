@@ -2,7 +2,7 @@
 
 use super::Figure;
 use super::page::Page;
-use super::run::{MOST_ROWS, part};
+use super::run::{MAX_ROWS, part};
 use crate::analysis::compare::RUN_NAMES;
 use crate::export::comparison::Report;
 use crate::export::table::{Align, Table};
@@ -10,7 +10,7 @@ use crate::export::table::{Align, Table};
 pub fn of_comparison(report: &Report<'_>, names: &[String; 2], timelines: Option<&Figure>) -> String {
     let comparison = report.comparison;
     let side = |side: usize| {
-        let part = part(report.traces[side], report.windows[side]).map(|part| format!(", {part}"));
+        let part = part(report.traces[side], report.ranges[side]).map(|part| format!(", {part}"));
         format!("{} is {}{}", RUN_NAMES[side], names[side], part.unwrap_or_default())
     };
     let mut page = Page::new(&names.join(" → "), &[side(0), side(1)]);
@@ -20,7 +20,7 @@ pub fn of_comparison(report: &Report<'_>, names: &[String; 2], timelines: Option
     if let Some(figure) = timelines {
         page.figure(figure, "Both runs on one scale of time.");
     }
-    let listings = report.listings(MOST_ROWS);
+    let listings = report.listings(MAX_ROWS);
     if listings.is_empty() {
         page.paragraph("The runs have no timed work and no changed counters to compare.");
     }

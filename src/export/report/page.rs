@@ -4,9 +4,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::Figure;
 use crate::analysis::compare::{Card, Tone};
+use crate::base::escape::html_text;
+use crate::base::units;
 use crate::export::table::{Align, Listing, Table};
-use crate::export::text::html_text;
-use crate::model::units;
 
 const STYLE: &str = include_str!("style.css");
 /// Should escaping ever miss something, the browser still runs and fetches nothing.

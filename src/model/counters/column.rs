@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::SubjectId;
 use super::cells::Cells;
-use crate::model::units::{self, Unit};
+use crate::base::units::{self, Unit};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct CounterId(pub(super) u32);

@@ -22,13 +22,12 @@ use std::ops::Index;
 
 use foldhash::HashMap;
 
+use super::{DeviceId, NameId, ProcessId};
 use cells::Cells;
 pub use column::{Column, Counter, CounterId, CounterUnit, Rollup};
 pub use notes::{Advice, CodeLine, Notes, Severity};
 pub use quantity::{Level, Pipe, Precision, Quantity, Stall};
 pub use subject::{Subject, SubjectId, SubjectKind};
-
-use super::{DeviceId, NameId, ProcessId};
 
 #[derive(Debug, Default)]
 pub struct Counters {

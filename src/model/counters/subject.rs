@@ -1,7 +1,7 @@
 //! What a row of counters was measured on.
 
-use super::super::{Builder, Detail, DeviceId, Launch, NameId, Nanos, ProcessId, Record, SourceId};
-use crate::model::DiagnosticId;
+use crate::base::Nanos;
+use crate::model::{Builder, Detail, DeviceId, DiagnosticId, Launch, NameId, ProcessId, Record, SourceId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SubjectId(pub(super) u32);
@@ -33,7 +33,7 @@ pub struct Subject {
     pub launch: Option<Launch>,
     pub duration: Option<Nanos>,
     /// A launch that belongs in the summary but has no duration, so that no event stands for it.
-    pub is_timeless: bool,
+    pub has_no_duration: bool,
     /// When an interval starts, counted from the start of the measurement.
     pub start: Option<Nanos>,
     /// The region around this one. It must have been added first.
@@ -50,7 +50,7 @@ pub struct Subject {
 
 impl Subject {
     pub fn new(kind: SubjectKind, name: NameId) -> Self {
-        let (process, device, launch, duration, is_timeless, start, parent, thread) = Default::default();
+        let (process, device, launch, duration, has_no_duration, start, parent, thread) = Default::default();
         let (calls, source, number) = (1, SourceId::default(), 0);
         Self {
             kind,
@@ -59,7 +59,7 @@ impl Subject {
             device,
             launch,
             duration,
-            is_timeless,
+            has_no_duration,
             start,
             parent,
             thread,
@@ -80,9 +80,9 @@ impl Builder {
     }
 
     /// Says that a launch has no duration: it is counted, but enters no time.
-    pub fn mark_timeless(&mut self, launch: SubjectId) {
+    pub fn mark_no_duration(&mut self, launch: SubjectId) {
         let subject = &mut self.counters.subjects[launch.index()];
-        subject.is_timeless = true;
+        subject.has_no_duration = true;
         let calls = subject.calls;
         self.warn_many(
             DiagnosticId::MissingValue,

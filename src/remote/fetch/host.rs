@@ -5,14 +5,15 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use super::{Fetch, last_part, make_room};
+use super::cache::Key;
+use super::nsys::{self, Report};
+use super::tree::{self, TreeFile};
+use super::{Fetch, browse, last_part, make_room, side_files};
 use crate::base::fs::{Skipped, folder_of, write};
-use crate::model::units;
-use crate::remote::cache::Key;
+use crate::base::units;
 use crate::remote::error::{Cause, Result};
-use crate::remote::nsys::{self, Report};
-use crate::remote::tree::{self, TreeFile};
-use crate::remote::{Entry, Host, Location, browse, side_files, transfer};
+use crate::remote::ssh::transfer;
+use crate::remote::{Entry, Host, Location};
 
 impl Fetch<'_> {
     /// `FILE#PART` names one of a file's recordings, which is for the loader to find.

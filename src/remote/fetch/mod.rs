@@ -1,18 +1,23 @@
 //! Turns what the user named into files on this machine that importers can read.
 
+pub mod browse;
+pub mod cache;
 mod host;
+pub mod nsys;
+pub mod side_files;
+pub mod tree;
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
-use super::cache::{Cache, Key};
 use super::error::{Cause, Error, Result};
-use super::nsys::{self, Report};
 use super::{Host, Location, Remote};
 use crate::base::fs::{Skipped, walk};
-use crate::model::{Progress, limits};
+use crate::base::{Progress, limits};
+use cache::{Cache, Key};
+use nsys::Report;
 
 /// Local paths for the names given. Those that are copies last as long as this value.
 #[derive(Default)]

@@ -6,17 +6,17 @@ use egui::{
 
 use super::{App, Origin, Request};
 use crate::analysis::compare::RUN_NAMES;
-use crate::model::units;
-use crate::ui::commands::{self, Command, Menu};
-use crate::ui::compare::Compare;
-use crate::ui::run::Run;
-use crate::ui::theme::{self, palette};
-use crate::ui::widgets::{Icon, bar, from_right, icon_button, named, text_in};
+use crate::base::units;
+use crate::ui::kit::theme::{self, palette};
+use crate::ui::kit::widgets::{Icon, bar, from_right, icon_button, named, text_in};
+use crate::ui::modes::compare::Compare;
+use crate::ui::state::OpenRun;
+use crate::ui::state::commands::{self, Command, Menu};
 
 pub const TAB_BAR_HEIGHT: f32 = 44.0;
 /// The room that the search field and the buttons need at the right of the tabs.
 const TOOLS_WIDTH: f32 = 520.0;
-const MOST_WARNINGS: usize = 200;
+const MAX_WARNINGS: usize = 200;
 
 impl App {
     pub(super) fn menu_bar(&self, ui: &mut Ui) {
@@ -170,7 +170,7 @@ impl App {
 }
 
 /// The profiler, and the warnings behind a click.
-pub(super) fn show_run_status(ui: &mut Ui, run: &Run) {
+pub(super) fn show_run_status(ui: &mut Ui, run: &OpenRun) {
     let trace = &run.trace;
     let mut parts: Vec<String> = trace.sources.iter().map(|source| source.profiler.clone()).collect();
     parts.dedup();
@@ -191,7 +191,7 @@ pub(super) fn show_run_status(ui: &mut Ui, run: &Run) {
         ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Wrap);
         ui.label(RichText::new("What was skipped or repaired").font(theme::strong(12.5)));
         egui::ScrollArea::vertical().max_height(360.0).show(ui, |ui| {
-            for warning in trace.warnings().iter().take(MOST_WARNINGS) {
+            for warning in trace.warnings().iter().take(MAX_WARNINGS) {
                 ui.add(egui::Label::new(&warning.message).selectable(true)).on_hover_text(warning.id.as_ref());
             }
         });

@@ -8,13 +8,13 @@ use egui::{Context, Id, Popup, Rect, RichText, Ui, vec2};
 use super::dialogs::Dialog;
 use super::welcome::dashed_frame;
 use super::{App, Content, Origin, Request, Tab};
-use crate::ui::commands::Command;
-use crate::ui::compare::Compare;
-use crate::ui::run::Run;
-use crate::ui::samples::SAMPLES;
-use crate::ui::theme::{self, palette};
-use crate::ui::widgets::{dialog, from_right, menu_button, primary_button, text_in};
-use crate::workspace::has_extension;
+use crate::session::samples::SAMPLES;
+use crate::session::workspace::has_extension;
+use crate::ui::kit::theme::{self, palette};
+use crate::ui::kit::widgets::{dialog, from_right, menu_button, primary_button, text_in};
+use crate::ui::modes::compare::Compare;
+use crate::ui::state::OpenRun;
+use crate::ui::state::commands::Command;
 
 /// A and B, as far as they have been chosen.
 pub type Choice = [Option<Origin>; 2];
@@ -43,13 +43,15 @@ impl App {
     }
 
     /// Compares two runs in a new tab. One that is not loaded yet is read from its origin.
-    pub fn add_comparison(&mut self, runs: [(Origin, Option<Arc<Run>>); 2]) {
+    pub fn add_comparison(&mut self, runs: [(Origin, Option<Arc<OpenRun>>); 2]) {
         let runs = runs.map(|(origin, run)| match run {
-            Some(run) => Tab::of_run(self.new_tab_id(), origin, run, &self.host),
-            None => Tab::open(self.new_tab_id(), origin, &self.host),
+            Some(run) => Tab::of_run(self.new_tab_id(), origin, run, &self.services),
+            None => Tab::open(self.new_tab_id(), origin, &self.services),
         });
         let origin = runs[0].origin.clone();
-        self.add_tab(|id, host| Tab::of_content(id, origin, Content::Comparison(Box::new(Compare::new(runs, host)))));
+        self.add_tab(|id, services| {
+            Tab::of_content(id, origin, Content::Comparison(Box::new(Compare::new(runs, services))))
+        });
     }
 
     /// A run that is open in a tab is not read again.

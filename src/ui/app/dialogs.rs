@@ -6,16 +6,16 @@ use egui::{Align2, Context, Id, LayerId, Order, Ui};
 
 use super::saving::Afterwards;
 use super::welcome::{dashed_frame, two_line_button};
-use super::{App, Origin, Request, choose_part, choose_runs};
-use crate::model::units;
-use crate::ui::commands::{self, COMMANDS, GESTURES};
-use crate::ui::theme::{self, palette};
-use crate::ui::widgets::{dialog, fact, from_right, primary_button, section};
+use super::{App, Origin, Request, choose_range, choose_runs};
+use crate::base::units;
+use crate::ui::kit::theme::{self, palette};
+use crate::ui::kit::widgets::{dialog, fact, from_right, primary_button, section};
+use crate::ui::state::commands::{self, COMMANDS, GESTURES};
 
 pub enum Dialog {
     HowToOpen(Vec<PathBuf>),
     ChooseRuns(choose_runs::Choice),
-    ChoosePart(choose_part::Choice),
+    ChoosePart(choose_range::Choice),
     ExportOptions { what: commands::Export, includes_arguments: bool },
     Shortcuts,
     Unsaved { tab: u64, afterwards: Afterwards },
@@ -26,7 +26,7 @@ impl App {
     /// Tells the user why something could not be done.
     pub fn alert(&mut self, title: &str, message: impl ToString) {
         self.dialog = Some(Dialog::Alert { title: title.to_owned(), message: message.to_string() });
-        self.host.context.request_repaint();
+        self.services.context.request_repaint();
     }
 
     pub(super) fn show_dialog(&mut self, context: &Context) {

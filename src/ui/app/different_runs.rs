@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use egui::Ui;
 
 use super::dialogs::Dialog;
+use super::remote::strip;
 use super::{App, Content, Origin, Request};
 use crate::model::{Source, Trace};
-use crate::ui::remote::strip;
-use crate::ui::widgets::{Icon, icon_button};
+use crate::ui::kit::widgets::{Icon, icon_button};
 
 impl App {
     pub(super) fn offer_to_compare_runs(&mut self, ui: &mut Ui) {

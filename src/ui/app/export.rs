@@ -8,20 +8,22 @@ use std::time::Duration;
 use egui::{Align2, Area, Context, Frame, Id, Label, Order, ProgressBar, Rect, Ui, vec2};
 
 use super::dialogs::Dialog;
-use super::{App, Content, Errand, Tab};
+use super::{App, Content, PlatformRequest, Tab};
 use crate::analysis::compare::Settings;
+use crate::base::jobs::Job;
+use crate::base::{Progress, Span};
 use crate::export::chrome;
 use crate::export::dataset::{Dataset, Encoding};
 use crate::export::file::{Error, Inputs};
-use crate::model::{ArgumentPolicy, Progress, Span};
-use crate::ui::commands::{Export, REVEAL};
-use crate::ui::document::Document;
-use crate::ui::grid::saving::{self, Saving, Shown};
-use crate::ui::host::{Job, Pick};
-use crate::ui::raster::Shot;
-use crate::ui::report;
-use crate::ui::theme::palette;
-use crate::ui::widgets::{Icon, dialog, from_right, icon_button, link, primary_button};
+use crate::model::ArgumentPolicy;
+use crate::ui::kit::services::Pick;
+use crate::ui::kit::theme::palette;
+use crate::ui::kit::widgets::{Icon, dialog, from_right, icon_button, link, primary_button};
+use crate::ui::modes::document::Document;
+use crate::ui::offscreen::raster::Shot;
+use crate::ui::offscreen::report;
+use crate::ui::state::commands::{Export, REVEAL};
+use crate::ui::table::grid::saving::{self, Saving, Shown};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(60);
 const FAILED: &str = "The export failed";
@@ -43,7 +45,7 @@ impl App {
         is_open
             && match what {
                 Export::Picture | Export::Report | Export::Parquet => true,
-                Export::Table => saving::main_table(&self.host.context).is_some(),
+                Export::Table => saving::main_table(&self.services.context).is_some(),
                 Export::Chrome => self.document().is_some_and(|document| document.run.trace.has_timeline()),
             }
     }
@@ -98,7 +100,7 @@ impl App {
                 self.pick_path(Pick::Save(self.proposed_path(".png")), |app, path| app.exports.picture = Some(path))
             }
             (Export::Table, _) => {
-                saving::main_table(&self.host.context).into_iter().for_each(|it| self.export_table(it))
+                saving::main_table(&self.services.context).into_iter().for_each(|it| self.export_table(it))
             }
             (Export::Report, Some(compare)) => {
                 let Some(runs) = compare.compared().map(|compared| compared.runs.clone()) else { return };
@@ -118,9 +120,9 @@ impl App {
         let (Some(Document { run, view, .. }), Some(tab)) = (self.document(), self.active_tab()) else { return };
         let (run, name) = (Arc::clone(run), tab.origin.title());
         let loaded = tab.options.part.filter(|_| run.trace.loaded.is_some());
-        let window = view.measured.or(loaded).unwrap_or(Span::ALL);
+        let range = view.measured.or(loaded).unwrap_or(Span::ALL);
         let side = self.comparison().map_or("", |compare| ["-A", "-B"][compare.view.focus]);
-        let part = if window == Span::ALL { "" } else { "-selection" };
+        let part = if range == Span::ALL { "" } else { "-selection" };
         // Not `.json` alone, which could be the name of the input.
         let ending = match what {
             Export::Chrome => "-chrome.json",
@@ -129,14 +131,14 @@ impl App {
         };
         self.ask_and_write(self.proposed_path(&format!("{side}{part}{ending}")), move |inputs, path, progress| {
             match what {
-                Export::Chrome => chrome::write(&run.trace, window, arguments, inputs, path, progress),
-                Export::Parquet => Dataset { trace: &run.trace, window, run: &name, arguments, progress }.write_folder(
+                Export::Chrome => chrome::write(&run.trace, range, arguments, inputs, path, progress),
+                Export::Parquet => Dataset { trace: &run.trace, range, run: &name, arguments, progress }.write_folder(
                     Encoding::Parquet,
                     inputs,
                     path,
                 ),
                 _ => {
-                    let page = || report::of_run(&run, &name, window, arguments, progress);
+                    let page = || report::of_run(&run, &name, range, arguments, progress);
                     inputs.write(path, |out| out.write_all(page()?.as_bytes()))
                 }
             }
@@ -147,7 +149,7 @@ impl App {
         let proposed = self.proposed_path(&format!("-{}.csv", table.name.replace(' ', "-")));
         self.pick_path(Pick::Save(proposed), move |app, path| match app.inputs().draft(&path) {
             Ok(draft) => {
-                saving::start(&app.host.context, &table, draft);
+                saving::start(&app.services.context, &table, draft);
                 app.exports.table = path;
             }
             Err(error) => app.alert(FAILED, error),
@@ -168,7 +170,7 @@ impl App {
 
     fn start_export(&mut self, path: PathBuf, work: impl FnOnce(&Progress) -> Result<(), Error> + Send + 'static) {
         self.exports.done = None;
-        self.exports.running.push((path, self.host.spawn(work)));
+        self.exports.running.push((path, self.services.jobs.spawn(work)));
     }
 
     /// The traces and workspaces of every tab.
@@ -246,7 +248,7 @@ impl App {
             icon_button(ui, Icon::Close, "Dismiss").clicked()
         });
         let is_revealed = link(ui, REVEAL).clicked();
-        self.errands.extend(is_revealed.then_some(Errand::Reveal(path)));
+        self.platform_requests.extend(is_revealed.then_some(PlatformRequest::Reveal(path)));
         self.exports.done.take_if(|_| is_closed || is_revealed);
     }
 }

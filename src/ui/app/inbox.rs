@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::Origin;
-use crate::model::Span;
-use crate::ui::commands::Command;
+use crate::base::Span;
+use crate::ui::state::commands::Command;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Request {

@@ -6,17 +6,18 @@ use std::sync::Arc;
 use egui::{RichText, Ui};
 
 use super::notice::{notice, show_progress};
+use super::remote::strip;
 use super::{App, Content, Failure, Origin, Request, Tab};
-use crate::ui::compare::Compare;
-use crate::ui::host::{Host, Job, Pick};
-use crate::ui::remote::strip;
-use crate::ui::run::Run;
-use crate::ui::samples::SAMPLES;
-use crate::ui::theme::palette;
-use crate::ui::widgets::{Icon, icon_button, primary_button};
-use crate::workspace::{self, Cause, Found, Opened, State};
+use crate::base::jobs::Job;
+use crate::session::samples::SAMPLES;
+use crate::session::workspace::{self, Cause, Found, Opened, State};
+use crate::ui::kit::services::{Pick, Services};
+use crate::ui::kit::theme::palette;
+use crate::ui::kit::widgets::{Icon, icon_button, primary_button};
+use crate::ui::modes::compare::Compare;
+use crate::ui::state::OpenRun;
 
-const MOST_LISTED: usize = 6;
+const MAX_LISTED: usize = 6;
 
 pub enum Locating {
     Searching(Job<Result<Opened, workspace::Error>>),
@@ -48,9 +49,9 @@ impl Origin {
 }
 
 impl Tab {
-    pub(super) fn of_workspace(id: u64, path: PathBuf, host: &Host) -> Self {
+    pub(super) fn of_workspace(id: u64, path: PathBuf, services: &Services) -> Self {
         let origin = Origin::Files(vec![path.clone()]);
-        let job = host.spawn(move |progress| Opened::read(&path, progress));
+        let job = services.jobs.spawn(move |progress| Opened::read(&path, progress));
         Self::of_content(id, origin, Content::Locating(Locating::Searching(job)))
     }
 }
@@ -63,11 +64,11 @@ impl App {
             self.active = Some(index);
             return;
         }
-        self.add_tab(|id, host| Tab::of_workspace(id, path, host));
+        self.add_tab(|id, services| Tab::of_workspace(id, path, services));
     }
 
     /// Shows a workspace whose runs are loaded already.
-    pub fn add_workspace(&mut self, opened: &Opened, runs: Vec<Arc<Run>>) {
+    pub fn add_workspace(&mut self, opened: &Opened, runs: Vec<Arc<OpenRun>>) {
         let tab = self.workspace_tab(opened, runs);
         self.add_tab(|_, _| tab);
     }
@@ -92,15 +93,15 @@ impl App {
     }
 
     /// Starts to read the runs that are not `loaded`, from whichever host they name.
-    fn workspace_tab(&mut self, opened: &Opened, loaded: Vec<Arc<Run>>) -> Tab {
+    fn workspace_tab(&mut self, opened: &Opened, loaded: Vec<Arc<OpenRun>>) -> Tab {
         let (stored, mut loaded) = (&opened.workspace, loaded.into_iter());
         let mut run = |app: &mut Self, index: usize| {
             let (origin, id) = (Origin::of_stored(opened, index)?, app.new_tab_id());
-            Ok(Tab::of_stored(id, origin, (&stored.runs[index], &opened.found[index]), loaded.next(), &app.host))
+            Ok(Tab::of_stored(id, origin, (&stored.runs[index], &opened.found[index]), loaded.next(), &app.services))
         };
         let tab: Result<Tab, workspace::Error> = run(self, 0).and_then(|a| {
             let Some(comparison) = &stored.comparison else { return Ok(a) };
-            let (origin, mut compare) = (a.origin.clone(), Compare::new([a, run(self, 1)?], &self.host));
+            let (origin, mut compare) = (a.origin.clone(), Compare::new([a, run(self, 1)?], &self.services));
             compare.restore(comparison, [&stored.runs[0], &stored.runs[1]]);
             Ok(Tab::of_content(self.new_tab_id(), origin, Content::Comparison(Box::new(compare))))
         });
@@ -154,7 +155,7 @@ impl App {
         if let Some(file) = opened.files_mut().nth(number) {
             (file.path, file.state) = (path.clone(), State::Moved);
         }
-        tab.content = Content::Locating(Locating::Searching(self.host.spawn(move |progress| {
+        tab.content = Content::Locating(Locating::Searching(self.services.jobs.spawn(move |progress| {
             opened.search(path.parent().unwrap_or(Path::new("/")), progress);
             Ok(opened)
         })));
@@ -198,7 +199,7 @@ fn ask_for_consent(ui: &mut Ui, title: &str, opened: &Opened) -> Option<Wish> {
 }
 
 fn list<'a>(ui: &mut Ui, mut files: impl Iterator<Item = &'a Found>) {
-    let mut lines: Vec<String> = files.by_ref().take(MOST_LISTED).map(|file| file.path.display().to_string()).collect();
+    let mut lines: Vec<String> = files.by_ref().take(MAX_LISTED).map(|file| file.path.display().to_string()).collect();
     lines.extend(Some(files.count()).filter(|&more| more > 0).map(|more| format!("and {more} more")));
     let text: String = lines.join("\n").chars().take(2000).collect();
     egui::Frame::new().fill(palette(ui).panel).corner_radius(6).inner_margin(10).show(ui, |ui| {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Tab;
-use crate::workspace::{self, Cause, Mark, Run, Workspace, merge_marks, merge_pairs};
+use crate::session::workspace::{self, Annotation, Cause, Run, Workspace, merge_annotations, merge_pairs};
 
 const MERGED: &str = "Changes that were saved to this workspace from elsewhere have been merged with yours.";
 
@@ -57,7 +57,8 @@ impl Tab {
         let likeness = |theirs: &Workspace| -> usize {
             let of_side = |(their, (our, old)): (&Run, (&Run, &Option<Run>))| {
                 let old = old.as_ref().unwrap_or(our);
-                usize::from(their.part == old.part) + old.marks.iter().filter(|mark| their.marks.contains(mark)).count()
+                usize::from(their.part == old.part)
+                    + old.annotations.iter().filter(|annotation| their.annotations.contains(annotation)).count()
             };
             theirs.runs.iter().zip(sides()).map(of_side).sum()
         };
@@ -72,7 +73,8 @@ impl Tab {
     fn merge(&self, base: &Base, ours: &mut Workspace, theirs: &Workspace) {
         for (side, tab) in self.runs().iter().enumerate() {
             let old = base.runs[side].as_ref().map(|old| tab.marks_of(old)).unwrap_or_default();
-            ours.runs[side].marks = merge_marks(&old, &ours.runs[side].marks, &tab.marks_of(&theirs.runs[side]));
+            ours.runs[side].annotations =
+                merge_annotations(&old, &ours.runs[side].annotations, &tab.marks_of(&theirs.runs[side]));
         }
         if let (Some(ours), Some(theirs)) = (&mut ours.comparison, &theirs.comparison) {
             ours.pairs = merge_pairs(&base.pairs, &ours.pairs, &theirs.pairs);
@@ -80,8 +82,8 @@ impl Tab {
     }
 
     /// While the run is not open its marks are compared as they were stored. At worst one is then kept twice.
-    fn marks_of(&self, stored: &Run) -> Vec<Mark> {
-        self.document().map_or_else(|| stored.marks.clone(), |document| document.translate_marks(stored))
+    fn marks_of(&self, stored: &Run) -> Vec<Annotation> {
+        self.document().map_or_else(|| stored.annotations.clone(), |document| document.translate_marks(stored))
     }
 }
 

@@ -1,21 +1,22 @@
 //! The whole window: its tabs, and the requests and commands that open, close and switch them.
 
 mod bars;
-mod choose_part;
+mod choose_range;
 mod choose_runs;
 mod dialogs;
 mod different_runs;
 mod export;
 mod inbox;
-mod keeping;
 mod locating;
 mod merging;
 mod notice;
 mod origin;
-mod parts;
+mod persist;
 mod picking;
+mod recordings;
 mod recovery;
-mod remote;
+pub mod remote;
+mod remote_sheets;
 mod saving;
 mod tab;
 mod welcome;
@@ -31,19 +32,19 @@ pub use self::inbox::{Inbox, Request};
 pub use self::origin::{Failure, Origin};
 use self::saving::Afterwards;
 pub use self::tab::{Content, Tab};
-use super::colors::ColorBy;
-use super::commands::{self, Command};
-use super::document::Document;
-use super::host::{Host, Pick};
-use super::run::Run;
-use super::settings::{Appearance, Settings};
-use super::theme::{self, palette};
-use super::widgets::primary_button;
-use crate::workspace::is_workspace;
+use super::kit::colors::ColorBy;
+use super::kit::services::{Pick, Services};
+use super::kit::theme::{self, palette};
+use super::kit::widgets::primary_button;
+use super::modes::document::Document;
+use super::state::OpenRun;
+use super::state::commands::{self, Command};
+use super::state::settings::{Appearance, Settings};
+use crate::session::workspace::is_workspace;
 
 /// What the system's window frame leaves to the app.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Chrome {
+pub struct WindowFrame {
     /// Whether to draw a menu bar, where the system has none.
     pub draws_menu: bool,
     /// The room for the window's own buttons, if the tab bar doubles as the title bar.
@@ -52,7 +53,7 @@ pub struct Chrome {
 
 /// What only the program around the app can do.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Errand {
+pub enum PlatformRequest {
     /// Show a file in the system's file manager.
     Reveal(PathBuf),
     RevealLog,
@@ -61,37 +62,37 @@ pub enum Errand {
 pub struct App {
     pub settings: Settings,
     pub inbox: Inbox,
-    pub errands: Vec<Errand>,
+    pub platform_requests: Vec<PlatformRequest>,
     pub tabs: Vec<Tab>,
     /// `None` shows the first screen.
     pub active: Option<usize>,
-    host: Host,
-    chrome: Chrome,
+    services: Services,
+    chrome: WindowFrame,
     dialog: Option<Dialog>,
     picking: Option<picking::Picking>,
     tabs_opened: u64,
-    remote: remote::RemoteState,
+    remote: remote_sheets::RemoteState,
     exports: export::Exports,
     recovery: recovery::Recovery,
 }
 
 impl App {
     /// Call before the first frame.
-    pub fn new(host: Host, settings: Settings, chrome: Chrome) -> Self {
-        theme::install(&host.context);
+    pub fn new(services: Services, settings: Settings, chrome: WindowFrame) -> Self {
+        theme::install(&services.context);
         let inbox = Inbox::default();
         let mut app = Self {
             settings,
             inbox,
-            errands: Vec::new(),
+            platform_requests: Vec::new(),
             tabs: Vec::new(),
             active: None,
-            host,
+            services,
             chrome,
             dialog: None,
             picking: None,
             tabs_opened: 0,
-            remote: remote::RemoteState::default(),
+            remote: remote_sheets::RemoteState::default(),
             exports: export::Exports::default(),
             recovery: recovery::Recovery::default(),
         };
@@ -134,8 +135,8 @@ impl App {
     }
 
     /// Shows a run that is already loaded.
-    pub fn add_run(&mut self, origin: Origin, run: Run) -> Option<&mut Document> {
-        self.add_tab(|id, host| Tab::of_run(id, origin, Arc::new(run), host));
+    pub fn add_run(&mut self, origin: Origin, run: OpenRun) -> Option<&mut Document> {
+        self.add_tab(|id, services| Tab::of_run(id, origin, Arc::new(run), services));
         self.document_mut()
     }
 
@@ -191,7 +192,7 @@ impl App {
         self.take_picked();
         self.poll_workspaces();
         for tab in &mut self.tabs {
-            match (tab.poll(&self.host), &tab.workspace, &tab.origin) {
+            match (tab.poll(&self.services), &tab.workspace, &tab.origin) {
                 (true, Some(path), _) => self.settings.remember(std::slice::from_ref(path)),
                 (true, None, Origin::Files(paths)) => self.settings.remember(paths),
                 _ => {}
@@ -201,7 +202,7 @@ impl App {
 
     fn handle(&mut self, request: Request) {
         match request {
-            Request::Offer(paths) if self.is_dropping_to_compare(&self.host.context) => {
+            Request::Offer(paths) if self.is_dropping_to_compare(&self.services.context) => {
                 self.offer_for_comparison(paths)
             }
             Request::Compare(origins) => self.compare(origins),
@@ -217,7 +218,7 @@ impl App {
             Request::CloseTab(index) => self.close_tab(index),
             Request::Quit => self.quit(),
             Request::LoadPart(part) => {
-                self.active.into_iter().for_each(|index| self.tabs[index].load_part(part, &self.host))
+                self.active.into_iter().for_each(|index| self.tabs[index].load_part(part, &self.services))
             }
             Request::ClearRecent => self.settings.recent.clear(),
         }
@@ -237,7 +238,7 @@ impl App {
     fn open(&mut self, origin: Origin) {
         match origin.paths() {
             [path] if is_workspace(path) => self.open_workspace(path.clone()),
-            _ => self.add_tab(|id, host| Tab::open(id, origin, host)),
+            _ => self.add_tab(|id, services| Tab::open(id, origin, services)),
         }
     }
 
@@ -257,8 +258,8 @@ impl App {
             Command::Reload => self.active.into_iter().for_each(|index| self.reload(index)),
             Command::ShowNotes => self.show_notes(),
             Command::CloseTab => self.active.into_iter().for_each(|index| self.close_tab(index)),
-            Command::Reveal => self.errands.extend(self.local_file().cloned().map(Errand::Reveal)),
-            Command::RevealLog => self.errands.push(Errand::RevealLog),
+            Command::Reveal => self.platform_requests.extend(self.local_file().cloned().map(PlatformRequest::Reveal)),
+            Command::RevealLog => self.platform_requests.push(PlatformRequest::RevealLog),
             Command::NextTab => self.active = Some(self.active.map_or(0, |index| (index + 1) % count)),
             Command::PreviousTab => self.active = Some((self.active.unwrap_or(0) + count - 1) % count),
             Command::ToggleInspector => self.settings.layout.shows_inspector ^= true,
@@ -272,10 +273,10 @@ impl App {
         }
     }
 
-    fn add_tab(&mut self, make: impl FnOnce(u64, &Host) -> Tab) {
+    fn add_tab(&mut self, make: impl FnOnce(u64, &Services) -> Tab) {
         let id = self.new_tab_id();
         self.active = Some(self.tabs.len());
-        self.tabs.push(make(id, &self.host));
+        self.tabs.push(make(id, &self.services));
     }
 
     fn new_tab_id(&mut self) -> u64 {
@@ -288,17 +289,17 @@ impl App {
         match tab.origin.paths() {
             // It has not come as far as its traces.
             [path] if !tab.can_be_saved() && is_workspace(path) => {
-                *tab = Tab::of_workspace(tab.id, path.clone(), &self.host)
+                *tab = Tab::of_workspace(tab.id, path.clone(), &self.services)
             }
-            _ => tab.reload(&self.host),
+            _ => tab.reload(&self.services),
         }
     }
 
     fn show_notes(&mut self) {
         match self.active_tab_mut().map(|tab| &mut tab.content) {
-            Some(Content::Comparison(compare)) => compare.view.pane = super::compare::panes::Pane::Notes,
+            Some(Content::Comparison(compare)) => compare.view.pane = super::modes::compare::panes::Pane::Notes,
             Some(Content::Open(document)) => {
-                document.view.pane = super::panes::Pane::Notes;
+                document.view.pane = super::state::Pane::Notes;
                 self.settings.layout.shows_tables = true;
             }
             _ => {}
@@ -307,7 +308,7 @@ impl App {
 
     fn set_appearance(&mut self, appearance: Appearance) {
         self.settings.appearance = appearance;
-        self.host.context.set_theme(match appearance {
+        self.services.context.set_theme(match appearance {
             Appearance::System => ThemePreference::System,
             Appearance::Light => ThemePreference::Light,
             Appearance::Dark => ThemePreference::Dark,

@@ -5,8 +5,8 @@ use std::time::Duration;
 use egui::{Frame, RichText, Ui};
 
 use super::Failure;
-use crate::model::Progress;
-use crate::ui::theme::{self, palette};
+use crate::base::Progress;
+use crate::ui::kit::theme::{self, palette};
 
 /// How often the progress of a load is drawn.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(60);

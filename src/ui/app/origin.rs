@@ -4,14 +4,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use crate::model::{Progress, Trace};
+use crate::base::Progress;
+use crate::base::jobs::{Job, Threading};
+use crate::import;
+use crate::model::Trace;
 use crate::remote::Remote;
-use crate::ui::host::{Host, Job, Threading};
-use crate::ui::remote::Stamp;
-use crate::ui::run::Run;
-use crate::ui::samples::Sample;
-use crate::workspace::{self, Fingerprints};
-use crate::{import, open};
+use crate::session::open;
+use crate::session::samples::Sample;
+use crate::session::watch::Stamp;
+use crate::session::workspace::{self, Fingerprints};
+use crate::ui::kit::services::Services;
+use crate::ui::state::OpenRun;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -38,16 +41,17 @@ impl Origin {
     }
 
     /// Starts to read the run.
-    pub fn load(&self, options: &import::Options, host: &Host) -> Job<Result<Arc<Run>, Failure>> {
-        let (origin, options, is_timed) = (self.clone(), options.clone(), host.threading == Threading::Background);
-        let remote = host.remote.clone();
-        host.spawn(move |progress| {
+    pub fn load(&self, options: &import::Options, services: &Services) -> Job<Result<Arc<OpenRun>, Failure>> {
+        let (origin, options, is_timed) =
+            (self.clone(), options.clone(), services.jobs.threading == Threading::Background);
+        let remote = services.remote.clone();
+        services.jobs.spawn(move |progress| {
             let began = Instant::now();
             let stamp = Stamp::of(origin.paths());
             let read = || {
                 let (trace, fingerprints) = origin.read(&remote, &options, progress)?;
                 progress.begin("Laying out the timeline", 0);
-                let mut run = Run::new(trace);
+                let mut run = OpenRun::new(trace);
                 run.fingerprints = fingerprints;
                 Ok::<_, Failure>(run)
             };

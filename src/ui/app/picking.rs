@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::{App, Origin, Request};
-use crate::ui::host::{Job, Pick};
+use crate::base::jobs::Job;
+use crate::ui::kit::services::Pick;
 
 /// What to do with the paths that the user picks.
 type Then = Box<dyn FnOnce(&mut App, Vec<PathBuf>)>;
@@ -38,7 +39,7 @@ impl App {
 
     fn ask(&mut self, pick: Pick, then: Then) {
         if self.picking.is_none() {
-            self.picking = Some(Picking(self.host.pick(pick), then));
+            self.picking = Some(Picking(self.services.pick(pick), then));
         }
     }
 

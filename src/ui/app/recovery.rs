@@ -6,13 +6,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use egui::{Frame, Panel, Ui};
 
-use super::keeping::Snapshot;
+use super::persist::Snapshot;
+use super::remote::strip;
 use super::{App, Content, Tab};
-use crate::model::units;
-use crate::ui::document::Mark;
-use crate::ui::host::{Host, Job};
-use crate::ui::remote::strip;
-use crate::workspace::{self, Recovered, RecoveryCopy, RecoveryInfo};
+use crate::base::jobs::Job;
+use crate::base::units;
+use crate::session::workspace::{self, Recovered, RecoveryCopy, RecoveryInfo};
+use crate::ui::kit::services::Services;
+use crate::ui::state::annotations::Annotation;
 
 /// Further offers appear as these are answered.
 const MAX_OFFERS_SHOWN: usize = 3;
@@ -30,7 +31,7 @@ pub(super) struct Recovery {
 #[derive(Default)]
 struct Backup {
     /// The marks of each run, and the pairs, that were last sent to be written.
-    marks: Vec<Vec<Mark>>,
+    annotations: Vec<Vec<Annotation>>,
     pairs: Vec<[String; 2]>,
     shared: Arc<Shared>,
     jobs: Vec<Job<Result<(), workspace::Error>>>,
@@ -48,8 +49,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn marks_of(run: &Tab) -> &[Mark] {
-    run.document().map_or(&[], |document| document.view.marks.all())
+fn marks_of(run: &Tab) -> &[Annotation] {
+    run.document().map_or(&[], |document| document.view.annotations.all())
 }
 
 fn pairs_of(tab: &Tab) -> &[[String; 2]] {
@@ -58,11 +59,11 @@ fn pairs_of(tab: &Tab) -> &[[String; 2]] {
 
 impl Backup {
     fn is_current(&self, tab: &Tab) -> bool {
-        self.marks.iter().map(Vec::as_slice).eq(tab.runs().iter().map(marks_of)) && self.pairs == pairs_of(tab)
+        self.annotations.iter().map(Vec::as_slice).eq(tab.runs().iter().map(marks_of)) && self.pairs == pairs_of(tab)
     }
 
-    fn write(&mut self, tab: &Tab, folder: PathBuf, host: &Host) {
-        self.marks = tab.runs().iter().map(|run| marks_of(run).to_vec()).collect();
+    fn write(&mut self, tab: &Tab, folder: PathBuf, services: &Services) {
+        self.annotations = tab.runs().iter().map(|run| marks_of(run).to_vec()).collect();
         self.pairs = pairs_of(tab).to_vec();
         let info = RecoveryInfo {
             title: tab.title(),
@@ -75,7 +76,7 @@ impl Backup {
             return;
         }
         let shared = Arc::clone(&self.shared);
-        self.jobs.push(host.spawn(move |_| {
+        self.jobs.push(services.jobs.spawn(move |_| {
             let mut copy = lock(&shared.copy);
             let Some((snapshot, info)) = lock(&shared.pending).take() else { return Ok(()) };
             let copy = match &mut *copy {
@@ -152,12 +153,12 @@ impl App {
         for tab in self.tabs.iter_mut().filter(|tab| tab.is_unsaved()) {
             let backup = backups.entry(tab.id).or_default();
             if !backup.is_current(tab) {
-                backup.write(tab, folder.clone(), &self.host);
+                backup.write(tab, folder.clone(), &self.services);
             }
             if let Some(failure) = backup.take_failure() {
                 let mut remark = Some(format!("Save your notes soon, as no recovery copy can be kept. {failure}"));
                 tab.for_each_run(|run| run.remark = remark.take().or(run.remark.take()));
-                self.host.context.request_repaint();
+                self.services.context.request_repaint();
             }
         }
     }

@@ -7,9 +7,9 @@ use egui::{Context, Key, ViewportCommand, vec2};
 use super::dialogs::Dialog;
 use super::merging::OtherTraces;
 use super::{App, Request};
-use crate::ui::host::Pick;
-use crate::ui::widgets::{dialog, from_right, primary_button};
-use crate::workspace::{self, EXTENSION};
+use crate::session::workspace::{self, EXTENSION};
+use crate::ui::kit::services::Pick;
+use crate::ui::kit::widgets::{dialog, from_right, primary_button};
 
 /// What follows once a tab's notes are safe, or given up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,7 +37,7 @@ impl App {
     pub(super) fn quit(&mut self) {
         match self.tabs.iter().position(|tab| tab.is_unsaved()) {
             Some(index) => self.ask_to_save(index, Afterwards::Quit),
-            None => self.host.context.send_viewport_cmd(ViewportCommand::Close),
+            None => self.services.context.send_viewport_cmd(ViewportCommand::Close),
         }
     }
 
@@ -121,7 +121,7 @@ impl App {
         if afterwards == Afterwards::Quit {
             self.inbox.post(Request::Quit);
         }
-        self.host.context.request_repaint();
+        self.services.context.request_repaint();
     }
 }
 

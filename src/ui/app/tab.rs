@@ -5,24 +5,24 @@ use std::sync::Arc;
 
 use egui::Ui;
 
-use super::keeping::Kept;
 use super::locating::Locating;
 use super::notice::show_progress;
+use super::persist::PendingRestore;
 use super::{Failure, Origin};
+use crate::base::Span;
+use crate::base::jobs::Job;
 use crate::import;
-use crate::model::Span;
-use crate::ui::compare::Compare;
-use crate::ui::document::Document;
-use crate::ui::host::{Host, Job};
-use crate::ui::run::Run;
-use crate::ui::timeline::Viewport;
-use crate::workspace;
+use crate::session::workspace;
+use crate::ui::kit::services::Services;
+use crate::ui::modes::compare::Compare;
+use crate::ui::modes::document::Document;
+use crate::ui::state::{OpenRun, Viewport};
 
 pub enum Content {
     /// A workspace that has not found its traces yet.
     Locating(Locating),
     Loading {
-        job: Job<Result<Arc<Run>, Failure>>,
+        job: Job<Result<Arc<OpenRun>, Failure>>,
     },
     Failed(Failure),
     Open(Box<Document>),
@@ -43,24 +43,24 @@ pub struct Tab {
     /// Whether its files are not those that its view and notes were made on.
     pub has_changed: bool,
     /// Waits for the run to open.
-    pub(super) kept: Option<Box<Kept>>,
+    pub(super) pending_restore: Option<Box<PendingRestore>>,
     /// What the user should know about the files of a workspace, until it is dismissed.
     pub(super) remark: Option<String>,
 }
 
 impl Tab {
-    pub fn open(id: u64, origin: Origin, host: &Host) -> Self {
-        let job = origin.load(&import::Options::default(), host);
+    pub fn open(id: u64, origin: Origin, services: &Services) -> Self {
+        let job = origin.load(&import::Options::default(), services);
         Self::of_content(id, origin, Content::Loading { job })
     }
 
-    pub fn of_run(id: u64, origin: Origin, run: Arc<Run>, host: &Host) -> Self {
-        Self::of_content(id, origin, Content::Open(Box::new(Document::new(run, host))))
+    pub fn of_run(id: u64, origin: Origin, run: Arc<OpenRun>, services: &Services) -> Self {
+        Self::of_content(id, origin, Content::Open(Box::new(Document::new(run, services))))
     }
 
     pub fn of_content(id: u64, origin: Origin, content: Content) -> Self {
-        let (options, workspace, saved, has_changed, kept, remark) = Default::default();
-        Self { id, origin, options, content, workspace, saved, has_changed, kept, remark }
+        let (options, workspace, saved, has_changed, pending_restore, remark) = Default::default();
+        Self { id, origin, options, content, workspace, saved, has_changed, pending_restore, remark }
     }
 
     pub fn title(&self) -> String {
@@ -105,53 +105,54 @@ impl Tab {
     }
 
     /// Reads only a part of the run, or with `None` all of it.
-    pub fn load_part(&mut self, part: Option<Span>, host: &Host) {
+    pub fn load_part(&mut self, part: Option<Span>, services: &Services) {
         self.options.part = part;
-        self.reload(host);
-        self.kept.iter_mut().for_each(|kept| kept.forget_place());
+        self.reload(services);
+        self.pending_restore.iter_mut().for_each(|pending_restore| pending_restore.forget_place());
     }
 
     /// Reads the files again, and keeps the view and the notes.
-    pub fn reload(&mut self, host: &Host) {
+    pub fn reload(&mut self, services: &Services) {
         match &mut self.content {
-            Content::Open(document) => self.kept = Some(Box::new(Kept::of(document))),
+            Content::Open(document) => self.pending_restore = Some(Box::new(PendingRestore::of(document))),
             Content::Loading { .. } | Content::Failed(_) => {}
             Content::Locating(_) => return,
-            Content::Comparison(compare) => return compare.runs.iter_mut().for_each(|run| run.reload(host)),
+            Content::Comparison(compare) => return compare.runs.iter_mut().for_each(|run| run.reload(services)),
         }
-        self.content = Content::Loading { job: self.origin.load(&self.options, host) };
+        self.content = Content::Loading { job: self.origin.load(&self.options, services) };
     }
 
     /// Takes the result of the load if it has come. Returns whether the run has just opened.
-    pub fn poll(&mut self, host: &Host) -> bool {
+    pub fn poll(&mut self, services: &Services) -> bool {
         if let Content::Comparison(compare) = &mut self.content {
             // One run at a time, so that each that opens is reported under its own origin.
-            let opened = (0..2).find(|&side| compare.runs[side].poll(host));
+            let opened = (0..2).find(|&side| compare.runs[side].poll(services));
             self.origin.clone_from(&compare.runs[opened.unwrap_or(compare.view.focus)].origin);
             if opened.is_some() {
-                host.context.request_repaint();
+                services.context.request_repaint();
             }
             return opened.is_some();
         }
         if let Some(offsets) = self.document_mut().and_then(|document| document.wanted_clocks.take()) {
             self.options.clock_offsets = offsets;
-            self.reload(host);
+            self.reload(services);
         }
         let Content::Loading { job } = &mut self.content else { return false };
         let Some(result) = job.take() else { return false };
-        self.content = match result
-            .unwrap_or_else(|panicked| Err(format!("{}: {panicked}", self.origin.title()).into()))
-        {
-            Ok(run) if self.corrects_offsets(&run) => Content::Loading { job: self.origin.load(&self.options, host) },
-            Ok(run) => {
-                let mut document = Document::new(run, host);
-                if let Some(part) = self.options.part.map(|part| part.clamped(document.run.trace.span)) {
-                    (document.view.viewport, document.view.measured) = (Viewport::around(part), Some(part));
+        self.content =
+            match result.unwrap_or_else(|panicked| Err(format!("{}: {panicked}", self.origin.title()).into())) {
+                Ok(run) if self.corrects_offsets(&run) => {
+                    Content::Loading { job: self.origin.load(&self.options, services) }
                 }
-                Content::Open(Box::new(document))
-            }
-            Err(failure) => Content::Failed(failure),
-        };
+                Ok(run) => {
+                    let mut document = Document::new(run, services);
+                    if let Some(part) = self.options.part.map(|part| part.clamped(document.run.trace.span)) {
+                        (document.view.viewport, document.view.measured) = (Viewport::around(part), Some(part));
+                    }
+                    Content::Open(Box::new(document))
+                }
+                Err(failure) => Content::Failed(failure),
+            };
         self.hand_over();
         self.document().is_some()
     }

@@ -3,15 +3,15 @@
 use egui::{Align, Color32, Rect, Response, RichText, Role, Sense, Shape, Stroke, Ui, UiBuilder, vec2};
 
 use super::{App, Origin, Request};
-use crate::ui::colors;
-use crate::ui::commands::Command;
-use crate::ui::samples::SAMPLES;
-use crate::ui::theme::{self, palette, rgb};
-use crate::ui::widgets::{link, named, primary_button, section, text_in};
+use crate::session::samples::SAMPLES;
+use crate::ui::kit::colors;
+use crate::ui::kit::theme::{self, palette, rgb};
+use crate::ui::kit::widgets::{link, named, primary_button, section, text_in};
+use crate::ui::state::commands::Command;
 
 const WIDTH: f32 = 660.0;
 const HEIGHT: f32 = 560.0;
-const MOST_RECENT_SHOWN: usize = 5;
+const MAX_RECENT_SHOWN: usize = 5;
 
 impl App {
     pub(super) fn welcome(&self, ui: &mut Ui) {
@@ -25,7 +25,7 @@ impl App {
             if self.settings.recent.is_empty() {
                 columns[0].weak("Files that you open will be listed here.");
             }
-            for paths in self.settings.recent.iter().take(MOST_RECENT_SHOWN) {
+            for paths in self.settings.recent.iter().take(MAX_RECENT_SHOWN) {
                 let folder = paths.first().and_then(|path| path.parent()).map(|folder| folder.display().to_string());
                 self.entry(&mut columns[0], Origin::Files(paths.clone()), &folder.unwrap_or_default());
             }

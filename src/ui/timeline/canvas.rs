@@ -2,16 +2,15 @@
 
 use egui::{Rangef, Rect, Response, Stroke, Ui, vec2};
 
-use super::arrangement::Edit;
 use super::drawings::Drawings;
 use super::graphs::Graph;
 use super::input::PlacedLane;
 use super::rows::{Item, LANE_HEIGHT, Rows, TRACK_PADDING};
-use super::viewport::Scale;
 use super::{labels, ruler};
 use crate::analysis::tracks::{Content, Lane, Location, TrackId, Tracks};
-use crate::ui::document::{Action, Scene};
-use crate::ui::theme::palette;
+use crate::ui::kit::theme::palette;
+use crate::ui::state::arrangement::Edit;
+use crate::ui::state::{Action, Scale, Scene};
 
 /// Rows as they lie on the screen.
 pub struct Canvas<'a> {

@@ -6,14 +6,17 @@ use std::time::Instant;
 use egui::{Galley, Painter, Shape, vec2};
 
 use super::lanes::{Bar, Drawing};
-use crate::model::{Event, Kind, Trace, units};
-use crate::ui::{inspector, theme, widgets};
+use crate::analysis::event_facts;
+use crate::base::units;
+use crate::model::{Event, Kind, Trace};
+use crate::ui::kit::{theme, widgets};
+use crate::ui::modes::inspector;
 
 /// What the bar of an event says.
 fn caption(trace: &Trace, event: &Event) -> String {
     match (event.kind, trace.transfer(event).and_then(|transfer| transfer.bytes)) {
         (Kind::Memcpy | Kind::Migration, Some(bytes)) => units::bytes(bytes as f64),
-        _ => inspector::title(trace, event),
+        _ => event_facts::title(trace, event),
     }
 }
 

@@ -8,15 +8,14 @@ use std::time::{Duration, Instant};
 use egui::{Color32, Painter, Rangef};
 
 use super::captions::Captions;
+use super::draw_cost::{DrawCostModel, Plan};
 use super::lanes::{Draft, Drawing, Layer, Light, Pen};
-use super::pace::{Pace, Plan};
 use super::strips::Strips;
-use super::viewport::{Scale, Viewport};
 use crate::analysis::tracks::{Lane, LaneId};
-use crate::model::Exactness;
-use crate::ui::colors::ColorBy;
-use crate::ui::document::Scene;
-use crate::ui::host::Threading;
+use crate::base::jobs::Threading;
+use crate::base::zoom_index::sweep::Exactness;
+use crate::ui::kit::colors::ColorBy;
+use crate::ui::state::{Scale, Scene, Viewport};
 
 /// What a frame may spend on lanes with their captions, and of that on laying out new texts.
 const LANES_TIME: Duration = Duration::from_micros(1300);
@@ -26,7 +25,7 @@ const HURRY: f32 = 4.0;
 /// Exact drawing looks at the clock after so many columns.
 const COLUMNS_AT_ONCE: usize = 256;
 /// On the whole screen.
-const MOST_ROUNDED_BARS: usize = 800;
+const MAX_ROUNDED_BARS: usize = 800;
 
 /// What all drawings of a frame depend on.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,7 +37,7 @@ struct Look {
     background: Color32,
 }
 
-struct Kept {
+struct CachedLane {
     lane: LaneId,
     y: Rangef,
     light: Light,
@@ -47,7 +46,7 @@ struct Kept {
     exact: Option<Draft>,
 }
 
-impl Kept {
+impl CachedLane {
     fn shows(&self, layer: &Layer<'_>) -> bool {
         (self.lane, self.y, self.light) == (layer.lane.id, layer.y, layer.light)
     }
@@ -57,10 +56,10 @@ impl Kept {
 pub struct Drawings {
     look: Option<Look>,
     /// In the order of their strips.
-    kept: Vec<Kept>,
+    kept: Vec<CachedLane>,
     strips: Strips,
     captions: Captions,
-    pace: Pace,
+    draw_cost: DrawCostModel,
 }
 
 impl Drawings {
@@ -79,14 +78,16 @@ impl Drawings {
             self.kept.clear();
             self.captions.view_moved();
         }
-        let light = if scene.lit.is_some() { Light::Dimmed } else { Light::Normal };
-        let lit =
-            lanes.iter().filter_map(|&(lane, y)| Some(Layer { lane: scene.lit?.lane(lane)?, y, light: Light::Lit }));
-        let layers: Vec<Layer<'_>> = lanes.iter().map(|&(lane, y)| Layer { lane, y, light }).chain(lit).collect();
-        let (exactness, most_rounded) = (Exactness::Exact, MOST_ROUNDED_BARS / lanes.len().max(1));
+        let light = if scene.highlighted.is_some() { Light::Dimmed } else { Light::Normal };
+        let highlighted = lanes.iter().filter_map(|&(lane, y)| {
+            Some(Layer { lane: scene.highlighted?.lane(lane)?, y, light: Light::HighlightedEvents })
+        });
+        let layers: Vec<Layer<'_>> =
+            lanes.iter().map(|&(lane, y)| Layer { lane, y, light }).chain(highlighted).collect();
+        let (exactness, most_rounded) = (Exactness::Exact, MAX_ROUNDED_BARS / lanes.len().max(1));
         let exact = Pen { scene, scale, columns: scale, stride: 1.0, exactness, background, most_rounded };
         // A picture is made in one go.
-        let is_live = scene.host.threading == Threading::Background;
+        let is_live = scene.services.jobs.threading == Threading::Background;
         let deadline = |time| is_live.then(|| Instant::now() + time);
 
         let is_unmoved =
@@ -97,7 +98,7 @@ impl Drawings {
         for kept in &mut self.kept {
             self.captions.add(painter, &scene.run.trace, &mut kept.drawing, captions_deadline);
         }
-        plan.iter().for_each(|plan| self.pace.learn(plan, began.elapsed()));
+        plan.iter().for_each(|plan| self.draw_cost.learn(plan, began.elapsed()));
         let is_refined = (is_unmoved || !is_live) && self.refine(painter, &layers, &exact, deadline(LANES_TIME));
         if is_refined || !is_unmoved {
             self.strips.store(painter.ctx(), scale, self.kept.iter().map(|kept| &kept.drawing.strip[..]));
@@ -116,12 +117,12 @@ impl Drawings {
     fn sketch(&mut self, layers: &[Layer<'_>], exact: &Pen<'_>) -> Plan {
         let (began, scale, mut before) = (Instant::now(), exact.scale, std::mem::take(&mut self.kept));
         let old = |layer| before.iter().position(|kept| kept.shows(layer)).map(|at| before.swap_remove(at));
-        let old: Vec<Option<Kept>> = layers.iter().map(old).collect();
+        let old: Vec<Option<CachedLane>> = layers.iter().map(old).collect();
         let in_view = |lane: &Lane| lane.rough_count(&exact.scene.run.trace, scale.viewport.span()) as f32;
         let new = layers.iter().zip(&old).filter(|(_, old)| old.is_none());
         let events: Vec<f32> = new.map(|(layer, _)| in_view(layer.lane)).collect();
 
-        let plan = self.pace.plan(&events, scale, LANES_TIME);
+        let plan = self.draw_cost.plan(&events, scale, LANES_TIME);
         let strides = [plan.stride, plan.stride * HURRY];
         let scales = strides.map(|stride| Scale::new(scale.viewport, scale.x, 1.0 / (scale.pixel * stride)));
         let sketch = |&layer: &Layer<'_>| {
@@ -129,7 +130,13 @@ impl Drawings {
             let pen =
                 Pen { columns: &scales[choice], stride: strides[choice], exactness: Exactness::Blurred, ..*exact };
             let drawing = pen.draw(layer, &mut Draft::default(), usize::MAX)?;
-            Some(Kept { lane: layer.lane.id, y: layer.y, light: layer.light, drawing, exact: Some(Draft::default()) })
+            Some(CachedLane {
+                lane: layer.lane.id,
+                y: layer.y,
+                light: layer.light,
+                drawing,
+                exact: Some(Draft::default()),
+            })
         };
         self.kept = layers.iter().zip(old).filter_map(|(layer, old)| old.or_else(|| sketch(layer))).collect();
         plan

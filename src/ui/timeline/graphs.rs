@@ -2,12 +2,13 @@
 
 use egui::{Color32, Mesh, Painter, Rangef, Rect};
 
-use super::viewport::Scale;
-use crate::analysis::coverage::Coverage;
-use crate::model::units::Unit;
-use crate::model::{Nanos, Series, SeriesStyle};
-use crate::ui::colors;
-use crate::ui::theme::rgb;
+use crate::analysis::time::coverage::Coverage;
+use crate::base::Nanos;
+use crate::base::units::Unit;
+use crate::model::{Series, SeriesStyle};
+use crate::ui::kit::colors;
+use crate::ui::kit::theme::rgb;
+use crate::ui::state::Scale;
 
 pub struct Graph<'a> {
     pub painter: &'a Painter,

@@ -2,10 +2,10 @@
 
 use egui::{CursorIcon, Key, Pos2, Rangef, Response, Ui, Vec2};
 
-use super::viewport::Scale;
 use crate::analysis::tracks::Lane;
-use crate::model::{EventId, Nanos, Span, Trace};
-use crate::ui::document::{Action, Scene};
+use crate::base::{Nanos, Span};
+use crate::model::{EventId, Trace};
+use crate::ui::state::{Action, Scale, Scene};
 
 /// How near, in points, the pointer must be to pick a thin event, and to snap to an edge.
 const PICK_DISTANCE: f32 = 3.0;

@@ -2,12 +2,12 @@
 
 use egui::{Align, CursorIcon, Rect, Response, Role, Sense, Stroke, Ui, WidgetInfo, vec2};
 
-use super::arrangement::Edit;
 use crate::analysis::tracks::{Content, Level, Track, TrackId};
-use crate::model::units;
-use crate::ui::document::{Action, Scene};
-use crate::ui::theme::{self, palette};
-use crate::ui::widgets::{Icon, named, text_in};
+use crate::base::units;
+use crate::ui::kit::theme::{self, palette};
+use crate::ui::kit::widgets::{Icon, named, text_in};
+use crate::ui::state::arrangement::Edit;
+use crate::ui::state::{Action, Scene};
 
 const INDENT: f32 = 27.0;
 

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use egui::{Color32, Rangef, Rect, Shape};
 
-use super::viewport::Scale;
 use crate::analysis::tracks::Lane;
-use crate::model::{Cell, EventId, Exactness};
-use crate::ui::colors;
-use crate::ui::document::Scene;
+use crate::base::zoom_index::sweep::{Cell, Exactness};
+use crate::model::EventId;
+use crate::ui::kit::colors;
+use crate::ui::state::{Scale, Scene};
 
 /// In columns. An event this wide has at least one to itself.
 const NARROWEST_BAR: f32 = 3.0;
@@ -26,7 +26,7 @@ pub enum Light {
     /// Something else is lit.
     Dimmed,
     /// However little of a column it covers.
-    Lit,
+    HighlightedEvents,
 }
 
 /// A lane where it lies on the screen.
@@ -150,7 +150,7 @@ impl Pen<'_> {
         match light {
             Light::Normal if strength < 1.0 => self.background.lerp_to_gamma(color, strength),
             Light::Dimmed => self.background.lerp_to_gamma(color, strength * DIMMED),
-            Light::Normal | Light::Lit => color,
+            Light::Normal | Light::HighlightedEvents => color,
         }
     }
 }

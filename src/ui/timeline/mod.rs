@@ -1,39 +1,38 @@
 //! The timeline: minimap, ruler, and tracks with their names. A frame costs pixels, not events.
 
-mod arrangement;
+mod annotations;
 mod canvas;
 mod captions;
+mod draw_cost;
 mod drawings;
 mod graphs;
 mod input;
 mod labels;
 mod lanes;
-mod marks;
 mod minimap;
 mod overlay;
-mod pace;
 mod rows;
 mod ruler;
+pub mod search;
 mod strips;
-mod viewport;
 
 use std::sync::Arc;
 
 use egui::{CursorIcon, Rect, Response, Role, Sense, Stroke, Ui, UiBuilder, vec2};
 
-pub use self::arrangement::{Arrangement, Edit};
 use self::canvas::{Canvas, Painted};
 use self::drawings::Drawings;
 use self::input::{Gestures, Surface};
 use self::rows::Rows;
-pub use self::viewport::{Scale, Viewport};
-use super::document::{Action, Scene};
-use super::grid::{Axis, scrollbar};
-use super::host::Cached;
-use super::theme::palette;
-use super::widgets::{self, named};
+use super::kit::scrollbar::{Axis, scrollbar};
+use super::kit::theme::palette;
+use super::kit::widgets::{self, named};
+use super::state::arrangement::{Arrangement, Edit};
+use super::state::{Action, Scale, Scene};
 use crate::analysis::tracks::Location;
-use crate::model::{EventId, Nanos, Span, units};
+use crate::base::jobs::Cached;
+use crate::base::{Nanos, Span, units};
+use crate::model::EventId;
 
 /// Pinned tracks take at most this share of the height.
 const PINNED_SHARE: f32 = 0.6;
@@ -64,7 +63,7 @@ pub struct Timeline {
     /// As the user has dragged it.
     labels_width: Option<f32>,
     gestures: Gestures,
-    menu: marks::Menu,
+    menu: annotations::Menu,
     /// What `pinned` and `scrolling` were made from, with the count of built groups.
     laid_out: Option<(Arrangement, usize)>,
     pinned: Rows,
@@ -94,7 +93,7 @@ impl Timeline {
         let (top, rest) = whole.split_top_bottom_at_y(whole.top() + if parts.minimap { minimap::HEIGHT } else { 0.0 });
         let (ruler_rect, body) =
             rest.split_top_bottom_at_y(rest.top() + if parts.ruler { ruler::HEIGHT + 2.0 } else { 0.0 });
-        let (notes, body) = body.split_top_bottom_at_y(body.top() + marks::height(scene));
+        let (notes, body) = body.split_top_bottom_at_y(body.top() + annotations::height(scene));
         if parts.minimap {
             minimap::show(ui, top, labels_end, scene, actions);
         }
@@ -133,7 +132,7 @@ impl Timeline {
         let surface = Surface { canvas: &canvas, ruler: ruler.as_ref(), scale: &scale, lanes: &painted.lanes };
         show_selection(ui, &surface, &canvases, scene);
         show_spans(ui, &surface, scene);
-        marks::show(ui, notes, &surface, scene, actions);
+        annotations::show(ui, notes, &surface, scene, actions);
         self.menu.show(&surface, scene, actions);
         show_tooltip(ui, &surface, &painted, scene);
 
@@ -168,7 +167,7 @@ impl Timeline {
         let unbuilt: Vec<usize> = (0..tracks.groups.len()).filter(is_wanted).collect();
         if !unbuilt.is_empty() {
             let (run, groups) = (Arc::clone(scene.run), unbuilt.clone());
-            self.building.get(scene.host, &unbuilt, move |_| {
+            self.building.get(&scene.services.jobs, &unbuilt, move |_| {
                 groups.into_iter().for_each(|index| run.tracks.groups[index].build(&run.trace));
                 Ok(())
             });

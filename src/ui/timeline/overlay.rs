@@ -4,14 +4,15 @@ use egui::epaint::CubicBezierShape;
 use egui::{Align2, Color32, Painter, Pos2, Rangef, Rect, RichText, Shape, Stroke, StrokeKind, Ui, pos2, vec2};
 
 use super::input::PlacedLane;
-use super::viewport::Scale;
-use crate::model::{EventId, Series, Span, units};
-use crate::ui::document::Scene;
-use crate::ui::inspector;
-use crate::ui::theme::{self, Palette};
+use crate::analysis::event_facts;
+use crate::base::{Span, units};
+use crate::model::{EventId, Series};
+use crate::ui::kit::theme::{self, Palette};
+use crate::ui::modes::inspector;
+use crate::ui::state::{Scale, Scene};
 
 /// A graph can have thousands of nodes; more arrows than this would hide them.
-const MOST_ARROWS: usize = 48;
+const MAX_ARROWS: usize = 48;
 
 /// Outlines an event wherever it shows, and returns the first of those places.
 pub fn outline(
@@ -25,7 +26,7 @@ pub fn outline(
     let trace = &scene.run.trace;
     let mut first = None;
     for PlacedLane { lane, y } in lanes {
-        let moved = scene.run.projection.of_range(id).iter().filter(|_| lane.is_moved());
+        let moved = scene.run.gpu_ranges.of_range(id).iter().filter(|_| lane.is_moved());
         let mut moved =
             moved.flat_map(|entry| lane.around(trace, entry.span.start)).filter(|&index| lane.events()[index] == id);
         if let Some(index) = lane.position(id).or_else(|| moved.next()) {
@@ -40,9 +41,9 @@ pub fn outline(
 /// The arrows of the selected event: from a call to its GPU work, and the flows that the file draws.
 pub fn links(scene: &Scene<'_>, selected: EventId) -> Vec<(EventId, EventId)> {
     let trace = &scene.run.trace;
-    let effects = trace.effects(selected).iter().take(MOST_ARROWS).map(|&effect| (selected, effect));
-    let targets = trace.flows.targets(selected).take(MOST_ARROWS).map(|target| (selected, target));
-    let origins = trace.cause(&trace[selected]).into_iter().chain(trace.flows.origins(selected).take(MOST_ARROWS));
+    let effects = trace.effects(selected).iter().take(MAX_ARROWS).map(|&effect| (selected, effect));
+    let targets = trace.flows.targets(selected).take(MAX_ARROWS).map(|target| (selected, target));
+    let origins = trace.cause(&trace[selected]).into_iter().chain(trace.flows.origins(selected).take(MAX_ARROWS));
     origins.map(|origin| (origin, selected)).chain(effects).chain(targets).collect()
 }
 
@@ -95,19 +96,19 @@ pub fn event_tooltip(ui: &mut Ui, scene: &Scene<'_>, id: EventId, shown: Span) {
     let event = &trace[id];
     ui.spacing_mut().item_spacing.y = 3.0;
     ui.set_max_width(420.0);
-    ui.label(RichText::new(inspector::title(trace, event)).font(theme::strong(12.5)));
+    ui.label(RichText::new(event_facts::title(trace, event)).font(theme::strong(12.5)));
     if shown == event.span() {
         ui.label(format!("{} · at {}", units::exact_time(event.duration), units::exact_time(event.start)));
     } else {
         ui.label(format!("{} on the GPU · {} on the host", units::time(shown.duration()), units::time(event.duration)));
     }
-    let shape = crate::analysis::summary::Shape::of(trace, event).label();
+    let shape = crate::model::Shape::of(trace, event).label();
     let bytes = trace.transfer(event).and_then(|transfer| transfer.bytes);
     let speed = bytes.and_then(|bytes| units::throughput(bytes, event.duration));
     if !shape.is_empty() {
         ui.label(speed.map_or(shape.clone(), |speed| format!("{shape} · {speed}")));
     }
-    ui.weak(inspector::whereabouts(trace, event));
+    ui.weak(event_facts::whereabouts(trace, event));
 }
 
 pub fn series_tooltip(series: &Series, scale: &Scale, x: f32) -> Option<String> {

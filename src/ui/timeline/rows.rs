@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::arrangement::Arrangement;
 use crate::analysis::tracks::{Content, Level, Track, TrackId, Tracks};
+use crate::ui::state::arrangement::Arrangement;
 
 pub const LANE_HEIGHT: f32 = 19.0;
 /// Above a track's first lane and below its last.

@@ -2,10 +2,10 @@
 
 use egui::{Align, Painter, Rect, Stroke};
 
-use super::viewport::Scale;
-use crate::model::{Nanos, units};
-use crate::ui::theme::{self, Palette};
-use crate::ui::widgets::text_in;
+use crate::base::{Nanos, units};
+use crate::ui::kit::theme::{self, Palette};
+use crate::ui::kit::widgets::text_in;
+use crate::ui::state::Scale;
 
 pub const HEIGHT: f32 = 22.0;
 const LEAST_SPACING: f32 = 104.0;

@@ -4,8 +4,8 @@
 
 use egui::{Color32, ColorImage, Context, Mesh, Rangef, Rect, Shape, pos2};
 
-use super::viewport::Scale;
-use crate::ui::raster::Texture;
+use crate::ui::offscreen::raster::Texture;
+use crate::ui::state::Scale;
 
 /// A texture's width, which every GPU has. A longer strip goes on in the next row.
 const WIDTH: usize = 1024;

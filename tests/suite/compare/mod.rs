@@ -8,9 +8,8 @@ mod verdicts;
 mod window;
 
 use warpglass::analysis::compare::{Comparison, Row, Settings};
-use warpglass::model::{
-    Builder, Detail, Direction, Kind, Launch, Memory, Nanos, Progress, Record, SourceId, Trace, Transfer,
-};
+use warpglass::base::{Nanos, Progress};
+use warpglass::model::{Builder, Detail, Direction, Kind, Launch, Memory, Record, SourceId, Trace, Transfer};
 
 /// A made-up program that launches one thing at a time, and waits for each.
 struct Program {

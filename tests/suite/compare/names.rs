@@ -1,6 +1,6 @@
 //! Which kernel is which, across demanglers and builds.
 
-use warpglass::analysis::compare::pair_kernels;
+use warpglass::analysis::names::pairing::pair_kernels;
 
 fn are_one(a: &str, b: &str) -> bool {
     let forth = pair_kernels([&[a], &[b]]) == [Some(0)];

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use warpglass::analysis::compare::{Comparison, Settings, Verdict, words};
-use warpglass::model::{Kind, Nanos};
+use warpglass::base::Nanos;
+use warpglass::model::Kind;
 
 use super::{change, compare, compare_with, row};
 use crate::corpus;
@@ -132,7 +133,9 @@ fn every_torch_kernel_matches_nsights_spelling() {
         let report = csv::Reader::from_path(torch.join(format!("vendor-output/{run}_cuda_gpu_kern_sum.csv")));
         let theirs: Vec<csv::StringRecord> = report.unwrap().into_records().map(Result::unwrap).collect();
         let names = [theirs.iter().map(|line| &line[8]).collect::<Vec<_>>(), ours.iter().map(|it| it.name()).collect()];
-        for (line, partner) in theirs.iter().zip(warpglass::analysis::compare::pair_kernels([&names[0], &names[1]])) {
+        for (line, partner) in
+            theirs.iter().zip(warpglass::analysis::names::pairing::pair_kernels([&names[0], &names[1]]))
+        {
             let total = partner.map(|at| ours[at].groups[0].as_ref().unwrap().stats.total.0.to_string());
             assert_eq!(total.as_deref(), Some(&line[1]), "{}", &line[8]);
         }

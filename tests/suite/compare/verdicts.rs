@@ -1,7 +1,8 @@
 //! Verdicts, per-step figures and the CI check, on made-up programs whose truth is plain.
 
 use warpglass::analysis::compare::{Anchor, Basis, Histograms, Settings, StepChoice, Verdict, words};
-use warpglass::model::{Kind, Memory, Nanos, Span, Total, Trace};
+use warpglass::base::{Nanos, Span};
+use warpglass::model::{Kind, Memory, Total, Trace};
 
 use super::{Program, change, compare, compare_with, row};
 
@@ -179,8 +180,8 @@ fn rows_can_be_paired_by_hand() {
 fn each_run_can_be_limited_to_its_own_range() {
     let trace =
         Program::run(|program| (0..40).for_each(|n| program.kernel("work", if n < 20 { 9900 } else { 19_900 })));
-    let windows = [Span::new(Nanos(0), Nanos(200_000)), Span::new(Nanos(200_000), Nanos(600_000))];
-    let comparison = compare_with(&trace, &trace, &Settings { windows, ..Settings::default() });
+    let ranges = [Span::new(Nanos(0), Nanos(200_000)), Span::new(Nanos(200_000), Nanos(600_000))];
+    let comparison = compare_with(&trace, &trace, &Settings { ranges, ..Settings::default() });
     let work = row(&comparison, "work");
     assert_eq!((work.verdict, work.lost), (Verdict::Slower, Nanos(200_000)));
 }

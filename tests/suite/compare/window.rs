@@ -5,11 +5,12 @@ use std::time::{Duration, SystemTime};
 
 use egui::{Event, Key, Modifiers, Pos2, Rect, Role, pos2, vec2};
 use egui_kittest::kittest::Queryable;
-use warpglass::model::{EventId, Nanos};
+use warpglass::base::Nanos;
+use warpglass::model::EventId;
 use warpglass::ui::app::{Origin, Request};
-use warpglass::ui::commands::Command;
-use warpglass::ui::compare::Compare;
-use warpglass::ui::document::Document;
+use warpglass::ui::modes::compare::Compare;
+use warpglass::ui::modes::document::Document;
+use warpglass::ui::state::commands::Command;
 
 use crate::corpus;
 use crate::support::window::{Window, sample};
@@ -175,15 +176,15 @@ fn selecting_an_event_finds_its_counterpart_and_its_row() {
 #[test]
 fn a_row_and_a_search_light_both_runs() {
     let mut window = heat();
-    let lit = |window: &Window| [A, B].map(|side| run(window, side).view.highlight.dims());
+    let highlighted = |window: &Window| [A, B].map(|side| run(window, side).view.highlight.dims());
     window.click("stencil<float, 1>, 40");
-    assert_eq!(lit(&window), [true, true]);
+    assert_eq!(highlighted(&window), [true, true]);
     window.click("boundary_fused");
-    assert_eq!(lit(&window), [false, true]);
+    assert_eq!(highlighted(&window), [false, true]);
     window.press(Modifiers::NONE, Key::Escape);
-    assert_eq!(lit(&window), [false, false]);
+    assert_eq!(highlighted(&window), [false, false]);
     window.type_into("Search events", "stencil");
-    assert_eq!(lit(&window), [true, true]);
+    assert_eq!(highlighted(&window), [true, true]);
 }
 
 #[test]

@@ -1,10 +1,10 @@
 //! Occupancy, the limiter, the roofline, and the join of counters to a timeline.
 
-use warpglass::analysis::counter_join::{CounterJoin, Joined};
-use warpglass::analysis::limiter::{self, Bound, Limiter};
-use warpglass::analysis::occupancy::{Knob, Occupancy, Resource};
-use warpglass::analysis::roofline::{Point, Roofs};
-use warpglass::import::source_file;
+use warpglass::analysis::kernels::counter_join::{CounterJoin, Joined};
+use warpglass::analysis::kernels::limiter::{self, Bound, Limiter};
+use warpglass::analysis::kernels::occupancy::{Knob, Occupancy, Resource};
+use warpglass::analysis::kernels::roofline::{Point, Roofs};
+use warpglass::import::io::source_file;
 use warpglass::model::{Device, Kind, Launch, Precision, Quantity};
 
 use super::{assert_near, launches, measured};

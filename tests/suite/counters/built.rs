@@ -1,7 +1,8 @@
 //! Small Nsight Compute files made here, each with something that real ones do.
 
-use warpglass::analysis::counter_join::{CounterJoin, Joined};
-use warpglass::model::{CounterUnit, Nanos, Trace};
+use warpglass::analysis::kernels::counter_join::{CounterJoin, Joined};
+use warpglass::base::Nanos;
+use warpglass::model::{CounterUnit, Trace};
 
 use crate::support::try_load;
 

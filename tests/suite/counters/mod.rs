@@ -8,7 +8,7 @@ mod window;
 
 use std::path::Path;
 
-use warpglass::analysis::measured::Measured;
+use warpglass::analysis::kernels::measured::Measured;
 use warpglass::model::{SubjectId, Trace};
 
 /// The rows of a vendor's CSV, without its log lines.

@@ -1,6 +1,6 @@
 //! Nsight Compute's reports and CSV of the corpus.
 
-use warpglass::analysis::hot_lines::HotLines;
+use warpglass::analysis::kernels::hot_lines::HotLines;
 use warpglass::model::{CounterUnit, Quantity, Severity, Timing};
 
 use super::{assert_near, launches, measured, vendor_rows};

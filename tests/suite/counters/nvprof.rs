@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use warpglass::analysis::hot_lines::{self, HotLines};
-use warpglass::analysis::measured::by_name;
+use warpglass::analysis::kernels::hot_lines::{self, HotLines};
+use warpglass::analysis::kernels::measured::by_name;
 use warpglass::model::{Quantity, Stall};
 
 use super::{assert_near, launches, measured, vendor_rows};

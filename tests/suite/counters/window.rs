@@ -5,13 +5,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use egui::{Role, pos2};
-use warpglass::model::{Builder, Counter, CounterUnit, Nanos, SourceId, Subject, SubjectKind, Trace};
-use warpglass::ui::app::{App, Chrome, Origin};
-use warpglass::ui::document::Action;
-use warpglass::ui::host::Host;
-use warpglass::ui::panes::Pane;
-use warpglass::ui::run::Run;
-use warpglass::ui::settings::Settings;
+use warpglass::base::Nanos;
+use warpglass::model::{Builder, Counter, CounterUnit, SourceId, Subject, SubjectKind, Trace};
+use warpglass::ui::app::{App, Origin, WindowFrame};
+use warpglass::ui::kit::services::Services;
+use warpglass::ui::state::settings::Settings;
+use warpglass::ui::state::{Action, OpenRun, Pane};
 
 use crate::corpus;
 use crate::support::try_load;
@@ -49,7 +48,7 @@ fn two_kernels() -> Window {
 
 fn showing(trace: Trace) -> Window {
     let mut window = Window::new();
-    window.app_mut().add_run(Origin::Files(vec!["run".into()]), Run::new(trace));
+    window.app_mut().add_run(Origin::Files(vec!["run".into()]), OpenRun::new(trace));
     window.settle();
     window
 }
@@ -147,8 +146,9 @@ fn source_comes_from_a_chosen_folder() {
     let chosen = folder.path().to_owned();
     let mut window = Window::with(move |context| {
         let chosen = chosen.clone();
-        let host = Host { picker: Arc::new(move |_, reply| reply(vec![chosen.clone()])), ..Host::headless(context) };
-        App::new(host, Settings::default(), Chrome::default())
+        let services =
+            Services { picker: Arc::new(move |_, reply| reply(vec![chosen.clone()])), ..Services::headless(context) };
+        App::new(services, Settings::default(), WindowFrame::default())
     });
     window.drop_files(&[Path::new(&path)]);
     apply(&mut window, Action::ShowPane(Pane::Kernel));

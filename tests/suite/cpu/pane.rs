@@ -1,7 +1,7 @@
 //! The Regions pane.
 
 use egui::{Role, vec2};
-use warpglass::ui::panes::Pane;
+use warpglass::ui::state::Pane;
 
 use super::papi::report;
 use crate::support::window::Window;

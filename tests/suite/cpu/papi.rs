@@ -1,8 +1,9 @@
 //! PAPI's high-level output.
 
 use serde_json::{Value, json};
-use warpglass::analysis::regions::{Rate, Regions};
-use warpglass::model::{Kind, Level, Nanos, Timing};
+use warpglass::analysis::cpu::regions::{Rate, Regions};
+use warpglass::base::Nanos;
+use warpglass::model::{Kind, Level, Timing};
 
 use crate::corpus;
 use crate::support::written::{folder, read, total, values, warns};
@@ -47,7 +48,7 @@ fn regions_form_a_tree_with_weighted_rates_and_spread() {
     assert_eq!((threads.count, threads.min, threads.imbalance()), (4, Nanos(1000), 1.0));
     assert_eq!((ranks.count, ranks.min, ranks.imbalance()), (2, Nanos(2000), 0.5));
     assert_eq!(solve.value(&trace, trace.counters.find("temperature").unwrap()), Some(3000.0));
-    assert_eq!(solve.time_by_worker.keys().last().unwrap().label(&trace), "Rank 1, thread 1");
+    assert_eq!(solve.time_by_thread.keys().last().unwrap().label(&trace), "Rank 1, thread 1");
 
     let printed = &json(&[&"regions", &files.path()])["rows"];
     assert_eq!(

@@ -1,7 +1,7 @@
 //! `perf stat`.
 
 use serde_json::Value;
-use warpglass::analysis::regions::{Rate, Regions};
+use warpglass::analysis::cpu::regions::{Rate, Regions};
 use warpglass::model::{Kind, Trace};
 
 use crate::corpus;

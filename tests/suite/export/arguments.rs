@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use warpglass::analysis::compare::{Comparison, Settings};
+use warpglass::base::{Progress, Span};
 use warpglass::export::chrome;
 use warpglass::export::comparison::Report;
 use warpglass::export::dataset::{Dataset, Encoding, Sheet};
 use warpglass::export::file::Inputs;
-use warpglass::model::{ArgumentPolicy, CommandLine, Progress, Span, Trace};
+use warpglass::model::{ArgumentPolicy, CommandLine, Trace};
 use warpglass::ui::app::{Origin, Request};
-use warpglass::ui::commands::{Command, Export};
-use warpglass::ui::document::Action;
+use warpglass::ui::state::Action;
+use warpglass::ui::state::commands::{Command, Export};
 
 use super::secrets::{ncu_report, parquet_text};
 use super::{entries, every_printout, export, exported};
@@ -142,7 +143,7 @@ fn recordings(folder: &Path, line: &str) -> Vec<PathBuf> {
 /// What the model prints, every table, the Chrome export, and a comparison in each of its forms.
 fn outputs(trace: &Trace, arguments: ArgumentPolicy, scratch: &Path) -> String {
     let (progress, mut bytes) = (&Progress::default(), Vec::new());
-    let dataset = Dataset { trace, window: Span::ALL, run: "run", arguments, progress };
+    let dataset = Dataset { trace, range: Span::ALL, run: "run", arguments, progress };
     for sheet in Sheet::ALL {
         dataset.write(sheet, Encoding::Csv, &mut bytes).unwrap();
     }

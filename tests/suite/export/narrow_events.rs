@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use image::RgbaImage;
 use warpglass::ui::app::{Request, TAB_BAR_HEIGHT};
-use warpglass::ui::commands::{Command, Export};
+use warpglass::ui::state::commands::{Command, Export};
 
 use super::exported;
 use crate::support::warpglass;

@@ -7,9 +7,8 @@ use std::path::Path;
 
 use warpglass::export::file::Inputs;
 use warpglass::import::{Content, FORMATS};
-use warpglass::ui::commands::{Command, Export};
-use warpglass::ui::document::Action;
-use warpglass::ui::panes::Pane;
+use warpglass::ui::state::commands::{Command, Export};
+use warpglass::ui::state::{Action, Pane};
 
 use super::files::{TRACE, assert_refused};
 use super::{entries, export, try_export};

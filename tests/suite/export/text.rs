@@ -1,8 +1,8 @@
 //! Names from a trace stay text, in every command and export.
 
 use serde_json::json;
+use warpglass::base::escape::{clipboard_text, markdown_text};
 use warpglass::export::table::write_csv_row;
-use warpglass::export::text::{clipboard_text, markdown_text};
 
 use super::report::check_inert;
 use super::{entries, every_printout, export, exported};

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use egui::{Modifiers, Role};
-use warpglass::model::{Nanos, Span};
-use warpglass::ui::app::{Errand, Origin, Request};
-use warpglass::ui::commands::{Command, Export};
-use warpglass::ui::document::Action;
-use warpglass::ui::host::Pick;
+use warpglass::base::{Nanos, Span};
+use warpglass::ui::app::{Origin, PlatformRequest, Request};
+use warpglass::ui::kit::services::Pick;
+use warpglass::ui::state::Action;
+use warpglass::ui::state::commands::{Command, Export};
 
 use super::{entries, exported};
 use crate::databases;
@@ -42,8 +42,8 @@ fn the_picture_is_the_view_without_what_floats_over_it() {
     assert!(window.shows("hunter2") && window.shows("Exported “view.png”"));
     assert_eq!(window.dialogs_shown(), [Pick::Save(folder.path().join("built.png"))]);
 
-    window.click(warpglass::ui::commands::REVEAL);
-    assert_eq!(window.app().errands, [Errand::Reveal(out.clone())]);
+    window.click(warpglass::ui::state::commands::REVEAL);
+    assert_eq!(window.app().platform_requests, [PlatformRequest::Reveal(out.clone())]);
     window.press(Modifiers::NONE, egui::Key::Escape);
     window.harness.remove_cursor();
     window.settle();

@@ -1,7 +1,8 @@
 //! Call trees from samples and from nested events.
 
-use warpglass::analysis::call_tree::{Basis, CallTree, Node};
-use warpglass::model::{Kind, Span, Trace};
+use warpglass::analysis::cpu::call_tree::{Basis, CallTree, Node};
+use warpglass::base::Span;
+use warpglass::model::{Kind, Trace};
 
 use super::script::{Script, us};
 use crate::corpus;
@@ -52,7 +53,7 @@ fn nvprofs_samples_give_the_times_of_its_own_report() {
         let total: f64 = nodes.map(|node| node.total.as_f64() / 1e6).sum();
         assert!((total - milliseconds).abs() < 0.01, "{function} has {total} ms");
     }
-    assert!(!Basis::Samples.follows_window(&trace));
+    assert!(!Basis::Samples.follows_range(&trace));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Critical paths that were worked out on paper.
 
-use warpglass::analysis::critical_path::Step;
+use warpglass::analysis::execution::critical_path::Step;
 use warpglass::model::Direction::{DeviceToHost, HostToDevice};
 use warpglass::model::{Detail, Kind, Memory, Trace, Wait};
 

@@ -2,7 +2,8 @@
 
 use proptest::prelude::*;
 use warpglass::analysis::findings::Diagnosis;
-use warpglass::model::{Direction, Kind, Memory, Nanos, Progress, Span};
+use warpglass::base::{Nanos, Progress, Span};
+use warpglass::model::{Direction, Kind, Memory};
 
 use super::script::{Script, transfer, us};
 
@@ -33,11 +34,11 @@ proptest! {
 
         prop_assert!(diagnosis.findings.is_sorted_by(|a, b| a.saving >= b.saving));
         prop_assert!(diagnosis.findings.iter().all(|finding| finding.saving <= diagnosis.reference));
-        for overview in &diagnosis.overviews {
+        for overview in &diagnosis.breakdowns {
             prop_assert_eq!(overview.parts.iter().map(|part| part.1).sum::<Nanos>(), overview.active.duration());
         }
         let path = &diagnosis.critical_path;
-        let last = diagnosis.overviews.iter().map(|overview| overview.active).max_by_key(|active| active.end);
+        let last = diagnosis.breakdowns.iter().map(|overview| overview.active).max_by_key(|active| active.end);
         prop_assert_eq!(path.span(), last.filter(|active| active.start < active.end));
         prop_assert!(path.segments.windows(2).all(|pair| pair[0].span.end == pair[1].span.start));
         prop_assert_eq!(path.shares.iter().map(|share| share.time).sum::<Nanos>(), path.length());

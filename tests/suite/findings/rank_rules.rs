@@ -3,8 +3,9 @@
 use egui::Role;
 use warpglass::analysis::execution::Execution;
 use warpglass::analysis::findings::Rule;
-use warpglass::model::{Kind, Span};
-use warpglass::ui::document::Highlight;
+use warpglass::base::Span;
+use warpglass::model::Kind;
+use warpglass::ui::state::Highlight;
 
 use super::script::{Script, us};
 use crate::support::window::Window;
@@ -89,8 +90,8 @@ fn the_collectives_table_says_who_came_last_and_lights_the_collective_on_every_r
     assert!(rows[0].contains("Process 3, 4.00 ms, 29.200000 ms, 1.00 ms, 7.00 ms, 100 µs"), "{rows:?}");
     assert!(rows[1..].iter().all(|row| row.contains("Process 2, 1.00 ms")), "{rows:?}");
     window.click(&rows[0]);
-    let Highlight::Evidence(lit) = &window.view().highlight else { panic!("nothing is lit") };
-    assert_eq!(lit.events, window.events("ncclKernel_AllReduce")[6..9]);
+    let Highlight::Evidence(highlighted) = &window.view().highlight else { panic!("nothing is lit") };
+    assert_eq!(highlighted.events, window.events("ncclKernel_AllReduce")[6..9]);
     assert_eq!(window.trace()[window.view().selected.unwrap()].duration, us(1000));
 }
 

@@ -1,7 +1,8 @@
 //! Writes small runs by hand. All times are microseconds.
 
 use warpglass::analysis::findings::{Diagnosis, Finding, Rule};
-use warpglass::model::{Builder, Detail, Direction, Kind, Launch, Memory, Nanos, Record, SourceId, Trace, Transfer};
+use warpglass::base::Nanos;
+use warpglass::model::{Builder, Detail, Direction, Kind, Launch, Memory, Record, SourceId, Trace, Transfer};
 
 pub fn us(microseconds: i64) -> Nanos {
     Nanos(microseconds * 1000)

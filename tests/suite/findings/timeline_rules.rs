@@ -1,10 +1,11 @@
 //! Each rule that reads the timeline: a run with the problem, its saving worked out by hand, and a run without.
 
+use warpglass::analysis::execution::breakdown::TimeCategory;
 use warpglass::analysis::execution::{Activity, Role};
 use warpglass::analysis::findings::{Diagnosis, Rule};
-use warpglass::analysis::overview::Use;
+use warpglass::base::{Progress, Span};
 use warpglass::model::Direction::{DeviceToHost, HostToDevice};
-use warpglass::model::{Detail, Kind, Memory, Progress, Span, Timing, Transfer, Value};
+use warpglass::model::{Detail, Kind, Memory, Timing, Transfer, Value};
 
 use super::script::{Script, transfer, us};
 
@@ -67,8 +68,10 @@ fn start_up_and_overhead_are_no_findings_but_show_in_the_overview() {
     assert!(diagnosis.verdict.contains("healthy"), "{}", diagnosis.verdict);
     let idle =
         [(Activity::StartUp, 170_000), (Activity::Profiler, 10_000), (Activity::Launching, 5), (Activity::Queued, 2)];
-    let parts = [(Use::Kernels, us(2000))].into_iter().chain(idle.map(|(cause, time)| (Use::Idle(cause), us(time))));
-    assert_eq!(diagnosis.overviews[0].parts, parts.collect::<Vec<_>>());
+    let parts = [(TimeCategory::Kernels, us(2000))]
+        .into_iter()
+        .chain(idle.map(|(cause, time)| (TimeCategory::Idle(cause), us(time))));
+    assert_eq!(diagnosis.breakdowns[0].parts, parts.collect::<Vec<_>>());
 }
 
 #[test]
@@ -94,7 +97,7 @@ fn the_gaps_of_a_counter_run_are_not_the_programs() {
     let mut script = with_a_gap();
     script.builder.source.timing = Timing::CounterRun;
     let diagnosis = script.diagnose();
-    assert!(diagnosis.findings.is_empty() && diagnosis.overviews.is_empty());
+    assert!(diagnosis.findings.is_empty() && diagnosis.breakdowns.is_empty());
     assert!(diagnosis.verdict.contains("only kernels were checked"));
 }
 

@@ -1,15 +1,16 @@
 //! The Findings and CPU panes and the inspector's cards, in the real window.
 
 use egui::{Key, Modifiers, Role};
-use warpglass::model::{Kind, Nanos, Span};
+use warpglass::base::{Nanos, Span};
+use warpglass::model::Kind;
 use warpglass::ui::app::Origin;
-use warpglass::ui::document::{Action, Highlight};
+use warpglass::ui::state::{Action, Highlight};
 
 use super::script::{Script, us};
 use crate::corpus;
 use crate::support::window::{Window, sample};
 
-fn lit_names(window: &Window) -> Vec<&str> {
+fn highlighted_names(window: &Window) -> Vec<&str> {
     let Highlight::Evidence(evidence) = &window.view().highlight else { panic!("no evidence is lit") };
     let trace = window.trace();
     let mut names: Vec<&str> = evidence.events.iter().map(|&id| trace.short_name(trace[id].name)).collect();
@@ -23,7 +24,7 @@ fn show_zooms_to_a_findings_evidence_and_lights_it() {
     let mut window = Window::opened(&sample("heat-before"));
     window.click("Findings (");
     window.click("Show: GPU idle in reload_config");
-    assert_eq!(lit_names(&window), ["reload_config"]);
+    assert_eq!(highlighted_names(&window), ["reload_config"]);
     assert_eq!(window.view().highlight.spans().len(), 4);
     window.snapshot("finding_shown");
     let shown = window.view().viewport.span();
@@ -44,7 +45,7 @@ fn the_inspector_has_the_findings_of_the_selected_event_and_no_others() {
     window.settle();
     assert!(!window.shows("GPU idle in reload_config"));
     window.click("Show: Low occupancy in residual_norm");
-    assert_eq!(lit_names(&window), ["residual_norm<float>"]);
+    assert_eq!(highlighted_names(&window), ["residual_norm<float>"]);
 }
 
 #[test]
@@ -59,7 +60,7 @@ fn the_critical_path_lights_the_kernels_on_it_and_not_the_hidden_uploads() {
     assert_eq!((on_path("add_source"), on_path("Copy host to device (pinned)")), (40, 1));
     assert!(path.spans.iter().any(|span| span.duration() > Nanos(3_000_000)), "the writer's stall is shaded");
     window.click("add_source: 6.11 ms");
-    assert_eq!(lit_names(&window), ["add_source"]);
+    assert_eq!(highlighted_names(&window), ["add_source"]);
 }
 
 #[test]

@@ -1,12 +1,14 @@
 //! Real traces against the values that their own tools give.
 
 use serde_json::Value as Json;
-use warpglass::analysis::operators::{OperatorGrouping, operators};
-use warpglass::analysis::projection::Projection;
-use warpglass::analysis::steps;
-use warpglass::analysis::summary::{Grouping, Summary};
-use warpglass::analysis::utilisation::Utilisation;
-use warpglass::model::{Kind, Nanos, Progress, Span, Trace};
+use warpglass::analysis::time::gpu_ranges::GpuRanges;
+use warpglass::analysis::time::operators::{OperatorGrouping, operators};
+use warpglass::analysis::time::steps;
+use warpglass::analysis::time::summary::Summary;
+use warpglass::analysis::time::utilisation::Utilisation;
+use warpglass::base::{Nanos, Progress, Span};
+use warpglass::model::Grouping;
+use warpglass::model::{Kind, Trace};
 
 use super::named;
 use crate::corpus;
@@ -119,10 +121,10 @@ fn profiler_steps_are_the_steps() {
         [("recorded/torch/fp32.pt.trace.json.gz", 3), ("public/kineto/2021-resnet50-v100.pt.trace.json.gz", 6)]
     {
         let trace = load(&corpus!(name));
-        let projection = Projection::of(&trace);
-        let likeliest = &steps::candidates(&trace, &projection)[0];
+        let gpu_ranges = GpuRanges::of(&trace);
+        let likeliest = &steps::candidates(&trace, &gpu_ranges)[0];
         assert_eq!(likeliest.name, "ProfilerStep", "{name}");
-        assert_eq!(steps::steps(&trace, &projection, likeliest).len(), count, "{name}");
+        assert_eq!(steps::steps(&trace, &gpu_ranges, likeliest).len(), count, "{name}");
     }
 }
 

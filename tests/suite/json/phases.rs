@@ -1,6 +1,7 @@
 //! What each phase of event, and each profiler's way of writing, becomes.
 
-use warpglass::model::{Detail, Kind, Nanos, Value, Wait};
+use warpglass::base::Nanos;
+use warpglass::model::{Detail, Kind, Value, Wait};
 
 use super::{events, named, read, warning};
 

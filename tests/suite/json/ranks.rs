@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use warpglass::analysis::operators::{OperatorGrouping, operators};
 use warpglass::analysis::ranks::ranks;
-use warpglass::model::{Nanos, Progress, Span};
+use warpglass::analysis::time::operators::{OperatorGrouping, operators};
+use warpglass::base::{Nanos, Progress, Span};
 
 use super::{events, file, read};
 use crate::corpus;

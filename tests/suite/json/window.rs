@@ -1,8 +1,8 @@
 //! JSON traces in the window: the Ranks and Operators panes, and flows.
 
 use egui::{Key, Modifiers, Role};
-use warpglass::model::Nanos;
-use warpglass::ui::document::{Action, Highlight};
+use warpglass::base::Nanos;
+use warpglass::ui::state::{Action, Highlight};
 
 use super::ranks::{two_ranks, zipped};
 use super::{events, file};
@@ -21,7 +21,7 @@ const TRAINING: &str = r#"{"schemaVersion": 1, "traceEvents": [
 fn an_operators_row_lights_its_calls_by_name_or_shape() {
     let trace = file(TRAINING);
     let mut window = Window::opened(trace.path());
-    let lit = |window: &Window| match &window.view().highlight {
+    let highlighted = |window: &Window| match &window.view().highlight {
         Highlight::Evidence(evidence) => evidence.events.clone(),
         _ => Vec::new(),
     };
@@ -29,12 +29,12 @@ fn an_operators_row_lights_its_calls_by_name_or_shape() {
     let rows = window.names(Role::Row);
     assert!(rows.len() == 2 && rows[0].starts_with("mm") && rows[0].contains("70.0 µs"), "{rows:?}");
     window.click(&rows[0]);
-    assert_eq!(lit(&window), window.events("mm"));
+    assert_eq!(highlighted(&window), window.events("mm"));
     window.click("By input shape");
     window.click("[[4, 3]]");
-    assert_eq!(lit(&window), window.events("mm")[1..]);
+    assert_eq!(highlighted(&window), window.events("mm")[1..]);
     window.click("[[4, 3]]");
-    assert_eq!(lit(&window), []);
+    assert_eq!(highlighted(&window), []);
 }
 
 #[test]

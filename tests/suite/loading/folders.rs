@@ -63,5 +63,5 @@ fn source_code_is_found_through_a_link() {
     put(library.path(), "heat.cu", "wanted");
     symlink(library.path(), project.path().join("kernels")).unwrap();
     symlink(project.path(), library.path().join("back")).unwrap();
-    assert_eq!(warpglass::import::source_file::find(project.path(), "/src/kernels/heat.cu").unwrap(), "wanted");
+    assert_eq!(warpglass::import::io::source_file::find(project.path(), "/src/kernels/heat.cu").unwrap(), "wanted");
 }

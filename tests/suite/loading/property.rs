@@ -8,8 +8,10 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use warpglass::model::{Kind, Progress};
-use warpglass::{import, open};
+use warpglass::base::Progress;
+use warpglass::import;
+use warpglass::model::Kind;
+use warpglass::session::open;
 
 use super::{RANK_0, RANK_1, fixture, gzip, put};
 use crate::remote::server::{Server, profile};

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use egui::{Key, Modifiers, Role};
 use serde_json::Value;
-use warpglass::model::Nanos;
+use warpglass::base::Nanos;
 
 use super::{RANK_0, RANK_1, Recorded, fixture, folder_of, put};
 use crate::support::window::Window;

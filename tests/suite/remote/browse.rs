@@ -4,7 +4,7 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
-use warpglass::model::Progress;
+use warpglass::base::Progress;
 use warpglass::remote::{Cause, Location};
 
 use super::server::{AWKWARD, Server};

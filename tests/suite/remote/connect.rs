@@ -5,8 +5,8 @@ use std::path::Path;
 use std::sync::atomic::Ordering::SeqCst;
 use std::thread::{self, JoinHandle};
 
-use warpglass::model::Progress;
-use warpglass::remote::askpass::Question;
+use warpglass::base::Progress;
+use warpglass::remote::ssh::askpass::Question;
 use warpglass::remote::{Cause, Config, Error, Host, Listing, Location, Remote};
 
 use super::server::{Server, make_key, profile};

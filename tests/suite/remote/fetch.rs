@@ -4,9 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::SeqCst;
 
-use warpglass::model::Progress;
+use warpglass::base::Progress;
+use warpglass::import;
 use warpglass::remote::{Cause, Config, Remote};
-use warpglass::{import, open};
+use warpglass::session::open;
 
 use super::server::{AWKWARD, Server, find_program, noise, profile, wait_until};
 

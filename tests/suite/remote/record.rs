@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::{Command, Stdio};
 
-use warpglass::model::Progress;
+use warpglass::base::Progress;
 use warpglass::remote::{Cause, Control, Error, Event, Plan, Preset, Recording, Tool};
 
 use super::server::{AWKWARD, Server, noise, profile, wait_until};

@@ -13,7 +13,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
-use warpglass::remote::askpass::{Askpass, Prompt};
+use warpglass::remote::ssh::askpass::{Askpass, Prompt};
 use warpglass::remote::{Config, Remote};
 
 /// Names that a careless shell command would split, expand or take for an option.

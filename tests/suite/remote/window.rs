@@ -6,13 +6,14 @@ use std::time::{Duration, SystemTime};
 
 use egui::{Event, Key, Modifiers, Role};
 use egui_kittest::kittest::Queryable;
+use warpglass::base::jobs::Threading;
 use warpglass::model::Kind;
 use warpglass::remote::Remote;
-use warpglass::ui::app::{App, Chrome, Origin, Request};
-use warpglass::ui::commands::Command;
-use warpglass::ui::host::{Host, Threading};
-use warpglass::ui::remote::Console;
-use warpglass::ui::settings::Settings;
+use warpglass::ui::app::remote::Console;
+use warpglass::ui::app::{App, Origin, Request, WindowFrame};
+use warpglass::ui::kit::services::Services;
+use warpglass::ui::state::commands::Command;
+use warpglass::ui::state::settings::Settings;
 
 use super::server::{REPORT, Server, make_key, profile, wait_until};
 use crate::support::window::Window;
@@ -24,8 +25,9 @@ impl Busy {
     fn new(server: &Server) -> Self {
         let remote: Remote = server.remote();
         Self(Window::with(move |context| {
-            let host = Host { threading: Threading::Background, remote: remote.clone(), ..Host::headless(context) };
-            let mut app = App::new(host, Settings::default(), Chrome::default());
+            let services = Services { remote: remote.clone(), ..Services::headless(context) }
+                .with_threading(Threading::Background);
+            let mut app = App::new(services, Settings::default(), WindowFrame::default());
             app.answer_ssh_questions(env!("CARGO_BIN_EXE_warpglass").into());
             app
         }))

@@ -1,9 +1,10 @@
 //! From the paths that the system hands over to open tabs.
 
 use egui_kittest::kittest::Queryable;
+use warpglass::base::jobs::Threading;
+use warpglass::desktop::arrivals::Arrivals;
 use warpglass::ui::app::Content;
-use warpglass::ui::host::{Host, Threading};
-use warpglass::window::arrivals::Arrivals;
+use warpglass::ui::kit::services::Services;
 
 use super::{Launched, profile};
 
@@ -51,8 +52,8 @@ fn a_panic_while_loading_costs_only_its_own_tab() {
     let mut launched = Launched::new(folder.path(), &arrivals);
     launched.harness.run();
 
-    let host = Host { threading: Threading::Background, ..Host::headless(&launched.harness.ctx) };
-    launched.app().tabs[1].content = Content::Loading { job: host.spawn(|_| panic!("out of bounds")) };
+    let services = Services::headless(&launched.harness.ctx).with_threading(Threading::Background);
+    launched.app().tabs[1].content = Content::Loading { job: services.jobs.spawn(|_| panic!("out of bounds")) };
     while matches!(launched.app().tabs[1].content, Content::Loading { .. }) {
         launched.harness.step();
     }

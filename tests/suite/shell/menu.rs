@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use egui::{Event, OutputCommand, Role, ViewportCommand};
 use egui_kittest::kittest::Queryable;
-use warpglass::platform::menu::{Action, Choice, Edit, Item, items, key_equivalent};
-use warpglass::ui::app::{Errand, Origin, Request};
-use warpglass::ui::commands::{COMMANDS, Command, Menu};
-use warpglass::window::arrivals::Arrivals;
+use warpglass::desktop::arrivals::Arrivals;
+use warpglass::desktop::platform::menu::{Action, Choice, Edit, Item, items, key_equivalent};
+use warpglass::ui::app::{Origin, PlatformRequest, Request};
+use warpglass::ui::state::commands::{COMMANDS, Command, Menu};
 
 use super::{Launched, profile};
 
@@ -107,7 +107,7 @@ fn only_a_file_on_this_machine_is_revealed() {
     arrivals.receive(vec![path.clone()]);
     arrivals.inbox.post(Request::Command(Command::Reveal));
     launched.harness.run();
-    assert_eq!(launched.app().errands, [Errand::Reveal(path)]);
+    assert_eq!(launched.app().platform_requests, [PlatformRequest::Reveal(path)]);
 
     launched.app().tabs[0].origin = Origin::Files(vec!["gpu-box:a.json".into()]);
     assert!(!launched.app().is_enabled(Command::Reveal));

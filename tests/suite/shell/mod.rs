@@ -11,13 +11,13 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use egui_kittest::Harness;
-use warpglass::platform::menu::{Action, Edit, Item, NativeMenu, recent_items};
+use warpglass::desktop::arrivals::Arrivals;
+use warpglass::desktop::platform::menu::{Action, Edit, Item, NativeMenu, recent_items};
+use warpglass::desktop::shell::{Parts, Shell};
+use warpglass::desktop::stored::Stored;
 use warpglass::ui::app::App;
-use warpglass::ui::host::Host;
-use warpglass::ui::theme;
-use warpglass::window::arrivals::Arrivals;
-use warpglass::window::shell::{Parts, Shell};
-use warpglass::window::stored::Stored;
+use warpglass::ui::kit::services::Services;
+use warpglass::ui::kit::theme;
 
 /// Stands in for AppKit, and keeps the log.
 #[derive(Default)]
@@ -59,7 +59,7 @@ impl Launched {
             let start = || {
                 let logger = Rc::clone(&shared);
                 Shell::new(Parts {
-                    host: Host::headless(ui.ctx()),
+                    services: Services::headless(ui.ctx()),
                     arrivals: arrivals.clone(),
                     menu: Some(Box::new(MenuBar(Rc::clone(&shared)))),
                     stored: Stored::read(&settings_file).unwrap_or_default(),
@@ -89,7 +89,8 @@ impl Launched {
     /// Picks an item from the menu bar by its label.
     fn choose(&mut self, label: &str) {
         let recent = self.system.borrow().recent.clone();
-        let items = warpglass::ui::commands::Menu::ALL.into_iter().flat_map(warpglass::platform::menu::items);
+        let items =
+            warpglass::ui::state::commands::Menu::ALL.into_iter().flat_map(warpglass::desktop::platform::menu::items);
         let action = items.chain(recent).find_map(|item| match item {
             Item::Choice(choice) if choice.label == label => Some(choice.action),
             _ => None,

@@ -9,8 +9,8 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
-use warpglass::window::arrivals::Arrivals;
-use warpglass::window::failure::Failures;
+use warpglass::desktop::arrivals::Arrivals;
+use warpglass::desktop::failure::Failures;
 
 use super::profile;
 

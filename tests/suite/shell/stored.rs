@@ -6,11 +6,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 
 use egui_kittest::kittest::Queryable;
+use warpglass::desktop::arrivals::Arrivals;
+use warpglass::desktop::stored::Stored;
 use warpglass::ui::app::Request;
-use warpglass::ui::commands::Command;
-use warpglass::ui::settings::Appearance;
-use warpglass::window::arrivals::Arrivals;
-use warpglass::window::stored::Stored;
+use warpglass::ui::state::commands::Command;
+use warpglass::ui::state::settings::Appearance;
 
 use super::{Launched, profile};
 
@@ -110,24 +110,24 @@ fn two_windows_keep_each_others_recent_files_hosts_and_choices() {
     let file = folder.path().join("settings.json");
     fs::write(&file, r#"{"version": 1, "recent": [["/old"]], "layout": {"added_later": 7}}"#).unwrap();
     let arrivals = [Arrivals::default(), Arrivals::default()];
-    let mut windows = arrivals.each_ref().map(|arrivals| Launched::new(folder.path(), arrivals));
+    let mut ranges = arrivals.each_ref().map(|arrivals| Launched::new(folder.path(), arrivals));
     let [a, b, c] = ["a.json", "b.json", "c.json"].map(|name| profile(folder.path(), name));
-    windows[0].choose("Light Appearance");
-    for (window, path, host) in [(0, &a, "one"), (1, &b, "two"), (0, &c, "three"), (1, &a, "one")] {
-        windows[window].app().settings.remote.visit(host);
+    ranges[0].choose("Light Appearance");
+    for (window, path, services) in [(0, &a, "one"), (1, &b, "two"), (0, &c, "three"), (1, &a, "one")] {
+        ranges[window].app().settings.remote.visit(services);
         arrivals[window].receive(vec![path.clone()]);
-        windows[window].harness.run();
+        ranges[window].harness.run();
     }
-    windows[1].choose("Inspector");
-    windows[0].shell().save();
+    ranges[1].choose("Inspector");
+    ranges[0].shell().save();
     let settings = Stored::read(&file).unwrap().settings;
     assert_eq!(settings.recent, [[a], [c], [b], ["/old".into()]]);
-    assert_eq!(Vec::from_iter(settings.remote.hosts.iter().map(|host| &host.name)), ["one", "three", "two"]);
+    assert_eq!(Vec::from_iter(settings.remote.hosts.iter().map(|services| &services.name)), ["one", "three", "two"]);
     assert_eq!((settings.appearance, settings.layout.shows_inspector), (Appearance::Light, false));
     assert!(fs::read_to_string(&file).unwrap().contains(r#""added_later": 7"#));
 
-    windows[0].app().settings.recent.clear();
-    windows.iter_mut().for_each(|window| window.shell().save());
+    ranges[0].app().settings.recent.clear();
+    ranges.iter_mut().for_each(|window| window.shell().save());
     assert!(Stored::read(&file).unwrap().settings.recent.is_empty(), "the other window brought them back");
 }
 

@@ -10,8 +10,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use warpglass::base::Progress;
 use warpglass::import;
-use warpglass::model::{Progress, Trace};
+use warpglass::model::Trace;
 
 /// The folder of real profiles beside the checkout. Without it the calling test says so and should return;
 /// in CI that is a failure.

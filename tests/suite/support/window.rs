@@ -8,13 +8,15 @@ use std::sync::{Arc, Mutex};
 use egui::{Event, Key, Modifiers, OutputCommand, Pos2, Rect, Role, pos2};
 use egui_kittest::kittest::{NodeT, Queryable};
 use egui_kittest::{Harness, SnapshotOptions, TestRenderer};
-use warpglass::model::{EventId, Nanos, Trace};
-use warpglass::ui::app::{App, Chrome, Origin};
-use warpglass::ui::document::{Document, View};
-use warpglass::ui::host::{Host, Pick};
-use warpglass::ui::raster::Rasteriser;
-use warpglass::ui::settings::Settings;
-use warpglass::ui::theme;
+use warpglass::base::Nanos;
+use warpglass::model::{EventId, Trace};
+use warpglass::ui::app::{App, Origin, WindowFrame};
+use warpglass::ui::kit::services::{Pick, Services};
+use warpglass::ui::kit::theme;
+use warpglass::ui::modes::document::Document;
+use warpglass::ui::offscreen::raster::Rasteriser;
+use warpglass::ui::state::View;
+use warpglass::ui::state::settings::Settings;
 
 struct Cpu(Rasteriser);
 
@@ -67,15 +69,15 @@ impl Window {
         let dialogs = Arc::<Mutex<Dialogs>>::default();
         let shared = Arc::clone(&dialogs);
         let window = Self::with(move |context| {
-            let (mut host, dialogs) = (Host::headless(context), Arc::clone(&shared));
-            host.picker = Arc::new(move |pick, reply| {
+            let (mut services, dialogs) = (Services::headless(context), Arc::clone(&shared));
+            services.picker = Arc::new(move |pick, reply| {
                 let mut dialogs = dialogs.lock().unwrap();
                 dialogs.shown.push(pick);
                 reply(std::mem::take(&mut dialogs.answer));
             });
             // Whatever nsys this machine has is not run.
-            host.remote.config.nsys = None;
-            App::new(host, Settings::default(), Chrome::default())
+            services.remote.config.nsys = None;
+            App::new(services, Settings::default(), WindowFrame::default())
         });
         Self { dialogs, ..window }
     }
@@ -104,8 +106,8 @@ impl Window {
 
     pub fn showing(trace: impl Fn() -> Trace + 'static) -> Self {
         Self::with(move |context| {
-            let mut app = App::new(Host::headless(context), Default::default(), Default::default());
-            app.add_run(Origin::Files(vec!["built".into()]), warpglass::ui::run::Run::new(trace()));
+            let mut app = App::new(Services::headless(context), Default::default(), Default::default());
+            app.add_run(Origin::Files(vec!["built".into()]), warpglass::ui::state::OpenRun::new(trace()));
             app
         })
     }

@@ -3,7 +3,7 @@
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use warpglass::import::source_file;
+use warpglass::import::io::source_file;
 
 use super::{capped, capped_after, fixture, fixture_text, make_pipe, write, zip};
 

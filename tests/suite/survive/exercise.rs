@@ -3,31 +3,32 @@
 use std::sync::Arc;
 
 use egui::{Context, Pos2, RawInput, Rect, vec2};
-use warpglass::analysis::call_tree::{Basis, CallTree};
 use warpglass::analysis::compare::{Comparison, Settings};
-use warpglass::analysis::counter_table::{CounterTable, Measure, Rows, Statistic};
+use warpglass::analysis::cpu::call_tree::{Basis, CallTree};
+use warpglass::analysis::cpu::regions::Regions;
 use warpglass::analysis::execution::Execution;
 use warpglass::analysis::findings::Diagnosis;
-use warpglass::analysis::occupancy::{Knob, Occupancy};
-use warpglass::analysis::operators::{OperatorGrouping, operators};
-use warpglass::analysis::regions::Regions;
-use warpglass::analysis::summary::{Grouping, Summary};
-use warpglass::analysis::{ranks, steps, timeless};
-use warpglass::model::{EventId, Nanos, Progress, Span, Trace};
-use warpglass::ui::app::{App, Chrome, Origin};
-use warpglass::ui::document::Action;
-use warpglass::ui::host::Host;
-use warpglass::ui::panes::Pane;
-use warpglass::ui::run::Run;
+use warpglass::analysis::kernels::counter_table::{CounterTable, Measure, Rows, Statistic};
+use warpglass::analysis::kernels::occupancy::{Knob, Occupancy};
+use warpglass::analysis::ranks;
+use warpglass::analysis::time::operators::{OperatorGrouping, operators};
+use warpglass::analysis::time::summary::Summary;
+use warpglass::analysis::time::{no_duration, steps};
+use warpglass::base::{Nanos, Progress, Span};
+use warpglass::model::Grouping;
+use warpglass::model::{EventId, Trace};
+use warpglass::ui::app::{App, Origin, WindowFrame};
+use warpglass::ui::kit::services::Services;
+use warpglass::ui::state::{Action, OpenRun, Pane};
 
 use super::mutate::Dice;
 
-pub fn panes_of(run: &Run) -> Vec<Pane> {
+pub fn panes_of(run: &OpenRun) -> Vec<Pane> {
     Pane::all().map(|pane| pane.0).filter(|pane| pane.applies_to(run)).collect()
 }
 
 /// `other` is what it is compared with.
-pub fn analyse(run: &Run, other: &Trace) {
+pub fn analyse(run: &OpenRun, other: &Trace) {
     let (trace, progress) = (&run.trace, &Progress::default());
     check_totals(trace);
     for window in [Span::ALL, Span::new(Nanos(trace.span.end.0 / 3), Nanos(trace.span.end.0 / 2 + 1))] {
@@ -35,15 +36,15 @@ pub fn analyse(run: &Run, other: &Trace) {
         assert!(diagnosis.findings.iter().all(|it| (Nanos::ZERO..=diagnosis.reference).contains(&it.saving)));
         let execution = Execution::of(trace, window);
         assert!(execution.longest_gaps(3).iter().all(|gap| gap.cause.1 <= gap.span.duration()));
-        assert!(execution.meetings().iter().all(|meeting| meeting.delay.duration() >= Nanos::ZERO));
+        assert!(execution.collectives().iter().all(|collective| collective.delay.duration() >= Nanos::ZERO));
         operators(trace, window, OperatorGrouping::NameAndShapes, progress).unwrap();
         assert!(ranks::ranks(trace, window).iter().all(|rank| rank.idle() >= Nanos::ZERO));
         for basis in Basis::available(trace) {
             CallTree::top_down(trace, basis, None, window).bottom_up();
         }
     }
-    for repeating in steps::candidates(trace, &run.projection).iter().take(3) {
-        steps::steps(trace, &run.projection, repeating);
+    for repeating in steps::candidates(trace, &run.gpu_ranges).iter().take(3) {
+        steps::steps(trace, &run.gpu_ranges, repeating);
     }
     run.tracks.groups.iter().for_each(|group| group.build(trace));
     analyse_counters(trace);
@@ -66,7 +67,7 @@ fn check_totals(trace: &Trace) {
 
 fn analyse_counters(trace: &Trace) {
     Regions::of(trace);
-    timeless::launches(trace);
+    no_duration::launches(trace);
     let table = CounterTable::new(trace, Rows::Merged, Statistic::Total);
     for measure in Measure::all(trace).into_iter().take(50) {
         table.largest(trace, measure);
@@ -87,10 +88,13 @@ pub struct Screen {
 impl Screen {
     /// Screens that share a context share its fonts, which are slow to set up.
     pub fn new(context: &Context) -> Self {
-        Self { context: context.clone(), app: App::new(Host::headless(context), Default::default(), Chrome::default()) }
+        Self {
+            context: context.clone(),
+            app: App::new(Services::headless(context), Default::default(), WindowFrame::default()),
+        }
     }
 
-    pub fn open(&mut self, run: Run) {
+    pub fn open(&mut self, run: OpenRun) {
         self.app.add_run(Origin::Files(Vec::new()), run);
         self.draw();
     }
@@ -112,7 +116,7 @@ impl Screen {
     }
 
     /// Opens the run, zooms to an event, shows some of its panes, and compares it with `other`.
-    pub fn browse(&mut self, run: Run, other: &Arc<Run>, dice: &mut Dice) {
+    pub fn browse(&mut self, run: OpenRun, other: &Arc<OpenRun>, dice: &mut Dice) {
         let panes = panes_of(&run);
         let chosen = dice.below(run.trace.events.len());
         let event = run.trace.events.get(chosen).map(|event| (EventId::from_index(chosen), event.span()));

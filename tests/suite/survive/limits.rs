@@ -1,6 +1,6 @@
 //! Past each stated limit comes a clear refusal, within a cap on memory and time.
 
-use warpglass::model::limits::{self, Exceeded};
+use warpglass::base::limits::{self, Exceeded};
 
 use super::seeds::database;
 use super::{capped, capped_after, fixture_text, gzip, trace_of, write, zip};
@@ -148,7 +148,7 @@ fn what_is_read_whole_must_fit_in_memory() {
 
 #[test]
 fn the_manual_states_each_limit() {
-    use warpglass::model::units::count;
+    use warpglass::base::units::count;
     let manual = include_str!("../../../docs/formats.md").split_once("## Limits").unwrap().1;
     let megabytes = |bytes: usize| format!("{} MB", bytes / 1_000_000);
     let counts = [

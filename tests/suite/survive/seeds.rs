@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::binaries;
 
 /// Corpus files that unpack to more would only slow a long run down.
-const MOST_CORPUS_BYTES: usize = 1_000_000;
+const MAX_CORPUS_BYTES: usize = 1_000_000;
 
 /// Names and contents.
 pub type Files = Vec<(String, Vec<u8>)>;
@@ -91,8 +91,8 @@ pub fn fixtures() -> Vec<Seed> {
 pub fn corpus(folder: &Path) -> Vec<Seed> {
     let below = |path: PathBuf| match path.is_dir() {
         true => corpus(&path),
-        false if path.metadata().unwrap().len() as usize > MOST_CORPUS_BYTES => Vec::new(),
+        false if path.metadata().unwrap().len() as usize > MAX_CORPUS_BYTES => Vec::new(),
         false => vec![Seed::read(&path.to_str().unwrap().rsplit("corpus/").next().unwrap().replace('/', "-"), &path)],
     };
-    entries(folder).into_iter().flat_map(below).filter(|seed| seed.bytes() <= MOST_CORPUS_BYTES).collect()
+    entries(folder).into_iter().flat_map(below).filter(|seed| seed.bytes() <= MAX_CORPUS_BYTES).collect()
 }

@@ -1,9 +1,8 @@
 //! Search, measuring and steps.
 
 use egui::{Key, Modifiers, Role, vec2};
-use warpglass::model::{Span, units};
-use warpglass::ui::panes::Pane;
-use warpglass::ui::timeline::Viewport;
+use warpglass::base::{Span, units};
+use warpglass::ui::state::{Pane, Viewport};
 
 use super::navigating::{STREAM, at_a_stencil, middle};
 use crate::support::window::{Window, sample};

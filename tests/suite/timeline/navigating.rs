@@ -1,10 +1,11 @@
 //! Zooming, panning, selecting and following arrows.
 
 use egui::{Event, Key, Modifiers, MouseWheelSource, MouseWheelUnit, PointerButton, TouchPhase, Vec2, vec2};
-use warpglass::model::{EventId, Kind, Nanos, Span};
+use warpglass::base::{Nanos, Span};
+use warpglass::model::{EventId, Kind};
 use warpglass::ui::app::Request;
-use warpglass::ui::commands::Command;
-use warpglass::ui::document::Action;
+use warpglass::ui::state::Action;
+use warpglass::ui::state::commands::Command;
 
 use crate::corpus;
 use crate::support::window::{Window, sample};

@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use egui::{Key, Modifiers, Role};
-use warpglass::ui::app::{App, Chrome, Content};
-use warpglass::ui::host::{Host, Threading};
-use warpglass::ui::settings::Settings;
+use warpglass::base::jobs::Threading;
+use warpglass::ui::app::{App, Content, WindowFrame};
+use warpglass::ui::kit::services::Services;
+use warpglass::ui::state::settings::Settings;
 
 use crate::corpus;
 use crate::support::window::{Window, sample};
@@ -39,8 +40,9 @@ fn a_dropped_file_gets_a_tab_and_becomes_a_recent_file() {
 #[test]
 fn open_shows_the_dialog_and_opens_what_was_picked() {
     let mut window = Window::with(|context| {
-        let host = Host { picker: Arc::new(|_, reply| reply(vec![sample("heat-after")])), ..Host::headless(context) };
-        App::new(host, Settings::default(), Chrome { draws_menu: true, ..Chrome::default() })
+        let services =
+            Services { picker: Arc::new(|_, reply| reply(vec![sample("heat-after")])), ..Services::headless(context) };
+        App::new(services, Settings::default(), WindowFrame { draws_menu: true, ..WindowFrame::default() })
     });
     window.click("File");
     window.click("Open Files as One Run");
@@ -113,9 +115,9 @@ fn a_load_in_the_background_can_be_cancelled_while_other_tabs_work() {
     assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
     let mut window = Window::with(|context| {
         App::new(
-            Host { threading: Threading::Background, ..Host::headless(context) },
+            Services::headless(context).with_threading(Threading::Background),
             Settings::default(),
-            Chrome::default(),
+            WindowFrame::default(),
         )
     });
     for path in [sample("heat-after"), pipe.clone()] {

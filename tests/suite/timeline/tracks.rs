@@ -2,7 +2,7 @@
 
 use egui::{Modifiers, PointerButton, Role};
 use warpglass::ui::app::Request;
-use warpglass::ui::commands::Command;
+use warpglass::ui::state::commands::Command;
 
 use super::navigating::STREAM;
 use crate::corpus;

@@ -57,10 +57,10 @@ fn render_draws_the_saved_view() {
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         std::fs::read(folder.join("view.png")).unwrap()
     };
-    for (name, mark) in [("run.warpglass", "Warm-up ends"), ("comparison.warpglass", "Baseline")] {
+    for (name, annotation) in [("run.warpglass", "Warm-up ends"), ("comparison.warpglass", "Baseline")] {
         let original = render(&fixture(name));
         assert!(original == render(&folder.join(name)), "{name} looks different in another folder");
-        folder.replace(name, mark, "Other words");
+        folder.replace(name, annotation, "Other words");
         assert!(original != render(&folder.join(name)), "the marks of {name} are not drawn");
     }
 }

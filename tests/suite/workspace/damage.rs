@@ -6,7 +6,7 @@ use egui::{Key, Modifiers};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use serde_json::{Value, json};
-use warpglass::workspace::{Cause, Error, read};
+use warpglass::session::workspace::{Cause, Error, read};
 
 use super::{Folder, picture, press, save};
 
@@ -29,7 +29,7 @@ fn unknown_fields_and_words_are_passed_over() {
     let folder = Folder::new();
     folder.replace("run.warpglass", r#""pane": "notes""#, r#""pane": "later", "tilt": 3"#);
     folder.replace("run.warpglass", r#""kind": "measurement""#, r#""kind": "arrow""#);
-    assert_eq!(folder.open("run.warpglass").view().marks.all().len(), 5);
+    assert_eq!(folder.open("run.warpglass").view().annotations.all().len(), 5);
 }
 
 #[test]
@@ -78,12 +78,12 @@ fn survives(folder: &Folder, name: &str) {
     if window.app().document().is_none() {
         return assert!(window.shows("could not be opened") || window.shows("could not be found"));
     }
-    let count = window.view().marks.all().len();
+    let count = window.view().annotations.all().len();
     (0..count).for_each(|_| press(&mut window, Key::CloseBracket));
     window.press(Modifiers::COMMAND, Key::Minus);
     save(&mut window);
     assert!(!window.shows("was not saved") && !window.shows("internal error"));
-    assert!(read(&folder.join(name)).unwrap().runs.iter().any(|run| run.marks.len() == count));
+    assert!(read(&folder.join(name)).unwrap().runs.iter().any(|run| run.annotations.len() == count));
 }
 
 proptest! {

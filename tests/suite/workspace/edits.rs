@@ -4,8 +4,8 @@ use std::fs;
 use std::os::unix::fs::{FileExt, symlink};
 use std::time::SystemTime;
 
-use warpglass::model::Progress;
-use warpglass::workspace::fingerprint;
+use warpglass::base::Progress;
+use warpglass::session::workspace::fingerprint;
 
 use super::{Folder, save_as, without_whole_checksums};
 use crate::databases;

@@ -1,12 +1,12 @@
 //! Making, finding, editing and deleting marks in the window.
 
 use egui::{Key, Modifiers, PointerButton, Role, pos2};
-use warpglass::model::Nanos;
+use warpglass::base::Nanos;
 use warpglass::ui::app::{Origin, Request};
-use warpglass::ui::commands::Command;
-use warpglass::ui::document::Action;
+use warpglass::ui::state::Action;
+use warpglass::ui::state::commands::Command;
 
-use super::{Folder, fixture, is_unsaved, marks, micros, picture, press, save, titles, write};
+use super::{Folder, annotations, fixture, is_unsaved, micros, picture, press, save, titles, write};
 use crate::support::window::{Window, sample};
 
 fn before() -> Window {
@@ -22,7 +22,7 @@ fn a_note_is_typed_on_an_event_and_shows_whenever_that_is_selected() {
     write(&mut window, "Too slow");
     // These are commands only while no field has the keyboard.
     [Key::B, Key::K, Key::Backspace].into_iter().for_each(|key| press(&mut window, key));
-    assert_eq!(marks(window.document()), [("Too slowb".to_owned(), micros(120, 150), Some("stencil"))]);
+    assert_eq!(annotations(window.document()), [("Too slowb".to_owned(), micros(120, 150), Some("stencil"))]);
     assert!(is_unsaved(&window) && window.shows("Note: Too slowb"));
 
     window.click_at(window.point("Stream 7", Nanos(230_000)));
@@ -59,7 +59,7 @@ fn a_measurement_snaps_to_edges_and_outlasts_the_next() {
     window.click_at(on_ruler(&window, 30_000));
     assert_eq!(window.view().measured, None);
     let wanted = [("Measurement".to_owned(), micros(150, 160), None), ("A gap".to_owned(), micros(250, 280), None)];
-    assert_eq!(marks(window.document()), wanted);
+    assert_eq!(annotations(window.document()), wanted);
     window.click("Measurement: 10");
     assert_eq!(window.view().measured, Some(micros(150, 160)));
 }
@@ -74,7 +74,7 @@ fn the_context_menus_make_rename_and_delete_marks() {
     window.click("Bookmark This Moment");
     let wanted =
         [("stencil".to_owned(), micros(120, 150), Some("stencil")), ("Bookmark".to_owned(), micros(250, 250), None)];
-    assert_eq!(marks(window.document()), wanted);
+    assert_eq!(annotations(window.document()), wanted);
 
     window.clicks(window.rect("Bookmark: Bookmark").center(), PointerButton::Secondary, 1);
     window.click("Rename");
@@ -116,8 +116,12 @@ fn marks_follow_their_events_through_a_new_clock_offset_and_a_part() {
     // Rank 1 now starts the run, 10 µs before rank 0.
     window.app_mut().document_mut().unwrap().apply(Action::OffsetClock(warpglass::model::SourceId(1), Nanos(-10_000)));
     window.settle();
-    let spans =
-        |window: &Window| marks(window.document()).iter().map(|mark| (mark.1, mark.2.is_some())).collect::<Vec<_>>();
+    let spans = |window: &Window| {
+        annotations(window.document())
+            .iter()
+            .map(|annotation| (annotation.1, annotation.2.is_some()))
+            .collect::<Vec<_>>()
+    };
     let wanted = [(micros(105, 105), false), (micros(110, 200), true), (micros(120, 154), true)];
     assert_eq!(spans(&window)[..3], wanted);
     window.app().inbox.post(Request::LoadPart(Some(micros(300, 400))));
@@ -156,7 +160,7 @@ fn a_comparison_takes_notes_in_either_run() {
     assert!(rows[1].contains("Better here") && rows[1].ends_with(", B"), "{rows:?}");
     window.click(&rows[0]);
     assert_eq!(window.app().comparison().unwrap().view.focus, 0);
-    assert!(window.app().is_enabled(Command::DeleteMark) && window.shows("Bookmark name"));
+    assert!(window.app().is_enabled(Command::DeleteAnnotation) && window.shows("Bookmark name"));
 }
 
 #[test]
@@ -165,7 +169,7 @@ fn marks_on_a_real_run_look_right() {
     let trace = window.trace();
     let kernels = trace.select(|event| event.kind == warpglass::model::Kind::Kernel);
     let [first, second, third, last] = [40, 43, 44, 50].map(|number| (kernels[number], trace[kernels[number]].span()));
-    let gap = warpglass::model::Span::new(second.1.end, third.1.start);
+    let gap = warpglass::base::Span::new(second.1.end, third.1.start);
     let apply = |window: &mut Window, action| window.app_mut().document_mut().unwrap().apply(action);
     apply(&mut window, Action::ZoomTo(first.1.hull(last.1)));
     press(&mut window, Key::B);

@@ -3,12 +3,14 @@
 use std::fs;
 
 use warpglass::analysis::compare::Settings;
-use warpglass::model::{Nanos, SourceId};
-use warpglass::ui::compare;
-use warpglass::ui::document::{Action, Field, MarkEdit};
-use warpglass::workspace::{self, Mark, Span};
+use warpglass::base::Nanos;
+use warpglass::model::SourceId;
+use warpglass::session::workspace::{self, Annotation, Span};
+use warpglass::ui::modes::compare;
+use warpglass::ui::state::Action;
+use warpglass::ui::state::annotations::{AnnotationEdit, Field};
 
-use super::{Folder, add_note, edit, is_unsaved, marks, picture, save, save_as, titles};
+use super::{Folder, add_note, annotations, edit, is_unsaved, picture, save, save_as, titles};
 use crate::support::window::Window;
 
 const RUN: &str = "run.warpglass";
@@ -16,12 +18,12 @@ const COMPARISON: &str = "comparison.warpglass";
 
 fn write_in(window: &mut Window, title: &str, field: Field, text: &str) {
     let index = titles(window).iter().position(|other| other == title).unwrap();
-    edit(window, MarkEdit::Write(window.view().marks.all()[index].id, field, text.to_owned()));
+    edit(window, AnnotationEdit::Write(window.view().annotations.all()[index].id, field, text.to_owned()));
 }
 
 fn delete(window: &mut Window, title: &str) {
     let index = titles(window).iter().position(|other| other == title).unwrap();
-    edit(window, MarkEdit::Delete(window.view().marks.all()[index].id));
+    edit(window, AnnotationEdit::Delete(window.view().annotations.all()[index].id));
 }
 
 #[test]
@@ -68,7 +70,8 @@ fn a_conflict_keeps_both_texts_and_new_words_outlast_a_deletion() {
         save(&mut second);
     }
     let again = folder.open(RUN);
-    let texts: Vec<_> = again.view().marks.all().iter().map(|mark| (&*mark.name, &*mark.note)).collect();
+    let texts: Vec<_> =
+        again.view().annotations.all().iter().map(|annotation| (&*annotation.name, &*annotation.note)).collect();
     assert_eq!((texts.len(), texts[0], texts[1].0), (6, ("", "Here\n\nThere"), "Warm / Steady"));
     assert_eq!((texts[2].1, texts[4].1), ("Kept too", "Kept"));
     assert_eq!(texts[3], ("Late", "It is the clocks\n\nIt is the network"));
@@ -83,7 +86,7 @@ fn a_note_is_the_same_note_under_another_clock_offset() {
     write_in(&mut first, "Straggler", Field::Name, "Late");
     save(&mut first);
     save(&mut second);
-    let found = marks(second.document());
+    let found = annotations(second.document());
     assert_eq!((found.len(), &found[2]), (5, &("Late".to_owned(), super::micros(122, 156), Some("stencil"))));
 }
 
@@ -115,7 +118,7 @@ fn notes_and_pairs_follow_their_runs_when_one_window_swaps_them() {
 
     let saved = workspace::read(&folder.join(COMPARISON)).unwrap();
     assert_eq!(saved.runs[0].files[0].path, "traces/after.json");
-    assert_eq!(saved.runs.iter().map(|run| run.marks.len()).collect::<Vec<_>>(), [3, 1]);
+    assert_eq!(saved.runs.iter().map(|run| run.annotations.len()).collect::<Vec<_>>(), [3, 1]);
     assert_eq!(saved.comparison.unwrap().pairs, [pair("y", "x")]);
     save(&mut first);
     assert_eq!(titles(&first), ["In after", "Also in after", "Fused now"]);
@@ -139,15 +142,16 @@ fn save_does_not_replace_what_it_cannot_merge() {
 fn no_update_is_lost_when_many_save_at_once() {
     let folder = Folder::new();
     std::os::unix::fs::symlink(folder.join(RUN), folder.join("traces/link.warpglass")).unwrap();
-    let count = || workspace::read(&folder.join(RUN)).unwrap().runs[0].marks.len();
+    let count = || workspace::read(&folder.join(RUN)).unwrap().runs[0].annotations.len();
     let before = count();
     std::thread::scope(|scope| {
         for name in [RUN, "traces/link.warpglass"].repeat(3) {
             let path = folder.join(name);
             let add = |on_disk: Option<workspace::Workspace>| {
                 let (mut workspace, span) = (on_disk.unwrap(), Span { start_ns: 0, end_ns: 0 });
-                let mark = Mark { kind: "bookmark".into(), name: "".into(), note: "".into(), span, event: None };
-                workspace.runs[0].marks.push(mark);
+                let annotation =
+                    Annotation { kind: "bookmark".into(), name: "".into(), note: "".into(), span, event: None };
+                workspace.runs[0].annotations.push(annotation);
                 Ok(workspace)
             };
             scope.spawn(move || (0..5).for_each(|_| workspace::update(&path, add).unwrap()));

@@ -16,8 +16,10 @@ use std::path::{Path, PathBuf};
 use egui::{Event, Key, Modifiers};
 use serde_json::Value;
 use tempfile::TempDir;
-use warpglass::model::{Nanos, Span};
-use warpglass::ui::document::{Action, Document, Field, MarkEdit, MarkKind, Target};
+use warpglass::base::{Nanos, Span};
+use warpglass::ui::modes::document::Document;
+use warpglass::ui::state::Action;
+use warpglass::ui::state::annotations::{AnnotationEdit, AnnotationKind, Field, Target};
 
 use crate::support::window::Window;
 
@@ -87,10 +89,13 @@ fn micros(start: i64, end: i64) -> Span {
 }
 
 /// Each mark's title and span, and the name of the event that it was found on.
-fn marks(document: &Document) -> Vec<(String, Span, Option<&str>)> {
+fn annotations(document: &Document) -> Vec<(String, Span, Option<&str>)> {
     let trace = &document.run.trace;
-    let all = document.view.marks.all().iter();
-    all.map(|mark| (mark.title(trace), mark.span, mark.event().map(|id| &trace[trace[id].name]))).collect()
+    let all = document.view.annotations.all().iter();
+    all.map(|annotation| {
+        (annotation.title(trace), annotation.span, annotation.event().map(|id| &trace[trace[id].name]))
+    })
+    .collect()
 }
 
 /// As a keyboard does it: the key, and its letter in the same frame.
@@ -115,19 +120,19 @@ fn save_as(window: &mut Window, path: &Path) {
     window.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::S);
 }
 
-fn edit(window: &mut Window, edit: MarkEdit) {
-    window.app_mut().document_mut().unwrap().apply(Action::Mark(edit));
+fn edit(window: &mut Window, edit: AnnotationEdit) {
+    window.app_mut().document_mut().unwrap().apply(Action::Annotation(edit));
     window.settle();
 }
 
 fn add_note(window: &mut Window, at_micros: i64, text: &str) {
-    edit(window, MarkEdit::Add(MarkKind::Note, Target::Time(micros(at_micros, at_micros))));
-    edit(window, MarkEdit::Write(window.view().marks.chosen().unwrap(), Field::Note, text.to_owned()));
+    edit(window, AnnotationEdit::Add(AnnotationKind::Note, Target::Time(micros(at_micros, at_micros))));
+    edit(window, AnnotationEdit::Write(window.view().annotations.chosen().unwrap(), Field::Note, text.to_owned()));
     window.press(Modifiers::NONE, Key::Escape);
 }
 
 fn titles(window: &Window) -> Vec<String> {
-    marks(window.document()).into_iter().map(|mark| mark.0).collect()
+    annotations(window.document()).into_iter().map(|annotation| annotation.0).collect()
 }
 
 fn is_unsaved(window: &Window) -> bool {

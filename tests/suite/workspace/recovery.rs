@@ -7,8 +7,8 @@ use std::process::Command;
 
 use egui::{Key, Modifiers};
 use warpglass::analysis::compare::Settings;
-use warpglass::ui::compare::Action;
-use warpglass::ui::document::MarkEdit;
+use warpglass::ui::modes::compare::Action;
+use warpglass::ui::state::annotations::AnnotationEdit;
 
 use super::{Folder, add_note, edit, is_unsaved, picture, save, titles};
 use crate::support::window::Window;
@@ -69,8 +69,8 @@ fn the_notes_of_a_killed_process_are_offered_until_they_are_saved() {
 fn restored_notes_are_merged_into_their_workspace() {
     let folder = Folder::new();
     let mut window = start_with_note(&folder.path, "run.warpglass");
-    let warm_up = window.view().marks.all()[1].id;
-    edit(&mut window, MarkEdit::Delete(warm_up));
+    let warm_up = window.view().annotations.all()[1].id;
+    edit(&mut window, AnnotationEdit::Delete(warm_up));
     drop(window);
     let mut other = folder.open("run.warpglass");
     add_note(&mut other, 20, "Meanwhile");

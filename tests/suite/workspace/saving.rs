@@ -6,12 +6,13 @@ use std::process::Command;
 
 use egui::{Key, Modifiers, Role, ViewportCommand, ViewportEvent, ViewportId};
 use warpglass::analysis::compare::Settings;
-use warpglass::ui::compare::Action;
-use warpglass::ui::document::{self, MarkEdit, MarkKind, Target};
-use warpglass::ui::host::Pick;
-use warpglass::ui::timeline::Edit;
+use warpglass::ui::kit::services::Pick;
+use warpglass::ui::modes::compare::Action;
+use warpglass::ui::modes::document;
+use warpglass::ui::state::annotations::{AnnotationEdit, AnnotationKind, Target};
+use warpglass::ui::state::arrangement::Edit;
 
-use super::{Folder, is_unsaved, marks, picture, press, save, save_as};
+use super::{Folder, annotations, is_unsaved, picture, press, save, save_as};
 use crate::support::window::Window;
 
 fn with_bookmark(folder: &Folder, name: &str) -> Window {
@@ -30,7 +31,7 @@ fn the_first_save_asks_where_and_the_file_opens_again_from_anywhere() {
     window.will_pick(&folder.join("notes/mine"));
     save(&mut window);
     assert_eq!(window.names(Role::Tab)[0], "mine.warpglass");
-    window.click_at(window.point("Stream 7", warpglass::model::Nanos(130_000)));
+    window.click_at(window.point("Stream 7", warpglass::base::Nanos(130_000)));
     press(&mut window, Key::B);
     save(&mut window);
     assert_eq!(window.dialogs_shown(), vec![Pick::Save(folder.join("traces/before.warpglass")); 2]);
@@ -42,7 +43,10 @@ fn the_first_save_asks_where_and_the_file_opens_again_from_anywhere() {
     fs::rename(&folder.path, &moved).unwrap();
     fs::rename(moved.join("notes/mine.warpglass"), moved.join("notes/mine")).unwrap();
     let mut again = Window::opened(&moved.join("notes/mine"));
-    assert_eq!((marks(again.document()), marks(again.document()).len()), (marks(window.document()), 2));
+    assert_eq!(
+        (annotations(again.document()), annotations(again.document()).len()),
+        (annotations(window.document()), 2)
+    );
     assert!(!again.shows("has moved"));
     again.drop_files(&[&moved.join("notes/mine"), &moved.join("traces/after.json")]);
     assert_eq!(again.app().tabs.len(), 2, "the open workspace gets no second tab");
@@ -55,7 +59,7 @@ fn a_workspace_inside_its_runs_folder_does_not_change_that_run() {
     save_as(&mut window, &folder.join("traces/ranks/notes.warpglass"));
     assert_eq!(folder.json("traces/ranks/notes.warpglass")["runs"][0]["files"][0]["path"], ".");
     let again = folder.open("traces/ranks/notes.warpglass");
-    assert_eq!(marks(again.document()).len(), 1);
+    assert_eq!(annotations(again.document()).len(), 1);
     assert!(!window.shows("has changed") && !again.shows("has changed"));
 }
 
@@ -190,13 +194,19 @@ fn marks_and_pins_come_back_on_the_same_events_and_tracks_in_each_kind_of_file()
         let document = window.app_mut().document_mut().unwrap();
         let run = std::sync::Arc::clone(&document.run);
         for (id, _) in run.trace.iter().step_by(run.trace.events.len() / 25 + 1) {
-            document.apply(document::Action::Mark(MarkEdit::Add(MarkKind::Bookmark, Target::Event(id))));
+            document.apply(warpglass::ui::state::Action::Annotation(AnnotationEdit::Add(
+                AnnotationKind::Bookmark,
+                Target::Event(id),
+            )));
         }
-        run.tracks.iter().step_by(3).for_each(|(id, _)| document.apply(document::Action::Arrange(Edit::TogglePin(id))));
+        run.tracks
+            .iter()
+            .step_by(3)
+            .for_each(|(id, _)| document.apply(warpglass::ui::state::Action::Arrange(Edit::TogglePin(id))));
         save_as(&mut window, &folder.join("kept.warpglass"));
         let again = folder.open("kept.warpglass");
         let state = |window: &Window| {
-            let events: Vec<_> = window.view().marks.all().iter().map(|mark| mark.event()).collect();
+            let events: Vec<_> = window.view().annotations.all().iter().map(|annotation| annotation.event()).collect();
             (events, window.view().tracks.clone(), window.view().pane, window.view().viewport.span())
         };
         assert_eq!(state(&again), state(&window), "{name}");

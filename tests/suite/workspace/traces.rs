@@ -3,18 +3,18 @@
 use std::fs;
 use std::os::unix::fs::FileExt;
 
-use warpglass::model::{Nanos, Progress};
-use warpglass::ui::app::{App, Chrome};
-use warpglass::ui::host::{Host, Pick};
-use warpglass::ui::settings::Settings;
-use warpglass::workspace::fingerprint;
+use warpglass::base::{Nanos, Progress};
+use warpglass::session::workspace::fingerprint;
+use warpglass::ui::app::{App, WindowFrame};
+use warpglass::ui::kit::services::{Pick, Services};
+use warpglass::ui::state::settings::Settings;
 
-use super::{Folder, marks, micros, picture, save, without_whole_checksums};
+use super::{Folder, annotations, micros, picture, save, without_whole_checksums};
 use crate::remote::server::Server;
 use crate::support::window::Window;
 
 fn events_found(window: &Window) -> usize {
-    marks(window.document()).iter().filter(|mark| mark.2.is_some()).count()
+    annotations(window.document()).iter().filter(|annotation| annotation.2.is_some()).count()
 }
 
 #[test]
@@ -70,7 +70,7 @@ fn a_changed_trace_is_said_to_be_so_and_no_note_is_lost_or_put_on_another_event(
     folder.replace("traces/rank1.json", r#""dur": 34"#, r#""dur": 35"#);
     let (before, mut window) = (folder.json("run.warpglass"), folder.open("run.warpglass"));
     assert!(window.shows("“rank1.json” has changed since the workspace was saved"));
-    assert_eq!(marks(window.document())[2], ("Straggler".to_owned(), micros(122, 156), None));
+    assert_eq!(annotations(window.document())[2], ("Straggler".to_owned(), micros(122, 156), None));
     window.click("Straggler, Note, Not found");
     assert!(window.shows("Event not found: stencil"));
     picture(&mut window, "changed");
@@ -98,7 +98,8 @@ fn a_new_first_recording_shifts_no_note_offset_or_pin_onto_another_rank() {
     let offsets: Vec<i64> = window.trace().sources.iter().map(|source| source.manual_offset.0).collect();
     assert_eq!(offsets, [0, 0, 2000]);
     assert!(window.shows("“ranks” has changed"));
-    let found: Vec<_> = marks(window.document()).into_iter().map(|mark| (mark.1, mark.2)).take(3).collect();
+    let found: Vec<_> =
+        annotations(window.document()).into_iter().map(|annotation| (annotation.1, annotation.2)).take(3).collect();
     assert_eq!(
         found,
         [(micros(145, 145), None), (micros(150, 240), Some("step")), (micros(172, 206), Some("stencil"))]
@@ -113,7 +114,11 @@ fn a_host_is_connected_to_only_once_the_user_agrees() {
     server.put("runs/before.json", folder.text("traces/before.json"));
     let remote = server.remote();
     let mut window = Window::with(move |context| {
-        App::new(Host { remote: remote.clone(), ..Host::headless(context) }, Settings::default(), Chrome::default())
+        App::new(
+            Services { remote: remote.clone(), ..Services::headless(context) },
+            Settings::default(),
+            WindowFrame::default(),
+        )
     });
     window.drop_files(&[&folder.join("host.warpglass")]);
     window.press(egui::Modifiers::COMMAND, egui::Key::R);
@@ -124,13 +129,13 @@ fn a_host_is_connected_to_only_once_the_user_agrees() {
     assert!(!server.config().cache_folder.exists(), "something was fetched");
 
     window.click("Connect");
-    assert_eq!(marks(window.document()), [("From afar".to_owned(), micros(95, 95), None)]);
+    assert_eq!(annotations(window.document()), [("From afar".to_owned(), micros(95, 95), None)]);
     assert!(server.config().cache_folder.exists() && !window.shows("has changed"));
     let before = folder.json("host.warpglass");
     save(&mut window);
     assert_eq!(without_whole_checksums(folder.json("host.warpglass"))["runs"][0]["files"], before["runs"][0]["files"]);
 
-    // Without `host`, a name of that form is a file in the workspace's folder.
+    // Without `services`, a name of that form is a file in the workspace's folder.
     fs::write(
         folder.join("sly.warpglass"),
         r#"{"format": "warpglass workspace", "version": 1,

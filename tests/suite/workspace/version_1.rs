@@ -2,15 +2,16 @@
 
 use egui::Role;
 use warpglass::analysis::compare::{Anchor, StepChoice};
-use warpglass::model::{Kind, Nanos};
+use warpglass::base::Nanos;
+use warpglass::model::Kind;
+use warpglass::session::samples::SAMPLES;
 use warpglass::ui::app::Origin;
-use warpglass::ui::colors::ColorBy;
-use warpglass::ui::compare::{self, Extent, Split};
-use warpglass::ui::document::MarkKind;
-use warpglass::ui::panes::Pane;
-use warpglass::ui::samples::SAMPLES;
+use warpglass::ui::kit::colors::ColorBy;
+use warpglass::ui::modes::compare::{self, Extent, Split};
+use warpglass::ui::state::Pane;
+use warpglass::ui::state::annotations::AnnotationKind;
 
-use super::{Folder, fixture, is_unsaved, marks, micros, picture, save, without_whole_checksums};
+use super::{Folder, annotations, fixture, is_unsaved, micros, picture, save, without_whole_checksums};
 use crate::support::window::Window;
 
 #[test]
@@ -31,10 +32,19 @@ fn a_run_has_its_files_marks_and_view() {
         ("Gap", micros(150, 160), None),
         ("Nothing overlaps here", micros(185, 220), None),
     ];
-    assert_eq!(marks(window.document()), wanted.map(|(title, span, event)| (title.to_owned(), span, event)));
-    let kinds: Vec<MarkKind> = view.marks.all().iter().map(|mark| mark.kind).collect();
-    assert_eq!(kinds, [MarkKind::Bookmark, MarkKind::Note, MarkKind::Note, MarkKind::Measurement, MarkKind::Note]);
-    assert_eq!(view.marks.all()[2].note, "4 µs slower than rank 0.\nAsk about the clocks.");
+    assert_eq!(annotations(window.document()), wanted.map(|(title, span, event)| (title.to_owned(), span, event)));
+    let kinds: Vec<AnnotationKind> = view.annotations.all().iter().map(|annotation| annotation.kind).collect();
+    assert_eq!(
+        kinds,
+        [
+            AnnotationKind::Bookmark,
+            AnnotationKind::Note,
+            AnnotationKind::Note,
+            AnnotationKind::Measurement,
+            AnnotationKind::Note
+        ]
+    );
+    assert_eq!(view.annotations.all()[2].note, "4 µs slower than rank 0.\nAsk about the clocks.");
 
     assert_eq!((view.viewport.span(), view.measured), (micros(80, 300), Some(micros(220, 270))));
     let selected = &trace[view.selected.unwrap()];
@@ -72,7 +82,7 @@ fn a_comparison_has_its_alignment_pairs_and_view() {
     assert_eq!(view.link.anchor, Anchor::Instance { kind: Kind::Kernel, name: "stencil".to_owned(), number: 2 });
     assert_eq!((view.link.zeros, view.link.offset), ([Nanos(220_000), Nanos(257_000)], Nanos(3000)));
     assert_eq!((view.settings.noise, &view.settings.step), (0.02, &StepChoice::Named("step".to_owned())));
-    assert_eq!((view.extent, view.settings.windows), (Extent::Measured, [micros(100, 390), micros(140, 430)]));
+    assert_eq!((view.extent, view.settings.ranges), (Extent::Measured, [micros(100, 390), micros(140, 430)]));
     assert_eq!((view.split, view.pane), (Split::SideBySide, compare::panes::Pane::Notes));
     assert_eq!((view.link.is_linked, view.focus, &view.row), (false, 1, &Some((Kind::Kernel, "reduce".to_owned()))));
     assert_eq!(documents.map(|document| document.view.viewport.span()), [micros(200, 350), micros(230, 400)]);
@@ -80,8 +90,8 @@ fn a_comparison_has_its_alignment_pairs_and_view() {
     let comparison = &compare.compared().unwrap().comparison;
     let paired = comparison.find_row(Kind::Kernel, "reduce").unwrap();
     assert_eq!(comparison.find_row(Kind::Kernel, "fused_sum"), Some(paired));
-    assert_eq!(marks(documents[0]), [("Baseline".to_owned(), micros(260, 270), Some("reduce"))]);
-    assert_eq!(marks(documents[1]), [("Fused now".to_owned(), micros(300, 310), Some("fused_sum"))]);
+    assert_eq!(annotations(documents[0]), [("Baseline".to_owned(), micros(260, 270), Some("reduce"))]);
+    assert_eq!(annotations(documents[1]), [("Fused now".to_owned(), micros(300, 310), Some("fused_sum"))]);
     assert_eq!(window.names(Role::RowHeader).len(), 2 * 3);
     assert!(!is_unsaved(&window));
 }
@@ -92,7 +102,7 @@ fn a_recording_and_a_sample_open() {
     assert_eq!(window.trace().events[0].duration, Nanos(40_000));
     let window = Window::opened(&fixture("sample.warpglass"));
     assert_eq!(window.app().active_tab().unwrap().origin, Origin::Sample(&SAMPLES[1]));
-    assert_eq!(marks(window.document()), [("Bookmark".to_owned(), micros(1000, 1000), None)]);
+    assert_eq!(annotations(window.document()), [("Bookmark".to_owned(), micros(1000, 1000), None)]);
 }
 
 /// The fixtures were not written by Warpglass, so this also holds its fingerprints against another CRC-32.

@@ -1,0 +1,4 @@
+//! The host's own time: call trees and marked regions.
+
+pub mod call_tree;
+pub mod regions;

@@ -1,0 +1,172 @@
+//! What a rule is given to look at, and the tallies that several rules keep.
+
+use std::cmp::Reverse;
+use std::hash::Hash;
+
+use foldhash::HashMap;
+
+use super::Evidence;
+use super::kernels::Shape;
+use crate::analysis::execution::{Execution, GpuProcess};
+use crate::analysis::kernels::counter_join::CounterJoin;
+use crate::analysis::time::coverage::Coverage;
+use crate::base::{Nanos, Span};
+use crate::model::{Direction, Event, EventId, Kind, Memory, NameId, Trace, Transfer};
+
+/// Below this size, a copy's time is mostly the fixed cost of any copy.
+pub const SMALL_COPY_BYTES: u64 = 64 * 1024;
+
+/// One process of a run.
+pub struct RuleContext<'a> {
+    pub trace: &'a Trace,
+    pub execution: &'a Execution<'a>,
+    pub gpu_process: &'a GpuProcess,
+    pub shapes: Vec<Shape>,
+    /// The smallest saving that is reported.
+    pub floor: Nanos,
+}
+
+#[derive(Clone, Copy)]
+pub struct HostCopy<'a> {
+    pub id: EventId,
+    pub event: &'a Event,
+    pub transfer: &'a Transfer,
+}
+
+/// What a set of copies cost.
+pub struct CopyCost {
+    pub bytes: u64,
+    /// The sum of their durations.
+    pub duration: Nanos,
+    /// The time in which one of them ran and no kernel did.
+    pub exposed: Nanos,
+    /// The time in their calls in which the GPU had nothing to do.
+    pub idle_in_calls: Nanos,
+    pub evidence: Evidence,
+}
+
+impl<'a> RuleContext<'a> {
+    pub fn new(execution: &'a Execution<'a>, gpu_process: &'a GpuProcess, join: &CounterJoin, floor: Nanos) -> Self {
+        Self { trace: execution.trace, execution, gpu_process, shapes: Shape::all(execution, gpu_process, join), floor }
+    }
+
+    /// The program's copies between host and device, by start. Migrations of managed memory are not among them.
+    pub fn host_copies(&self) -> impl Iterator<Item = HostCopy<'a>> {
+        self.execution.work(self.gpu_process, Kind::Memcpy).filter_map(|(id, event)| {
+            let transfer = self.trace.transfer(event)?;
+            let crosses = matches!(transfer.direction, Direction::HostToDevice | Direction::DeviceToHost);
+            (crosses && transfer.from != Memory::Managed).then_some(HostCopy { id, event, transfer })
+        })
+    }
+
+    pub fn cost_of(&self, copies: &[HostCopy<'_>]) -> CopyCost {
+        let (mut evidence, mut calls) = (Evidence::default(), Vec::new());
+        for copy in copies {
+            let call = self.trace.cause(copy.event).filter(|&call| self.trace.effects(call).len() == 1);
+            let idle = call.map_or(Nanos::ZERO, |call| self.execution.idle_during(self.gpu_process, call));
+            let blocked = call.filter(|_| idle > Nanos::ZERO).map(|call| self.trace[call].span());
+            let span =
+                blocked.map_or(copy.event.span(), |call| call.clamped(self.gpu_process.active).hull(copy.event.span()));
+            evidence.weigh(copy.event.duration + idle, span);
+            evidence.events.extend(call.into_iter().chain([copy.id]));
+            calls.push(idle);
+        }
+        CopyCost {
+            bytes: copies.iter().filter_map(|copy| copy.transfer.bytes).fold(0, u64::saturating_add),
+            duration: copies.iter().map(|copy| copy.event.duration).sum(),
+            exposed: self.without_kernels(copies.iter().map(|copy| self.execution.span(copy.id))),
+            idle_in_calls: calls.into_iter().sum(),
+            evidence,
+        }
+    }
+
+    /// The time in which one of these spans, which are sorted by start, went on and no kernel ran.
+    pub fn without_kernels(&self, spans: impl Iterator<Item = Span>) -> Nanos {
+        let union = Coverage::new(spans);
+        union.spans().iter().map(|&span| span.duration() - self.gpu_process.computing.within(span)).sum()
+    }
+
+    /// Such as `, mostly in upload_source`: where the calls were made, if one range or operator has over half.
+    pub fn whereabouts(&self, calls: impl Iterator<Item = EventId>) -> String {
+        let (threads, mut places) = (&self.execution.threads, Tally::<Option<NameId>>::default());
+        for call in calls {
+            let subject = threads.subject(call).filter(|&subject| self.trace[subject].kind != Kind::Api);
+            places.add(subject.map(|subject| threads.group(&self.trace[subject])), Nanos(1));
+        }
+        match places.largest() {
+            Some((Some(name), count)) if count + count > places.total() => {
+                let extent = if count == places.total() { "" } else { ", mostly" };
+                format!("{extent} in {}", self.label(name))
+            }
+            _ => String::new(),
+        }
+    }
+
+    /// What a kernel, a call or a group of ranges is called in a sentence.
+    pub fn label(&self, name: NameId) -> String {
+        clipped(self.execution.threads.group_label(self.trace, name))
+    }
+
+    pub fn whereabouts_of_copies(&self, copies: &[HostCopy<'_>]) -> String {
+        self.whereabouts(copies.iter().filter_map(|copy| self.trace.cause(copy.event)))
+    }
+
+    /// The name of the copies that took longest.
+    pub fn chief_copy(&self, copies: &[HostCopy<'_>]) -> String {
+        let names: Tally<NameId> = copies.iter().map(|copy| (copy.event.name, copy.event.duration)).collect();
+        names.largest().map_or_else(String::new, |(name, _)| self.trace[name].to_owned())
+    }
+}
+
+/// Time by some key.
+pub struct Tally<K>(HashMap<K, Nanos>);
+
+impl<K> Default for Tally<K> {
+    fn default() -> Self {
+        Self(HashMap::default())
+    }
+}
+
+impl<K: Copy + Ord + Hash> Tally<K> {
+    pub fn add(&mut self, key: K, time: Nanos) {
+        *self.0.entry(key).or_default() += time;
+    }
+
+    pub fn total(&self) -> Nanos {
+        self.0.values().copied().sum()
+    }
+
+    pub fn largest(&self) -> Option<(K, Nanos)> {
+        self.iter().max_by_key(|&(key, time)| (time, Reverse(key)))
+    }
+
+    /// In no order.
+    pub fn iter(&self) -> impl Iterator<Item = (K, Nanos)> {
+        self.0.iter().map(|(&key, &time)| (key, time))
+    }
+}
+
+impl<K: Copy + Ord + Hash> FromIterator<(K, Nanos)> for Tally<K> {
+    fn from_iter<I: IntoIterator<Item = (K, Nanos)>>(times: I) -> Self {
+        let mut tally = Self::default();
+        times.into_iter().for_each(|(key, time)| tally.add(key, time));
+        tally
+    }
+}
+
+/// `1 copy`, `40 copies`.
+pub fn copies_text(count: usize) -> String {
+    format!("{} {}", crate::base::units::count(count as u64), if count == 1 { "copy" } else { "copies" })
+}
+
+/// This share of a time, to the nanosecond below.
+pub fn part_of(time: Nanos, share: f64) -> Nanos {
+    Nanos((time.as_f64() * share.clamp(0.0, 1.0)) as i64)
+}
+
+/// A name cut to a length that a sentence can bear.
+pub fn clipped(name: &str) -> String {
+    const LONGEST: usize = 64;
+    let name = name.strip_prefix("autograd::engine::evaluate_function: ").unwrap_or(name);
+    name.char_indices().nth(LONGEST).map_or_else(|| name.to_owned(), |(at, _)| format!("{}…", &name[..at]))
+}

@@ -1,0 +1,141 @@
+//! Finds the counters of a timeline's kernels, by name and launch shape.
+//!
+//! Counter runs skip launches, so the order of launches says nothing. Each profiler spells C++ names in its own way,
+//! so where no name is equal, one that differs only in spelling is taken, if there is just one.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use foldhash::{HashMap, HashSet};
+
+use super::measured;
+use crate::analysis::names::pairing::pair_kernels;
+use crate::base::units;
+use crate::model::{Event, EventId, Kind, Launch, NameId, SubjectId, SubjectKind, Timing, Trace};
+
+/// Grid and block, where known.
+type Shape = Option<[[u32; 3]; 2]>;
+
+#[derive(Debug, Default)]
+pub struct CounterJoin {
+    by_launch: HashMap<(NameId, Shape), Vec<SubjectId>>,
+    /// Launches whose times and counters come from one run.
+    own: HashMap<EventId, SubjectId>,
+    /// The kernel names among the events; 0 if the run has no counters.
+    pub kernels: usize,
+    /// Those of them with counters for some launch.
+    pub matched: usize,
+}
+
+/// The counters of one launch on the timeline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Joined<'a> {
+    /// Measured on that very launch.
+    Own(&'a SubjectId),
+    /// Measured on launches of the same kernel and shape in a separate run.
+    SeparateRun(&'a [SubjectId]),
+}
+
+impl<'a> Joined<'a> {
+    pub fn subjects(self) -> &'a [SubjectId] {
+        match self {
+            Self::Own(subject) => std::slice::from_ref(subject),
+            Self::SeparateRun(subjects) => subjects,
+        }
+    }
+}
+
+impl CounterJoin {
+    pub fn of(trace: &Trace) -> Self {
+        if !trace.counters.subjects.iter().any(|subject| subject.kind == SubjectKind::Launch) {
+            return Self::default();
+        }
+        let launches: HashSet<(NameId, Shape)> = kernels(trace).map(|(_, event)| key(trace, event)).collect();
+        let names: Vec<NameId> = launches.iter().map(|launch| launch.0).collect::<BTreeSet<_>>().into_iter().collect();
+        let namesakes = namesakes(trace, &names);
+        let mut by_launch = HashMap::default();
+        for (name, shape) in launches {
+            let candidates = namesakes.get(&name).into_iter().flatten();
+            let fits =
+                |id: &SubjectId| shape.zip(shape_of(trace.counters[*id].launch.as_ref())).is_none_or(|(a, b)| a == b);
+            let subjects: Vec<SubjectId> = candidates.copied().filter(fits).collect();
+            if !subjects.is_empty() {
+                by_launch.insert((name, shape), subjects);
+            }
+        }
+        let matched = by_launch.keys().map(|launch| launch.0).collect::<HashSet<_>>().len();
+        Self { by_launch, own: own_launches(trace), kernels: names.len(), matched }
+    }
+
+    pub fn counters_of(&self, trace: &Trace, id: EventId) -> Option<Joined<'_>> {
+        let event = Some(&trace[id]).filter(|event| event.kind == Kind::Kernel)?;
+        let separate = || self.by_launch.get(&key(trace, event)).map(|subjects| Joined::SeparateRun(subjects));
+        self.own.get(&id).map(Joined::Own).or_else(separate)
+    }
+
+    /// The measured launches that match any launch of the timeline's kernel `name`.
+    pub fn subjects_of_kernel(&self, name: NameId) -> Vec<SubjectId> {
+        let matching = self.by_launch.iter().filter(|(launch, _)| launch.0 == name);
+        let mut subjects: Vec<SubjectId> = matching.flat_map(|(_, subjects)| subjects).copied().collect();
+        subjects.sort_unstable();
+        subjects.dedup();
+        subjects
+    }
+
+    /// The timeline's name for the kernel of a measured launch.
+    pub fn kernel_of(&self, subject: SubjectId) -> Option<NameId> {
+        let holding = self.by_launch.iter().filter(|(_, subjects)| subjects.binary_search(&subject).is_ok());
+        holding.map(|(launch, _)| launch.0).min()
+    }
+
+    /// How many kernels matched, as a sentence, if times and counters come from separate runs.
+    pub fn summary(&self) -> Option<String> {
+        let (matched, kernels) = (units::count(self.matched as u64), units::counted(self.kernels, "kernel"));
+        (self.kernels > 0 && self.own.is_empty())
+            .then(|| format!("Counters from a separate run match {matched} of the timeline's {kernels}"))
+    }
+}
+
+fn kernels(trace: &Trace) -> impl Iterator<Item = (EventId, &Event)> {
+    trace.iter().filter(|(_, event)| event.kind == Kind::Kernel)
+}
+
+fn key(trace: &Trace, event: &Event) -> (NameId, Shape) {
+    (event.name, shape_of(trace.launch(event)))
+}
+
+fn shape_of(launch: Option<&Launch>) -> Shape {
+    launch.filter(|launch| launch.blocks() > 0 && launch.threads_per_block() > 0).map(|it| [it.grid, it.block])
+}
+
+/// In a counter run, a launch is both an event and a subject, with one name and duration.
+fn own_launches(trace: &Trace) -> HashMap<EventId, SubjectId> {
+    if trace.timing == Timing::Real {
+        return HashMap::default();
+    }
+    let mut waiting: HashMap<_, VecDeque<SubjectId>> = HashMap::default();
+    for id in trace.counters.subject_ids() {
+        let subject = &trace.counters[id];
+        waiting.entry((subject.source, subject.name, subject.duration)).or_default().push_back(id);
+    }
+    let mut take = |event: &Event| {
+        let source = trace[trace[event.place].process].source;
+        waiting.get_mut(&(source, event.name, Some(event.duration)))?.pop_front()
+    };
+    kernels(trace).filter_map(|(id, event)| Some((id, take(event)?))).collect()
+}
+
+/// For each of the timeline's names, the measured launches of that kernel. Each file has its own spelling.
+fn namesakes(trace: &Trace, launched: &[NameId]) -> HashMap<NameId, Vec<SubjectId>> {
+    let launches: Vec<SubjectId> =
+        trace.counters.subject_ids().filter(|&id| trace.counters[id].kind == SubjectKind::Launch).collect();
+    let launched_texts: Vec<&str> = launched.iter().map(|&name| &trace[name]).collect();
+    let mut namesakes: HashMap<NameId, Vec<SubjectId>> = HashMap::default();
+    for file in launches.chunk_by(|&a, &b| trace.counters[a].source == trace.counters[b].source) {
+        let kernels = measured::by_name(trace, file.iter().copied());
+        let texts: Vec<&str> = kernels.iter().map(|subjects| &trace[trace.counters[subjects[0]].name]).collect();
+        for (&name, partner) in launched.iter().zip(pair_kernels([&launched_texts, &texts])) {
+            namesakes.entry(name).or_default().extend(partner.iter().flat_map(|&at| &kernels[at]));
+        }
+    }
+    namesakes
+}

@@ -1,0 +1,155 @@
+//! What holds a kernel back: a verdict with its reason, and the wasteful patterns that its counters show.
+
+use super::measured::Measured;
+use crate::base::units;
+use crate::model::{Quantity, Stall};
+
+/// With compute and memory both under this share of their peaks, the kernel mostly waits.
+pub const BUSY_PERCENT: f64 = 60.0;
+/// A lead of this many points names the bound.
+const CLEAR_LEAD: f64 = 10.0;
+/// Under this achieved occupancy there are too few warps to hide waiting.
+const STARVED_PERCENT: f64 = 25.0;
+/// Memory moves in sectors of this size.
+const SECTOR_BYTES: f64 = 32.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bound {
+    Compute,
+    Memory,
+    Both,
+    /// It waits, although it has warps enough.
+    Latency,
+    /// It waits, because it has too few warps.
+    TooFewWarps,
+}
+
+impl Bound {
+    pub fn label(self) -> &'static str {
+        self.words()[0]
+    }
+
+    /// The word for it in JSON.
+    pub fn key(self) -> &'static str {
+        self.words()[1]
+    }
+
+    fn words(self) -> [&'static str; 2] {
+        match self {
+            Self::Compute => ["Compute bound", "compute"],
+            Self::Memory => ["Memory bound", "memory"],
+            Self::Both => ["Compute and memory bound", "both"],
+            Self::Latency => ["Latency bound", "latency"],
+            Self::TooFewWarps => ["Starved of warps", "too-few-warps"],
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Limiter {
+    /// In percent of the peak.
+    pub compute: f64,
+    pub memory: f64,
+    pub bound: Bound,
+    /// One or two sentences.
+    pub reason: String,
+}
+
+impl Limiter {
+    /// `None` unless both shares of peak were measured.
+    pub fn of(kernel: Measured<'_>) -> Option<Self> {
+        let (compute, memory) = (kernel.quantity(Quantity::ComputeShare)?, kernel.quantity(Quantity::MemoryShare)?);
+        let starved = kernel.quantity(Quantity::AchievedOccupancy).filter(|&achieved| achieved < STARVED_PERCENT);
+        let shares = format!("Compute is at {} of its peak and memory at {}.", percent(compute), percent(memory));
+        let (bound, cause) = match starved {
+            Some(achieved) if compute.max(memory) < BUSY_PERCENT => (Bound::TooFewWarps, starvation(kernel, achieved)),
+            _ if compute.max(memory) < BUSY_PERCENT => (Bound::Latency, longest_wait(kernel)),
+            _ if compute - memory >= CLEAR_LEAD => (Bound::Compute, busiest_units(kernel, compute)),
+            _ if memory - compute >= CLEAR_LEAD => (Bound::Memory, busiest_level(kernel)),
+            _ => (Bound::Both, Some("It gets faster only with less of both.".to_owned())),
+        };
+        Some(Self { compute, memory, bound, reason: cause.map_or(shares.clone(), |cause| format!("{shares} {cause}")) })
+    }
+}
+
+fn percent(value: f64) -> String {
+    if value > 0.0 && value < 0.05 { "<0.1%".to_owned() } else { format!("{}%", tenths(value)) }
+}
+
+fn starvation(kernel: Measured<'_>, achieved: f64) -> Option<String> {
+    let cause = kernel.occupancy().and_then(|occupancy| match (occupancy.waves(), occupancy.multiprocessors) {
+        (Some(..1.0), Some(multiprocessors)) => Some(format!(
+            ": {} of {} cannot fill {}",
+            units::counted(occupancy.grid_blocks as usize, "block"),
+            units::counted(occupancy.threads_per_block as usize, "thread"),
+            units::counted(multiprocessors as usize, "multiprocessor")
+        )),
+        _ if occupancy.percent() < 2.0 * STARVED_PERCENT => {
+            Some(format!(", limited by {}", occupancy.limiter()?.label().to_lowercase()))
+        }
+        _ => Some(format!(" where {} would fit: its blocks are very short, or uneven", percent(occupancy.percent()))),
+    });
+    Some(format!("Achieved occupancy is {}{}.", percent(achieved), cause.unwrap_or_default()))
+}
+
+fn longest_wait(kernel: Measured<'_>) -> Option<String> {
+    let waits = kernel.ranked(|quantity| match quantity {
+        Quantity::Stall(stall) if !matches!(stall, Stall::Issuing | Stall::NotSelected) => Some(stall),
+        _ => None,
+    });
+    Some(waits.first().map_or("Its warps mostly wait.".to_owned(), |(stall, share)| {
+        format!("The commonest stall is {} ({}).", stall.label().to_lowercase(), percent(*share))
+    }))
+}
+
+/// `None` where no units come near `compute`, which then is the rate of issuing instructions.
+fn busiest_units(kernel: Measured<'_>, compute: f64) -> Option<String> {
+    let pipes = kernel.ranked(|quantity| if let Quantity::PipeShare(pipe) = quantity { Some(pipe) } else { None });
+    pipes
+        .first()
+        .filter(|pipe| pipe.1 >= compute - 2.0 * CLEAR_LEAD)
+        .map(|(pipe, share)| format!("Busiest units: {} ({}).", pipe.label(), percent(*share)))
+}
+
+fn busiest_level(kernel: Measured<'_>) -> Option<String> {
+    let levels = kernel.ranked(|quantity| if let Quantity::LevelShare(level) = quantity { Some(level) } else { None });
+    levels.first().map(|(level, share)| format!("Busiest level: {} ({}).", level.label(), percent(*share)))
+}
+
+/// One way in which a kernel can waste the work that it does.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pattern {
+    pub quantity: Quantity,
+    pub percent: f64,
+    /// The measurement in words: `4 of 32 bytes a sector`.
+    pub reading: String,
+    /// The fault's name, if the measurement is bad enough to be one.
+    pub fault: Option<&'static str>,
+}
+
+/// Coalescing, bank conflicts and divergence, as far as they were measured.
+pub fn patterns(kernel: Measured<'_>) -> Vec<Pattern> {
+    let bytes = |share: f64| format!("{} of 32 bytes a sector", tenths(share.min(100.0) / 100.0 * SECTOR_BYTES));
+    let pattern = |quantity| {
+        let share = kernel.quantity(quantity)?;
+        let (reading, fault) = match quantity {
+            Quantity::LoadEfficiency => (bytes(share), (share < 50.0).then_some("Uncoalesced loads")),
+            Quantity::StoreEfficiency => (bytes(share), (share < 50.0).then_some("Uncoalesced stores")),
+            Quantity::BankConflicts => {
+                (format!("{} of transactions", percent(share)), (share >= 10.0).then_some("Bank conflicts"))
+            }
+            Quantity::WarpEfficiency => {
+                (format!("{} of threads active", percent(share)), (share < 75.0).then_some("Idle threads"))
+            }
+            _ => (format!("{} of branches", percent(share)), (share >= 20.0).then_some("Divergent branches")),
+        };
+        Some(Pattern { quantity, percent: share, reading, fault })
+    };
+    use Quantity::{BankConflicts, DivergentBranches, LoadEfficiency, StoreEfficiency, WarpEfficiency};
+    let quantities = [LoadEfficiency, StoreEfficiency, BankConflicts, WarpEfficiency, DivergentBranches];
+    quantities.into_iter().filter_map(pattern).collect()
+}
+
+fn tenths(value: f64) -> String {
+    ((value * 10.0).round() / 10.0).to_string()
+}

@@ -1,0 +1,4 @@
+//! Tells that two spellings name one kernel.
+
+pub mod pairing;
+pub mod spelling;

@@ -1,0 +1,135 @@
+//! Ranges on the GPU: each host range, from the first to the last GPU work launched inside it on its thread.
+//!
+//! The host runs ahead of the GPU, so a range's own times say little about when its work ran or how long it took.
+
+use std::collections::BTreeMap;
+
+use crate::base::range_tree::{Combine, RangeTree};
+use crate::base::zoom_index::gallop;
+use crate::base::{Nanos, Span};
+use crate::model::{DeviceId, EventId, Kind, PlaceId, Trace};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GpuRange {
+    pub range: EventId,
+    pub device: DeviceId,
+    pub span: Span,
+    /// Kernels, copies, memsets and graphs.
+    pub operations: u32,
+}
+
+/// Sorted by range, then device. A range that launched nothing has no entry.
+#[derive(Clone, Debug, Default)]
+pub struct GpuRanges {
+    entries: Vec<GpuRange>,
+    /// For every [`STRIDE`]th event, the first entry of it or of a later one. A search of all entries for each of a
+    /// million ranges would spend seconds on cache misses.
+    shortcuts: Vec<u32>,
+}
+
+const STRIDE: usize = 32;
+
+#[derive(Clone, Copy)]
+struct Extent(Span);
+
+impl Combine for Extent {
+    const NEUTRAL: Self = Self(Span { start: Nanos::MAX, end: Nanos::ZERO });
+
+    fn combine(self, other: Self) -> Self {
+        Self(self.0.hull(other.0))
+    }
+}
+
+/// What one thread launched on one GPU, in the order of the calls.
+struct Launched {
+    device: DeviceId,
+    work: Vec<EventId>,
+    extents: RangeTree<Extent>,
+    /// How much of the work was launched before the last range began.
+    passed: usize,
+}
+
+impl GpuRanges {
+    pub fn of(trace: &Trace) -> Self {
+        let ranges = trace.select(|event| event.kind == Kind::Range);
+        if ranges.is_empty() {
+            return Self::default();
+        }
+        let (mut threads, mut entries) = (launched_by_thread(trace), Vec::new());
+        for range in ranges {
+            let launched = threads.get_mut(&trace[range].place).into_iter().flatten();
+            entries.extend(launched.filter_map(|launched| launched.inside(trace, range)));
+        }
+        let mut shortcuts = Vec::new();
+        for (position, entry) in entries.iter().enumerate() {
+            shortcuts.resize(entry.range.index() / STRIDE + 1, position as u32);
+        }
+        Self { entries, shortcuts }
+    }
+
+    pub fn all(&self) -> &[GpuRange] {
+        &self.entries
+    }
+
+    /// A range's entries, one for each GPU that it launched work on.
+    pub fn of_range(&self, range: EventId) -> &[GpuRange] {
+        let near = self.shortcuts.get(range.index() / STRIDE).map_or(&[][..], |&at| &self.entries[at as usize..]);
+        let from = &near[near.iter().take_while(|entry| entry.range < range).count()..];
+        &from[..from.iter().take_while(|entry| entry.range == range).count()]
+    }
+
+    /// From a range's first work on any GPU to the end of its last.
+    pub fn span(&self, range: EventId) -> Option<Span> {
+        self.of_range(range).iter().map(|entry| entry.span).reduce(Span::hull)
+    }
+
+    /// Every range that launched work, with its [`span`](Self::span) and its count of operations.
+    pub fn spans(&self) -> impl Iterator<Item = GpuRange> {
+        self.entries.chunk_by(|a, b| a.range == b.range).filter_map(|entries| {
+            let join = |a: GpuRange, b: GpuRange| GpuRange {
+                span: a.span.hull(b.span),
+                operations: a.operations + b.operations,
+                ..a
+            };
+            entries.iter().copied().reduce(join)
+        })
+    }
+
+    /// For each range name, how much of its ranges on the GPU lies in `range`.
+    pub fn time_by_name(&self, trace: &Trace, range: Span) -> foldhash::HashMap<crate::model::NameId, Nanos> {
+        let mut times = foldhash::HashMap::default();
+        for entry in self.spans() {
+            *times.entry(trace[entry.range].name).or_default() += entry.span.overlap(range);
+        }
+        times
+    }
+}
+
+fn launched_by_thread(trace: &Trace) -> BTreeMap<PlaceId, Vec<Launched>> {
+    let mut lists = BTreeMap::<(PlaceId, DeviceId), Vec<EventId>>::new();
+    for &id in trace.caused() {
+        let work = &trace[id];
+        if let (true, Some(call), Some(device)) = (work.kind.is_gpu_work(), work.parent, trace.device_of(work)) {
+            lists.entry((trace[call].place, device)).or_default().push(id);
+        }
+    }
+    let mut threads = BTreeMap::<PlaceId, Vec<Launched>>::new();
+    for ((thread, device), work) in lists {
+        let extents = RangeTree::new(work.len(), |index| Extent(trace[work[index]].span()));
+        threads.entry(thread).or_default().push(Launched { device, work, extents, passed: 0 });
+    }
+    threads
+}
+
+impl Launched {
+    /// Ranges must come in the order of their starts.
+    fn inside(&mut self, trace: &Trace, range: EventId) -> Option<GpuRange> {
+        let call = |work: &EventId| trace[*work].parent.map_or(Span::default(), |call| trace[call].span());
+        let span = trace[range].span();
+        self.passed = gallop(&self.work, self.passed, |work| call(work).start < span.start);
+        let inside = self.passed..gallop(&self.work, self.passed, |work| call(work).end <= span.end);
+        let operations = inside.len() as u32;
+        let Extent(span) = self.extents.combined(inside, |index| Extent(trace[self.work[index]].span()));
+        (operations > 0).then_some(GpuRange { range, device: self.device, span, operations })
+    }
+}

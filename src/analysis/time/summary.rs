@@ -1,0 +1,170 @@
+//! Time by kernel, copy, call and range.
+//!
+//! The rule for an event that crosses the edge of the window: it counts as one call and adds only its part inside
+//! to the total, so the totals of adjoining windows add up. Minimum, median, mean, maximum, the histogram, bytes and
+//! throughput describe whole events.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::base::{Cancelled, Nanos, Progress, Span, units};
+use crate::model::{Detail, Event, EventGroup, Grouping, Kind, NameId, Shape, Total, Trace};
+
+pub const HISTOGRAM_BINS: usize = 16;
+
+/// A figure that the file cannot give is `None`. Means and medians are rounded down to a whole nanosecond.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Stats {
+    pub count: u64,
+    #[serde(rename = "total_ns")]
+    pub total: Nanos,
+    #[serde(rename = "min_ns")]
+    pub min: Option<Nanos>,
+    #[serde(rename = "median_ns")]
+    pub median: Option<Nanos>,
+    #[serde(rename = "mean_ns")]
+    pub mean: Option<Nanos>,
+    #[serde(rename = "max_ns")]
+    pub max: Option<Nanos>,
+    pub bytes: Option<u64>,
+}
+
+impl Stats {
+    /// Reorders `durations`.
+    pub fn of(durations: &mut [Nanos]) -> Self {
+        let (count, total) = (durations.len() as u64, durations.iter().copied().sum());
+        let (min, max) = (durations.iter().min().copied(), durations.iter().max().copied());
+        Self { count, total, min, median: median(durations), mean: mean(total, count), max, bytes: None }
+    }
+}
+
+fn median(durations: &mut [Nanos]) -> Option<Nanos> {
+    let (middle, is_even) = (durations.len() / 2, durations.len().is_multiple_of(2));
+    durations.first()?;
+    let (lower, &mut upper, _) = durations.select_nth_unstable(middle);
+    let lower = lower.iter().max().filter(|_| is_even).unwrap_or(&upper);
+    Some(Nanos(lower.0.midpoint(upper.0)))
+}
+
+fn mean(total: Nanos, count: u64) -> Option<Nanos> {
+    total.0.checked_div(count.try_into().ok()?).map(Nanos)
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Row {
+    pub key: EventGroup,
+    pub stats: Stats,
+    /// The whole durations added up: `stats.total` plus what lies outside the window.
+    pub whole_time: Nanos,
+    /// Calls in equal steps from the minimum to the maximum. All zero for a row that is only a total.
+    pub histogram: [u32; HISTOGRAM_BINS],
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct KindTotal {
+    pub count: u64,
+    #[serde(rename = "total_ns")]
+    pub total: Nanos,
+    pub bytes: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Summary {
+    /// Largest total first.
+    pub rows: Vec<Row>,
+    pub totals: BTreeMap<Kind, KindTotal>,
+}
+
+impl Summary {
+    /// Rows that a file holds only as totals have no place in time, so they count only for [`Span::ALL`].
+    pub fn of(trace: &Trace, range: Span, grouping: Grouping, progress: &Progress) -> Result<Self, Cancelled> {
+        // Calls are about half of most runs, so this halves the durations that are held at once.
+        let mut rows = rows_of(trace, range, grouping, progress, |kind| kind == Kind::Api)?;
+        rows.extend(rows_of(trace, range, grouping, progress, |kind| kind != Kind::Api)?);
+        rows.par_sort_unstable_by(|a, b| {
+            let tie = |row: &Row| (row.key.kind, &trace[row.key.name], row.key.shape);
+            Reverse(a.stats.total).cmp(&Reverse(b.stats.total)).then_with(|| tie(a).cmp(&tie(b)))
+        });
+        let mut totals = BTreeMap::<Kind, KindTotal>::new();
+        for row in &rows {
+            let total = totals.entry(row.key.kind).or_default();
+            total.count = total.count.saturating_add(row.stats.count);
+            total.total += row.stats.total;
+            total.bytes = add_bytes(total.bytes, row.stats.bytes);
+        }
+        Ok(Self { rows, totals })
+    }
+
+    /// A row's part of all GPU work if it is GPU work, else of its own kind.
+    pub fn share(&self, row: &Row) -> f64 {
+        let alike = |kind: Kind| kind == row.key.kind || (kind.is_gpu_work() && row.key.kind.is_gpu_work());
+        row.stats.total.share_of(self.totals.iter().filter(|(kind, _)| alike(**kind)).map(|(_, sum)| sum.total).sum())
+    }
+}
+
+fn rows_of(
+    trace: &Trace,
+    range: Span,
+    grouping: Grouping,
+    progress: &Progress,
+    is_wanted: impl Fn(Kind) -> bool,
+) -> Result<Vec<Row>, Cancelled> {
+    let mut groups: HashMap<EventGroup, Group> = HashMap::default();
+    for (id, event) in trace.touching(range) {
+        if id.index().is_multiple_of(1 << 16) {
+            progress.check()?;
+        }
+        if !is_wanted(event.kind) {
+            continue;
+        }
+        let group = groups.entry(EventGroup::of(trace, event, grouping)).or_default();
+        group.durations.push(event.duration);
+        group.inside += event.span().overlap(range);
+        group.bytes = add_bytes(group.bytes, trace.transfer(event).and_then(|transfer| transfer.bytes));
+    }
+    for total in trace.totals.iter().filter(|total| range == Span::ALL && is_wanted(total.kind)) {
+        let shape = (grouping == Grouping::NameAndShape).then_some(Shape::Any);
+        groups.entry(EventGroup { kind: total.kind, name: total.name, shape }).or_default().totals.push(total);
+    }
+    Ok(Vec::from_iter(groups).into_par_iter().map(|(key, group)| group.into_row(key)).collect())
+}
+
+fn add_bytes(a: Option<u64>, b: Option<u64>) -> Option<u64> {
+    a.into_iter().chain(b).reduce(u64::saturating_add)
+}
+
+#[derive(Default)]
+struct Group<'a> {
+    durations: Vec<Nanos>,
+    inside: Nanos,
+    bytes: Option<u64>,
+    totals: Vec<&'a Total>,
+}
+
+impl Group<'_> {
+    fn into_row(mut self, key: EventGroup) -> Row {
+        let mut stats = Stats { bytes: self.bytes, ..Stats::of(&mut self.durations) };
+        let mut histogram = [0; HISTOGRAM_BINS];
+        if let (Some(min), Some(max), true) = (stats.min, stats.max, self.totals.is_empty()) {
+            for &duration in &self.durations {
+                let position = if min == max { 0.5 } else { (duration - min).share_of(max - min) };
+                histogram[((position * HISTOGRAM_BINS as f64) as usize).min(HISTOGRAM_BINS - 1)] += 1;
+            }
+        }
+        let outside = stats.total - self.inside;
+        for total in self.totals {
+            let is_first = stats.count == 0;
+            stats.min = if is_first { total.min } else { stats.min.zip(total.min).map(|(a, b)| a.min(b)) };
+            stats.max = if is_first { total.max } else { stats.max.zip(total.max).map(|(a, b)| a.max(b)) };
+            stats.count = stats.count.saturating_add(total.count);
+            stats.total += total.total;
+            stats.bytes = add_bytes(stats.bytes, total.bytes);
+            (stats.median, stats.mean) = (None, mean(stats.total, stats.count));
+        }
+        Row { key, whole_time: stats.total, stats: Stats { total: stats.total - outside, ..stats }, histogram }
+    }
+}

@@ -1,0 +1,4 @@
+//! Says what a file is when it is not to be read as a profile.
+
+pub mod content;
+pub mod unrecognised;

@@ -1,0 +1,38 @@
+//! What each importer says of its format.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::error::Result;
+use super::io::input::Input;
+use crate::model::Builder;
+
+#[derive(Serialize)]
+pub struct Format {
+    /// Part of the JSON contract.
+    pub id: &'static str,
+    pub name: &'static str,
+    /// Extensions that only this format uses.
+    pub extensions: &'static [&'static str],
+    /// Extensions that other programs' files have too.
+    pub shared_extensions: &'static [&'static str],
+    #[serde(skip)]
+    pub(super) grouping: FileGrouping,
+    #[serde(skip)]
+    pub(super) recognises: fn(&Input) -> bool,
+    #[serde(skip)]
+    pub(super) read: fn(&Input, &mut Builder) -> Result<()>,
+}
+
+/// What several files of one format are to each other.
+#[derive(Clone, Copy, Debug)]
+pub enum FileGrouping {
+    /// Each has processes, devices and correlation numbers of its own.
+    Separate,
+    /// Those for which this gives the same path are parts of one recording. The first is read, with the others as
+    /// its [`siblings`](Input::siblings).
+    Together(fn(&Input) -> PathBuf),
+    /// Each is separate, and its importer also reads the files that this lists, which so are not read by themselves.
+    WithSideFiles(fn(&Input) -> Vec<PathBuf>),
+}

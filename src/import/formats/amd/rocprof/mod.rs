@@ -1,0 +1,87 @@
+//! AMD's ROCm profilers: rocprof v1 and v2, rocprofv3, and rocmProfileData.
+//!
+//! Times are nanoseconds since the machine started. Grids count work-items, and GPUs go by their agent's number.
+
+mod csv;
+mod dispatch_table;
+mod json;
+mod recording;
+mod rocpd;
+mod rpd;
+mod v1_database;
+
+use foldhash::HashMap;
+
+pub use self::csv::signatures;
+pub use self::recording::{direction, kernel_name, operation_kind};
+use crate::import::error::Result;
+use crate::import::format::{FileGrouping, Format};
+use crate::import::parse::delimited;
+use crate::import::parse::sqlite::{Cell, Database};
+
+pub const CSV: Format = Format {
+    id: "rocprof-csv",
+    name: "rocprof CSV (v1 to v3)",
+    extensions: &[],
+    shared_extensions: &["csv"],
+    grouping: FileGrouping::Together(csv::recording_of),
+    recognises: |input| csv::Shape::of(input).is_some(),
+    read: csv::read,
+};
+
+pub const JSON: Format = Format {
+    id: "rocprof-json",
+    name: "rocprofv3 JSON",
+    extensions: &[],
+    shared_extensions: &["json"],
+    grouping: FileGrouping::Separate,
+    recognises: |input| {
+        let head = delimited::head(input);
+        head.trim_start()
+            .strip_prefix('{')
+            .is_some_and(|rest| rest.trim_start().starts_with("\"rocprofiler-sdk-tool\""))
+    },
+    read: json::read,
+};
+
+pub const ROCPD: Format = Format {
+    id: "rocpd",
+    name: "rocprofv3 rocpd database",
+    extensions: &[],
+    shared_extensions: &["db"],
+    grouping: FileGrouping::Separate,
+    recognises: |input| input.has_table(|table| table.starts_with(rocpd::DISPATCH_TABLE)),
+    read: rocpd::read,
+};
+
+pub const RPD: Format = Format {
+    id: "rpd",
+    name: "rocmProfileData database",
+    extensions: &["rpd"],
+    shared_extensions: &[],
+    grouping: FileGrouping::Separate,
+    recognises: |input| input.has_table(|table| table == "rocpd_op"),
+    read: rpd::read,
+};
+
+pub const V1_DATABASE: Format = Format {
+    id: "rocprof-db",
+    name: "rocprof v1 database",
+    extensions: &[],
+    shared_extensions: &["db"],
+    grouping: FileGrouping::Separate,
+    recognises: v1_database::recognises,
+    read: v1_database::read,
+};
+
+fn strings(database: &Database, table: &str) -> Result<HashMap<i64, String>> {
+    let mut strings = HashMap::default();
+    database.each(table, ["id", "string"], |[id, text]| {
+        strings.extend(id.int().map(|id| (id, text.text().into_owned())))
+    })?;
+    Ok(strings)
+}
+
+fn sizes(cells: [Cell<'_>; 3]) -> [u64; 3] {
+    cells.map(|cell| cell.size().unwrap_or(0))
+}

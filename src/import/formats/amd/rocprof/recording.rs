@@ -1,0 +1,345 @@
+//! What all of rocprof's outputs describe, whatever their container: dispatches, copies, calls and agents.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+
+use crate::base::{Nanos, Progress, Span};
+use crate::import::error::Result;
+use crate::import::formats::amd::common;
+use crate::import::formats::nvidia::cupti;
+use crate::import::parse::delimited::{Row, Table};
+use crate::model::{
+    Builder, Detail, Device, DiagnosticId, Direction, FieldsId, Kind, PlaceId, Record, Site, SubjectId, Timing,
+    Transfer, Value,
+};
+
+/// A start and an end, either of which a file may lack.
+pub type Times = (Option<Nanos>, Option<Nanos>);
+
+/// Where and when something ran on a GPU.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct OnGpu {
+    pub pid: u64,
+    pub gpu: u64,
+    pub stream: Option<u64>,
+    /// Rows go by hardware queue, where work really runs side by side: hundreds of streams can share a few.
+    pub queue: Option<u64>,
+    pub correlation: u32,
+    pub times: Times,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Dispatch<'a> {
+    pub name: &'a str,
+    pub at: OnGpu,
+    pub number: Option<u64>,
+    pub work_items: [u64; 3],
+    pub workgroup: [u64; 3],
+    pub lds_bytes: Option<u64>,
+    pub scratch_bytes: Option<u64>,
+    pub vector_registers: Option<u64>,
+    pub accumulation_registers: Option<u64>,
+    pub scalar_registers: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Call<'a> {
+    /// Such as `HIP_RUNTIME_API`; only its first word matters.
+    pub domain: &'a str,
+    pub name: &'a str,
+    pub pid: u64,
+    pub tid: u64,
+    pub correlation: u32,
+    pub fields: FieldsId,
+    pub times: Times,
+}
+
+pub struct Recording<'a> {
+    pub builder: &'a mut Builder,
+    /// The machine's GPUs that have done nothing so far.
+    idle_gpus: BTreeMap<u64, Device>,
+    has_used_a_gpu: bool,
+    /// With their correlation numbers.
+    hip_calls: HashMap<PlaceId, Vec<(Span, u32)>>,
+    /// The HIP call around each inner call. Work is joined to that one, as it is what the program wrote.
+    outer_calls: HashMap<u32, u32>,
+    /// Held back until it is known which of them lie inside a HIP call.
+    hsa_calls: Vec<(Record, Span)>,
+    /// The kinds that have events, with HSA calls as `InnerApi`.
+    traced: BTreeSet<Kind>,
+    has_hip_totals: bool,
+    counters: HashMap<String, common::Column>,
+}
+
+impl<'a> Recording<'a> {
+    pub fn new(builder: &'a mut Builder, profiler: &str) -> Self {
+        builder.source.profiler = profiler.to_owned();
+        Self {
+            builder,
+            idle_gpus: BTreeMap::new(),
+            has_used_a_gpu: false,
+            hip_calls: HashMap::default(),
+            outer_calls: HashMap::default(),
+            hsa_calls: Vec::new(),
+            traced: BTreeSet::new(),
+            has_hip_totals: false,
+            counters: HashMap::default(),
+        }
+    }
+
+    /// Hands `each` the whole rows of a table.
+    pub fn each_row(
+        &mut self,
+        table: &Table<'_>,
+        progress: &Progress,
+        mut each: impl FnMut(&Row<'_>, &mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let mut warnings = self.builder.fork();
+        table.read(progress, &mut warnings, |row, warnings| {
+            if row.is_short() {
+                warnings.warn(DiagnosticId::MalformedRecord, "A row that stops before its last column was left out");
+                return Ok(());
+            }
+            each(row, self)
+        })?;
+        self.builder.absorb(warnings);
+        Ok(())
+    }
+
+    /// Describes a GPU, before any of its work. `fact` looks up one of the agent's numbers by its lower-case name.
+    pub fn add_gpu(&mut self, number: u64, product: &str, architecture: &str, fact: impl Fn(&str) -> Option<u64>) {
+        let known = |name| fact(name).filter(|&value| value > 0);
+        let small = |name| known(name).and_then(|value| u32::try_from(value).ok());
+        let device = Device {
+            number,
+            name: [product, architecture].into_iter().find(|name| !name.is_empty()).map(str::to_owned),
+            multiprocessors: small("cu_count"),
+            clock_hertz: known("max_engine_clk_fcompute").and_then(|megahertz| megahertz.checked_mul(1_000_000)),
+            memory_bytes: known("local_mem_size"),
+            threads_per_warp: small("wave_front_size"),
+            warps_per_multiprocessor: small("max_waves_per_cu"),
+            shared_bytes_per_multiprocessor: small("lds_size_in_kb").and_then(|size| size.checked_mul(1024)),
+            copy_engines: small("num_sdma_engines"),
+            properties: Vec::from_iter(
+                (!architecture.is_empty()).then(|| ("Architecture".to_owned(), architecture.to_owned())),
+            ),
+            ..Device::default()
+        };
+        self.idle_gpus.insert(number, device);
+    }
+
+    fn place(&mut self, at: OnGpu) -> PlaceId {
+        self.has_used_a_gpu = true;
+        if let Some(device) = self.idle_gpus.remove(&at.gpu) {
+            self.describe(device);
+        }
+        let place = self.builder.gpu(at.pid, at.gpu, at.queue);
+        if let Some(queue) = at.queue {
+            self.builder.name_place(place, &format!("Queue {queue}"));
+        }
+        place
+    }
+
+    fn describe(&mut self, device: Device) {
+        let id = self.builder.device(device.number);
+        let slot = self.builder.device_mut(id);
+        *slot = Device { source: slot.source, ..device };
+    }
+
+    pub fn dispatch(&mut self, dispatch: &Dispatch<'_>) {
+        let record = self.kernel(dispatch);
+        self.traced.insert(Kind::Kernel);
+        self.push(record, dispatch.at);
+    }
+
+    pub fn has_traced_kernels(&self) -> bool {
+        self.traced.contains(&Kind::Kernel)
+    }
+
+    /// Adds a row of counters, and the kernel's event unless a trace has given it.
+    pub fn counted_dispatch(&mut self, dispatch: &Dispatch<'_>) -> SubjectId {
+        self.builder.source.timing = Timing::CounterRun;
+        let record = self.kernel(dispatch);
+        let (start, end) = dispatch.at.times;
+        let duration = start.zip(end).map(|(start, end)| end - start).filter(|&time| time > Nanos::ZERO);
+        let subject = self.builder.add_launch_subject(&record, duration);
+        match duration {
+            _ if self.has_traced_kernels() => {}
+            Some(_) => self.push(record, dispatch.at),
+            None => self.builder.mark_no_duration(subject),
+        }
+        subject
+    }
+
+    pub fn count(&mut self, subject: SubjectId, counter: &str, value: Option<f64>) {
+        let column = self.counters.get(counter).copied().unwrap_or_else(|| {
+            *self.counters.entry(counter.to_owned()).or_insert(common::Column::new(counter, self.builder))
+        });
+        column.add(subject, value, self.builder);
+    }
+
+    /// The kind under which a table of totals counts, or `None` if it only repeats a trace. HSA's totals are given as
+    /// `InnerApi`, and stay that beside HIP's, which hold most of their time.
+    pub fn kind_of_totals(&mut self, kind: Kind) -> Option<Kind> {
+        let has_hip = self.has_hip_totals || self.traced.contains(&Kind::Api);
+        self.has_hip_totals |= kind == Kind::Api;
+        let is_repeat = self.traced.contains(&kind) || (kind == Kind::Kernel && !self.builder.counters.is_empty());
+        (!is_repeat).then_some(if kind == Kind::InnerApi && !has_hip { Kind::Api } else { kind })
+    }
+
+    fn kernel(&mut self, dispatch: &Dispatch<'_>) -> Record {
+        let nonzero = |value: Option<u64>| value.filter(|&value| value > 0);
+        let fields = self.builder.fields([
+            ("HIP stream", dispatch.at.stream.map(Value::Unsigned)),
+            ("Scalar registers", nonzero(dispatch.scalar_registers).map(Value::Unsigned)),
+            ("Accumulation registers", nonzero(dispatch.accumulation_registers).map(Value::Unsigned)),
+            ("Scratch per work-item", nonzero(dispatch.scratch_bytes).map(Value::Bytes)),
+        ]);
+        let name = self.builder.name(kernel_name(dispatch.name));
+        let launch =
+            common::launch(dispatch.work_items, dispatch.workgroup, dispatch.vector_registers, dispatch.lds_bytes);
+        let detail = self.builder.detail(Detail::Launch(launch));
+        Record { detail, fields, ..Record::new(Kind::Kernel, name, self.place(dispatch.at)) }
+    }
+
+    pub fn copy(&mut self, direction: Direction, bytes: Option<u64>, at: OnGpu) {
+        let place = self.place(at);
+        let record = self.builder.copy(Transfer { bytes, direction, ..Transfer::default() }, place);
+        let fields = self.builder.fields([("HIP stream", at.stream.map(Value::Unsigned))]);
+        self.traced.insert(Kind::Memcpy);
+        self.push(Record { fields, ..record }, at);
+    }
+
+    /// Work that only its name tells from a kernel, as the tracer under rocprof v1 and rpd reports it.
+    pub fn operation(&mut self, dispatch: &Dispatch<'_>, bytes: Option<u64>) {
+        let place = self.place(dispatch.at);
+        let record = match operation_kind(dispatch.name) {
+            Kind::Kernel => return self.dispatch(dispatch),
+            Kind::Memcpy => return self.copy(direction(dispatch.name), bytes, dispatch.at),
+            Kind::Memset => self.builder.memset(Transfer { bytes, ..Transfer::default() }, place),
+            kind => Record::new(kind, self.builder.name(dispatch.name), place),
+        };
+        self.push(record, dispatch.at);
+    }
+
+    fn push(&mut self, record: Record, at: OnGpu) {
+        self.settle_calls();
+        let correlation = self.outer_calls.get(&at.correlation).copied().unwrap_or(at.correlation);
+        cupti::push(self.builder, Record { correlation, ..record }, at.times.0, at.times.1);
+    }
+
+    /// A process's calls come before its work on GPUs.
+    pub fn call(&mut self, call: &Call<'_>) {
+        if !self.outer_calls.is_empty() {
+            self.outer_calls.clear();
+        }
+        let kind = match domain_kind(call.domain) {
+            Kind::Range if call.times.0 == call.times.1 => Kind::Mark,
+            kind => kind,
+        };
+        // A range that may end on another thread is written with thread 0.
+        let site = if call.tid == 0 && kind == Kind::Range { Site::Process } else { Site::Thread(call.tid) };
+        let process = self.builder.process(call.pid);
+        let (name, place) = (
+            self.builder.name(if call.name.is_empty() { "(unnamed)" } else { call.name }),
+            self.builder.place(process, site),
+        );
+        let record = Record { fields: call.fields, correlation: call.correlation, ..Record::new(kind, name, place) };
+        if let (Kind::Api, (Some(start), Some(end))) = (kind, call.times) {
+            if starts_with(call.domain, "HSA") {
+                self.traced.insert(Kind::InnerApi);
+                return self.hsa_calls.push((record, Span::new(start, end)));
+            }
+            self.hip_calls.entry(place).or_default().push((Span::new(start, end), call.correlation));
+        }
+        self.traced.insert(domain_kind(call.domain));
+        cupti::push(self.builder, record, call.times.0, call.times.1);
+    }
+
+    /// Adds the HSA calls so far, now that the HIP calls around them are known.
+    fn settle_calls(&mut self) {
+        if self.hsa_calls.is_empty() {
+            return;
+        }
+        for calls in self.hip_calls.values_mut() {
+            calls.sort_unstable_by_key(|(span, _)| (span.start, Reverse(span.end)));
+            calls.dedup_by(|inner, outer| inner.0.end <= outer.0.end);
+        }
+        for (record, span) in std::mem::take(&mut self.hsa_calls) {
+            let calls = self.hip_calls.get(&record.place).map_or(&[][..], Vec::as_slice);
+            let begun = &calls[..calls.partition_point(|call| call.0.start <= span.start)];
+            let around = begun.last().filter(|call| call.0.end >= span.end);
+            self.outer_calls
+                .extend(around.filter(|_| record.correlation != 0).map(|call| (record.correlation, call.1)));
+            let kind = if around.is_some() { Kind::InnerApi } else { Kind::Api };
+            self.builder.push(Record { kind, ..record }, span.start, span.end);
+        }
+    }
+
+    pub fn finish(mut self) {
+        self.settle_calls();
+        common::derive(&mut self.builder.counters);
+        if !self.has_used_a_gpu {
+            std::mem::take(&mut self.idle_gpus).into_values().for_each(|device| self.describe(device));
+        }
+    }
+}
+
+fn starts_with(text: &str, prefix: &str) -> bool {
+    text.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
+}
+
+pub fn domain_kind(domain: &str) -> Kind {
+    const DOMAINS: [(&str, Kind); 8] = [
+        ("HIP", Kind::Api),
+        ("HSA", Kind::Api),
+        ("MARKER", Kind::Range),
+        ("ROCTX", Kind::Range),
+        ("RCCL", Kind::Library),
+        ("ROCDECODE", Kind::Library),
+        ("ROCJPEG", Kind::Library),
+        ("OMPT", Kind::Directive),
+    ];
+    DOMAINS.iter().find(|(prefix, _)| starts_with(domain, prefix)).map_or(Kind::Slice, |domain| domain.1)
+}
+
+/// The runtime's own operations have fixed names; every other name is a kernel's.
+pub fn operation_kind(name: &str) -> Kind {
+    const PLACES: [&str; 4] = ["Host", "Device", "Buffer", "Image"];
+    let is_route = |route: &str| {
+        let route = route.trim_end_matches("2D").trim_end_matches("3D");
+        route.split("To").all(|place| PLACES.contains(&place))
+    };
+    match name {
+        "FillBuffer" | "FillImage" => Kind::Memset,
+        "Marker" | "InternalMarker" | "Barrier" | "<barrier packet>" | "StreamWait" | "StreamWrite" => Kind::Sync,
+        _ if name.strip_prefix("Copy").is_some_and(is_route) => Kind::Memcpy,
+        _ if name.starts_with("async-copy") || starts_with(name, "MEMORY_COPY_") => Kind::Memcpy,
+        _ => Kind::Kernel,
+    }
+}
+
+/// From `CopyHostToDevice` or `MEMORY_COPY_HOST_TO_DEVICE`.
+pub fn direction(name: &str) -> Direction {
+    const ROUTES: [(&str, Direction); 4] = [
+        ("hosttodevice", Direction::HostToDevice),
+        ("devicetohost", Direction::DeviceToHost),
+        ("devicetodevice", Direction::DeviceToDevice),
+        ("hosttohost", Direction::HostToHost),
+    ];
+    let name = name.replace('_', "").to_ascii_lowercase();
+    ROUTES.iter().find(|(route, _)| name.contains(route)).map_or(Direction::Unknown, |route| route.1)
+}
+
+/// Of a copy's two agents, the one that is a GPU.
+pub fn copying_gpu(direction: Direction, from: Option<u64>, to: Option<u64>) -> u64 {
+    if direction == Direction::HostToDevice { to } else { from }.unwrap_or(0)
+}
+
+/// Without the mark of the kernel's descriptor, which each version of rocprof spells differently.
+pub fn kernel_name(symbol: &str) -> &str {
+    let name = [" [clone .kd]", " (.kd)", ".kd"].iter().find_map(|mark| symbol.strip_suffix(mark)).unwrap_or(symbol);
+    if name.is_empty() { "(unnamed kernel)" } else { name }
+}

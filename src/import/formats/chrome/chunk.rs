@@ -1,0 +1,281 @@
+//! What a stretch of the file holds, and what each phase of event adds to it.
+
+use std::borrow::Cow;
+
+use super::dialect::{Context, Dialect};
+use super::entry::Entry;
+use super::faults::{Fault, Faults};
+use super::header::Header;
+use super::pairs::{self, Edge, Scope, Side};
+use super::rows::Rows;
+use super::times::{Order, Starts, YEAR};
+use super::{flows, jax, kineto, rocprof, token};
+use crate::base::units::Unit;
+use crate::base::{Nanos, Span};
+use crate::model::{Builder, FieldsId, Kind, NameId, PlaceId, Record, SeriesStyle, Value};
+
+pub struct Part<'c> {
+    pub context: &'c Context,
+    pub builder: Builder,
+    pub faults: Faults,
+    pub header: Header,
+    pub rows: Rows,
+    pub starts: Starts,
+    order: Order,
+    /// These wait for the rest of the file.
+    pub edges: Vec<Edge>,
+    pub flow_points: Vec<flows::Point>,
+    pub kineto: kineto::Pending,
+    pub rocprof: rocprof::Pending,
+    /// The last bracket, or a comma for anything else.
+    pub last_mark: Option<u8>,
+    /// Of all phases, usable or not.
+    pub entries: u64,
+}
+
+impl<'c> Part<'c> {
+    pub fn new(context: &'c Context, builder: Builder) -> Self {
+        let (faults, header, rows, starts, order, edges, flow_points, kineto, rocprof) = Default::default();
+        let (last_mark, entries) = (None, 0);
+        Self {
+            context,
+            builder,
+            faults,
+            header,
+            rows,
+            starts,
+            order,
+            edges,
+            flow_points,
+            kineto,
+            rocprof,
+            last_mark,
+            entries,
+        }
+    }
+
+    pub fn fork(&self) -> Self {
+        Self::new(self.context, self.builder.fork())
+    }
+
+    /// Takes in the part that follows this one in the file.
+    pub fn absorb(&mut self, later: Self) {
+        let ids = self.builder.absorb_renumbering(later.builder);
+        self.faults.absorb(&later.faults);
+        self.header.absorb(later.header);
+        self.rows.absorb(later.rows, &ids);
+        self.starts.absorb(later.starts);
+        self.order.absorb(later.order, |place| ids.place(place));
+        self.edges.extend(later.edges.into_iter().map(|edge| edge.renumbered(&ids, &mut self.builder)));
+        self.flow_points.extend(later.flow_points);
+        self.kineto.absorb(later.kineto, &ids, &mut self.builder);
+        self.rocprof.absorb(later.rocprof, &ids, &mut self.builder);
+        self.builder.set_pending_bytes(size_of_val(&self.edges[..]) + size_of_val(&self.flow_points[..]));
+        self.last_mark = later.last_mark.or(self.last_mark);
+        self.entries += later.entries;
+    }
+
+    pub fn take(&mut self, entry: &Entry<'_>) {
+        let dialect = self.context.dialect;
+        self.entries += u64::from(!entry.phase.is_missing());
+        // That is how rocprof writes them all.
+        if entry.has_quoted_time() && dialect != Dialect::Rocprof {
+            self.faults.add(Fault::QuotedTime, entry.byte);
+        }
+        match entry.phase.raw {
+            "X" => self.timed(entry, Self::slice),
+            "B" => {
+                let record = dialect.record(self, entry);
+                self.edge(entry, Scope::Thread, Side::Begin(record));
+            }
+            "b" | "S" => {
+                let record = self.process_record(Kind::Range, entry);
+                self.edge(entry, Scope::Async, Side::Begin(Some(record)));
+            }
+            phase @ ("E" | "e" | "F") => {
+                let fields = self.fields(entry, |key| Some(key), []);
+                self.edge(entry, if phase == "E" { Scope::Thread } else { Scope::Async }, Side::End(fields));
+            }
+            "i" | "I" | "n" | "T" | "p" => self.timed(entry, Self::instant),
+            "C" => self.timed(entry, Self::counter),
+            "s" | "t" | "f" if dialect == Dialect::Kineto && kineto::is_launch_flow(entry) => {}
+            "s" | "t" | "f" => self.timed(entry, |part, entry, time| part.flow_points.push(flows::point(entry, time))),
+            "M" => self.rows.take_metadata(entry),
+            // Writers start or end the list with `{}`, so that all events can be written alike.
+            "" if entry.is_empty() => {}
+            "" => self.faults.add(Fault::NoPhase, entry.byte),
+            _ => self.faults.add(Fault::OtherPhase, entry.byte),
+        }
+    }
+
+    #[inline]
+    fn timed(&mut self, entry: &Entry<'_>, take: impl FnOnce(&mut Self, &Entry<'_>, Nanos)) {
+        match entry.time.microseconds() {
+            Some(time) => take(self, entry, time),
+            None => self.faults.add(Fault::NoTime, entry.byte),
+        }
+    }
+
+    fn slice(&mut self, entry: &Entry<'_>, start: Nanos) {
+        let span = match entry.duration.microseconds() {
+            Some(duration) => Span::new(start, start + duration),
+            None if entry.has_duration => return self.faults.add(Fault::NoTime, entry.byte),
+            None => {
+                self.faults.add(Fault::NoDuration, entry.byte);
+                Span::new(start, start)
+            }
+        };
+        let dialect = self.context.dialect;
+        // In Warpglass's own export these arrows only repeat the launch numbers, and one start can have many ends.
+        if dialect != Dialect::Warpglass {
+            self.flow_points.extend(flows::bound(entry, span));
+        }
+        match dialect {
+            Dialect::Kineto if kineto::hold_back(self, entry, span) => {}
+            Dialect::Rocprof => rocprof::slice(self, entry, span),
+            _ => {
+                if let Some(record) = dialect.record(self, entry) {
+                    self.push(record, span, entry.byte);
+                }
+            }
+        }
+    }
+
+    fn instant(&mut self, entry: &Entry<'_>, time: Nanos) {
+        if self.context.dialect == Dialect::Kineto && kineto::take_instant(self, entry, time) {
+            return;
+        }
+        let is_on_thread = matches!(entry.phase.raw, "i" | "I") && !matches!(entry.other("s").raw, "g" | "p");
+        let record =
+            if is_on_thread { self.plain_record(Kind::Mark, entry) } else { self.process_record(Kind::Mark, entry) };
+        self.push(record, Span::new(time, time), entry.byte);
+    }
+
+    /// Each argument is a series of its own.
+    fn counter(&mut self, entry: &Entry<'_>, time: Nanos) {
+        let unit = if self.context.dialect == Dialect::TensorFlow { Unit::Bytes } else { Unit::Number };
+        let mut counter = entry.name.text();
+        let id = entry.other("id");
+        if !id.is_missing() {
+            counter = format!("{counter} [{}]", id.text()).into();
+        }
+        self.starts.add(time, entry.byte);
+        for (key, value) in entry.arguments.iter().filter_map(|(key, value)| Some((key.text(), value.finite()?))) {
+            // Each argument repeats the name, so only the start of a very long one.
+            let name = if key == "value" || key.is_empty() || key == counter {
+                Cow::Borrowed(&*counter)
+            } else {
+                Cow::Owned(format!("{counter:.1000}: {key}"))
+            };
+            let place = self.rows.process(entry, &mut self.builder);
+            self.builder.series(place, &name, unit, SeriesStyle::Level).push((time, value));
+        }
+    }
+
+    fn edge(&mut self, entry: &Entry<'_>, scope: Scope, side: Side) {
+        let stack = match entry.phase.raw {
+            "B" | "E" => token::key(entry.row()),
+            "S" | "F" => token::key((entry.category.raw, entry.name.raw, entry.other("id").raw)),
+            _ => {
+                let id = entry.other("id").or(entry.other("id2")).raw;
+                let pid = (!id.contains("\"global\"")).then(|| entry.pid.id());
+                token::key((entry.category.raw, entry.other("scope").raw, id, pid))
+            }
+        };
+        let name = (!entry.name.raw.is_empty()).then(|| token::key(entry.name.raw) as u32);
+        self.edges.push(Edge { stack, scope, name, side, time: entry.time.microseconds(), byte: entry.byte });
+    }
+
+    /// Adds an event, unless its times make no sense.
+    pub fn push(&mut self, record: Record, span: Span, byte: u64) {
+        if span.end < span.start {
+            self.faults.add(Fault::NegativeDuration, byte);
+        } else if span.duration() > YEAR {
+            self.faults.add(Fault::ImpossibleTime, byte);
+        } else {
+            self.starts.add(span.start, byte);
+            if record.kind.is_gpu_work() {
+                self.order.add(record.place, span.start, byte);
+            }
+            self.builder.push(record, span.start, span.end);
+        }
+    }
+
+    pub fn thread(&mut self, entry: &Entry<'_>) -> PlaceId {
+        self.rows.thread(entry, &mut self.builder)
+    }
+
+    /// A GPU's stream. The model gives it to the process that made the calls.
+    pub fn gpu(&mut self, entry: &Entry<'_>, device: u64, stream: Option<u64>) -> PlaceId {
+        self.rows.assign(entry, self.builder.gpu(0, device, stream))
+    }
+
+    pub fn name(&mut self, name: &str) -> NameId {
+        self.builder.name(if name.is_empty() { "(unnamed)" } else { name })
+    }
+
+    /// `first`, then the event's arguments under the labels that `label` gives their keys; `None` drops one.
+    pub fn fields<const FIRST: usize>(
+        &mut self,
+        entry: &Entry<'_>,
+        label: fn(&str) -> Option<&str>,
+        first: [(&str, Option<Value<'_>>); FIRST],
+    ) -> FieldsId {
+        let kept = entry.arguments.iter().filter_map(|&(key, value)| {
+            let label = match key.text() {
+                Cow::Borrowed(key) => Cow::Borrowed(label(key)?),
+                escaped @ Cow::Owned(_) => escaped,
+            };
+            Some((label, value, value.text()))
+        });
+        let kept: Vec<_> = kept.collect();
+        let arguments = kept.iter().map(|(label, value, text)| (&**label, value.value(text)));
+        self.builder.fields(first.into_iter().chain(arguments))
+    }
+
+    /// An event on its thread, with its category and arguments as they are.
+    pub fn plain_record(&mut self, kind: Kind, entry: &Entry<'_>) -> Record {
+        let place = self.thread(entry);
+        self.record_at(kind, entry, place)
+    }
+
+    fn process_record(&mut self, kind: Kind, entry: &Entry<'_>) -> Record {
+        let place = self.rows.process(entry, &mut self.builder);
+        self.record_at(kind, entry, place)
+    }
+
+    fn record_at(&mut self, kind: Kind, entry: &Entry<'_>, place: PlaceId) -> Record {
+        let category = entry.category.text();
+        let fields = self.fields(entry, |key| Some(key), [("Category", entry.category.value(&category))]);
+        Record { fields, ..Record::new(kind, self.name(&entry.name.text()), place) }
+    }
+
+    /// Settles what had to wait for the end of the file.
+    pub fn finish(mut self, builder: &mut Builder) {
+        let in_order = self.builder.event_count();
+        let unclosed = pairs::close(&mut self);
+        kineto::finish(&mut self);
+        let is_merged = self.context.dialect == Dialect::Kineto
+            && self.rows.has_several_pids()
+            && self.builder.share_out_gpu_work(in_order);
+        rocprof::finish(&mut self);
+        flows::join(&mut self);
+        self.order.report(&mut self.faults);
+        let recording = self.starts.recording(&mut self.faults).unwrap_or_default();
+        self.builder.keep_starting_in(recording);
+        let end = self.builder.latest_end().max(recording.end);
+        for (record, start) in unclosed.into_iter().filter(|(_, start)| (recording.start..=end).contains(start)) {
+            self.builder.push(record, start, end);
+        }
+        match self.context.dialect {
+            Dialect::Kineto => self.rows.name_all(&mut self.builder, kineto::thread_name),
+            Dialect::Jax => self.rows.name_all(&mut self.builder, |name, _| jax::thread_name(name)),
+            _ => self.rows.name_all(&mut self.builder, |name, _| name),
+        }
+        self.faults.report(&mut self.builder);
+        self.builder.source = std::mem::take(&mut builder.source);
+        *builder = self.builder;
+        self.header.describe(recording, builder);
+        builder.source.rank.take_if(|_| is_merged);
+    }
+}

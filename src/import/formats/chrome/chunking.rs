@@ -1,0 +1,167 @@
+//! Streams a file through all cores.
+//!
+//! The text is cut where an event seems to start, and each chunk is scanned on that guess. The guess is right if the
+//! scan of the chunk before it stopped exactly there. If not, the chunk is scanned again from the true place, so the
+//! result is always that of one scan from start to end.
+
+use std::io::{self, Read};
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::{Mutex, PoisonError};
+
+use super::chunk::Part;
+use super::scan::{Scanner, Tail, is_event_at};
+use super::token::SUBSTITUTE;
+use crate::base::limits;
+
+/// How many braces are tried as the start of a chunk's last whole event.
+const CUT_ATTEMPTS: usize = 256;
+
+struct Chunk {
+    /// Up to `cut` the chunk's own text, then some of the next one's, to look ahead in.
+    text: String,
+    cut: usize,
+    offset: u64,
+    tail: Tail,
+}
+
+impl Chunk {
+    fn scan(&self, from: usize, part: &mut Part<'_>) -> usize {
+        Scanner { text: &self.text, offset: self.offset, tail: self.tail }.scan(from..self.cut, part)
+    }
+}
+
+/// A chunk, what a scan from its start found, and where that stopped.
+type Guess<'c> = (Chunk, Part<'c>, usize);
+
+/// How the file ended.
+pub struct Ending {
+    /// Of the unpacked text.
+    pub length: u64,
+    pub error: Option<io::Error>,
+}
+
+struct Cutter<R> {
+    reader: R,
+    chunk_bytes: usize,
+    /// What was read after the last cut.
+    rest: Vec<u8>,
+    ending: Ending,
+    is_finished: bool,
+}
+
+impl<R: Read> Cutter<R> {
+    fn next(&mut self) -> Option<Chunk> {
+        if self.is_finished {
+            return None;
+        }
+        let offset = self.ending.length - self.rest.len() as u64;
+        let mut bytes = Vec::with_capacity(self.rest.len() + self.chunk_bytes);
+        bytes.append(&mut self.rest);
+        self.ending.error = self.reader.by_ref().take(self.chunk_bytes as u64).read_to_end(&mut bytes).err();
+        let end = offset + bytes.len() as u64;
+        self.is_finished = self.ending.error.is_some() || end - self.ending.length < self.chunk_bytes as u64;
+        self.ending.length = end;
+        if self.is_finished {
+            let text = sanitise(bytes);
+            return Some(Chunk { cut: text.len(), text, offset, tail: Tail::End });
+        }
+        let split_letter = bytes.split_off(bytes.len() - unfinished_letter(&bytes));
+        let text = sanitise(bytes);
+        let mut braces = memchr::memrchr_iter(b'{', text.as_bytes()).take(CUT_ATTEMPTS);
+        let cut = braces.find(|&at| at > 0 && is_event_at(&text, at)).unwrap_or(text.len());
+        self.rest = [&text.as_bytes()[cut..], &split_letter].concat();
+        Some(Chunk { text, cut, offset, tail: Tail::More })
+    }
+}
+
+/// How many of the last bytes start a UTF-8 sequence that may go on in the next chunk.
+fn unfinished_letter(bytes: &[u8]) -> usize {
+    let lead = bytes.iter().rev().take(3).position(|&byte| byte & 0xc0 != 0x80);
+    lead.filter(|&back| bytes[bytes.len() - 1 - back] >= 0xc0).map_or(0, |back| back + 1)
+}
+
+/// The text with a [`SUBSTITUTE`] for each byte that is not UTF-8.
+pub fn sanitise(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|error| {
+        let mut text = String::with_capacity(error.as_bytes().len());
+        for piece in error.as_bytes().utf8_chunks() {
+            text.push_str(piece.valid());
+            text.extend(piece.invalid().iter().map(|_| char::from(SUBSTITUTE)));
+        }
+        text
+    })
+}
+
+/// Reads all of `reader` into `whole`. The threads are its own, as they block on the file and on each other.
+pub fn read<'c>(reader: impl Read + Send, chunk_bytes: usize, whole: &mut Part<'c>) -> Ending {
+    let ending = Ending { length: 0, error: None };
+    let cutter = Mutex::new(Cutter { reader, chunk_bytes, rest: Vec::new(), ending, is_finished: false });
+    let (threads, blank) = (rayon::current_num_threads(), whole.fork());
+    std::thread::scope(|scope| {
+        let (queue, in_order) = mpsc::sync_channel::<Receiver<Guess<'c>>>(2 * threads);
+        for queue in vec![queue; threads] {
+            let (cutter, blank) = (&cutter, &blank);
+            scope.spawn(move || while guess_next(cutter, &queue, blank).is_some() {});
+        }
+        let mut joiner = Joiner::default();
+        for guess in in_order.iter().flat_map(|slot| slot.recv()) {
+            joiner.add(guess, whole);
+        }
+    });
+    cutter.into_inner().unwrap_or_else(PoisonError::into_inner).ending
+}
+
+/// Takes the next chunk, books its place in the queue, and scans it.
+fn guess_next<'c>(
+    cutter: &Mutex<Cutter<impl Read>>,
+    queue: &SyncSender<Receiver<Guess<'c>>>,
+    blank: &Part<'c>,
+) -> Option<()> {
+    let (result, slot) = mpsc::channel();
+    let chunk = {
+        let mut cutter = cutter.lock().ok()?;
+        let chunk = cutter.next()?;
+        queue.send(slot).ok()?;
+        chunk
+    };
+    let mut part = blank.fork();
+    let stop = chunk.scan(0, &mut part);
+    result.send((chunk, part, stop)).ok()
+}
+
+/// Takes the guesses in the file's order, and makes up for those that were wrong.
+#[derive(Default)]
+struct Joiner {
+    /// The start of an item that has not ended yet, up to the last cut.
+    unfinished: String,
+    /// Its length when it was last tried. Waiting for twice as much keeps the time for a huge item linear.
+    tried: usize,
+    /// How much text after the last cut has been read already.
+    overrun: usize,
+}
+
+impl Joiner {
+    fn add<'c>(&mut self, (mut chunk, guess, mut stop): Guess<'c>, whole: &mut Part<'c>) {
+        if !self.unfinished.is_empty() {
+            chunk.offset -= self.unfinished.len() as u64;
+            chunk.cut += self.unfinished.len();
+            self.unfinished.push_str(&chunk.text);
+            chunk.text = std::mem::take(&mut self.unfinished);
+            if chunk.cut > limits::JSON_ITEM_BYTES {
+                chunk.tail = Tail::End;
+            } else if chunk.tail == Tail::More && chunk.cut < 2 * self.tried {
+                chunk.text.truncate(chunk.cut);
+                self.unfinished = chunk.text;
+                return;
+            }
+            stop = chunk.scan(0, whole);
+        } else if self.overrun > 0 {
+            stop = chunk.scan(self.overrun, whole);
+        } else {
+            whole.absorb(guess);
+        }
+        self.overrun = stop.saturating_sub(chunk.cut);
+        self.unfinished = chunk.text[stop.min(chunk.cut)..chunk.cut].to_owned();
+        self.tried = self.unfinished.len();
+    }
+}

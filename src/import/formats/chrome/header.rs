@@ -1,0 +1,83 @@
+//! The members of the document beside its events. Only PyTorch writes ones that matter, before or after the events.
+
+use super::token::{self, Form, Member, Token};
+use crate::base::{Nanos, Span};
+use crate::model::{Builder, Timing};
+
+/// Some versions write a base although their times count from 1970 already, as all beyond this do.
+const YEAR_2001: Nanos = Nanos(1_000_000_000_000_000_000);
+
+#[derive(Debug, Default)]
+pub struct Header {
+    pub is_kineto: bool,
+    pub is_warpglass: bool,
+    /// Keys and the text of their values.
+    members: Vec<(&'static str, String)>,
+}
+
+impl Header {
+    pub fn take(&mut self, key: &str, value: Token<'_>) {
+        self.is_kineto |= matches!(key, "schemaVersion" | "deviceProperties");
+        self.is_warpglass |= key == super::warpglass::MARK;
+        let kept = [
+            "baseTimeNanoseconds",
+            "distributedInfo",
+            "deviceProperties",
+            "cuda_driver_version",
+            "cuda_runtime_version",
+        ];
+        self.members.extend(kept.into_iter().find(|kept| *kept == key).map(|key| (key, value.raw.to_owned())));
+    }
+
+    pub fn absorb(&mut self, later: Self) {
+        self.is_kineto |= later.is_kineto;
+        self.is_warpglass |= later.is_warpglass;
+        self.members.extend(later.members);
+    }
+
+    fn get(&self, key: &str) -> Token<'_> {
+        let found = self.members.iter().find(|member| member.0 == key);
+        found.map(|member| Token { raw: &member.1, form: Form::Nested }).unwrap_or_default()
+    }
+
+    /// `recording` is on the file's own clock.
+    pub fn describe(&self, recording: Span, builder: &mut Builder) {
+        if let (Some(base), true) = (self.get("baseTimeNanoseconds").number(), recording.start < YEAR_2001) {
+            builder.source.clock_offset = Nanos(base);
+        }
+        if !builder.counters.is_empty() {
+            builder.source.timing = Timing::CounterRun;
+        }
+        let job = self.get("distributedInfo").members();
+        builder.source.rank = token::find(&job, "rank").number();
+        for (key, label) in [("world_size", "Ranks in the job"), ("backend", "Backend"), ("nccl_version", "NCCL")] {
+            let value = token::find(&job, key);
+            builder.source.properties.extend((!value.is_missing()).then(|| (label.to_owned(), value.text().into())));
+        }
+        for (key, label) in [("cuda_driver_version", "CUDA driver"), ("cuda_runtime_version", "CUDA runtime")] {
+            let version = self.get(key).number().map(|number: u32| format!("{}.{}", number / 1000, number % 1000 / 10));
+            builder.source.properties.extend(version.map(|version| (label.to_owned(), version)));
+        }
+        let used = builder.device_numbers();
+        self.get("deviceProperties").each_item(|device| describe_device(&device.members(), &used, builder));
+    }
+}
+
+/// Every rank lists all GPUs of its machine: those that it did not use are left out, unless it used none.
+fn describe_device(members: &[Member<'_>], used: &[u64], builder: &mut Builder) {
+    let get = |key| token::find(members, key);
+    let Some(number) = get("id").number().filter(|number| used.is_empty() || used.contains(number)) else { return };
+    let device = builder.device(number);
+    let device = builder.device_mut(device);
+    let warp: Option<u32> = get("warpSize").number();
+    // For AMD's GPUs, PyTorch fills the same members with part of the gfx number.
+    let is_amd = warp == Some(64) || get("name").raw.contains("AMD") || get("name").raw.contains("Radeon");
+    device.name = Some(get("name").text().into_owned()).filter(|name| !name.is_empty());
+    device.compute_capability = get("computeMajor").number().zip(get("computeMinor").number()).filter(|_| !is_amd);
+    device.multiprocessors = get("numSms").number();
+    device.memory_bytes = get("totalGlobalMem").number();
+    let warps =
+        get("maxThreadsPerMultiprocessor").number().zip(warp).and_then(|(all, warp)| u32::checked_div(all, warp));
+    let shared = get("sharedMemPerMultiprocessor").or(get("maxSharedMemoryPerMultiProcessor")).number();
+    device.set_limits([warp, warps, None, get("regsPerMultiprocessor").number(), shared]);
+}

@@ -1,0 +1,312 @@
+//! PyTorch's profiler, Kineto. An event's category says what it is; the names of 2021 differ from today's.
+
+use foldhash::HashMap;
+
+use super::chunk::Part;
+use super::dialect::number_after;
+use super::entry::{Entry, Row};
+use super::token::Token;
+use crate::base::units::Unit;
+use crate::base::{Nanos, Span};
+use crate::import::formats::nvidia::cupti::{self, memory_in_words};
+use crate::model::{
+    Builder, Counter, CounterUnit, Detail, INPUT_SHAPES, Kind, Launch, PlaceId, Precision, Quantity, Record,
+    Renumbering, SeriesStyle, Site, Transfer, Wait,
+};
+
+/// PyTorch's numbers for the device types whose memory is the host's, and a GPU's (CUDA and HIP).
+const HOST_MEMORY: &str = "0";
+const GPU_MEMORY: [&str; 2] = ["1", "6"];
+
+/// What needs other parts of the file.
+#[derive(Debug, Default)]
+pub struct Pending {
+    /// On ROCm a copy's size is only on its call.
+    unsized_copies: Vec<(Record, Transfer, Span, u64)>,
+    sizes: Vec<(u32, u64)>,
+    /// It has no process.
+    overhead: Vec<(String, Span, u64)>,
+    /// Allocations and frees of 2021, which carry no running total.
+    memory_changes: Vec<(PlaceId, &'static str, Nanos, f64)>,
+}
+
+impl Pending {
+    pub fn absorb(&mut self, later: Self, ids: &Renumbering, builder: &mut Builder) {
+        let copies = later.unsized_copies.into_iter();
+        self.unsized_copies
+            .extend(copies.map(|(record, transfer, span, byte)| (ids.record(record, builder), transfer, span, byte)));
+        self.sizes.extend(later.sizes);
+        self.overhead.extend(later.overhead);
+        let changes = later.memory_changes.into_iter();
+        self.memory_changes.extend(changes.map(|(place, name, time, bytes)| (ids.place(place), name, time, bytes)));
+    }
+}
+
+/// Whether only Kineto writes such a slice: that tells its files when a script has dropped their header.
+pub fn is_its_own(entry: &Entry<'_>) -> bool {
+    match entry.category.raw {
+        "cpu_op" | "cuda_runtime" | "gpu_memcpy" | "gpu_memset" | "user_annotation" => true,
+        "kernel" | "Kernel" => !entry.argument("stream").is_missing(),
+        _ => false,
+    }
+}
+
+/// These arrows say what correlation numbers say too, and are often stripped.
+pub fn is_launch_flow(entry: &Entry<'_>) -> bool {
+    matches!(entry.category.raw, "ac2g" | "async" | "async_cpu_to_gpu" | "async_gpu")
+}
+
+/// `thread 1591 (pt_autograd_0)` becomes `pt_autograd_0`. The main thread only has its process's name.
+pub fn thread_name(name: &str, (pid, tid): Row) -> &str {
+    match name.strip_prefix(&format!("thread {tid} (")).and_then(|rest| rest.strip_suffix(')')) {
+        Some(_) if pid == tid => "Main thread",
+        own => own.unwrap_or(name),
+    }
+}
+
+pub fn record(part: &mut Part<'_>, entry: &Entry<'_>) -> Option<Record> {
+    let kind = match entry.category.raw {
+        // Before 2023 annotations were operators too: `ProfilerStep#5`, `Optimizer.step#SGD.step`.
+        "cpu_op" | "Operator" if entry.name.raw.contains('#') => Kind::Range,
+        "cpu_op" | "Operator" => Kind::Operator,
+        "user_annotation" => Kind::Range,
+        "python_function" => Kind::Python,
+        "kernel" | "Kernel" => return Some(kernel(part, entry)),
+        "gpu_memcpy" | "Memcpy" => return Some(transfer(part, entry, Kind::Memcpy)),
+        "gpu_memset" | "Memset" => return Some(transfer(part, entry, Kind::Memset)),
+        "cuda_sync" => return Some(synchronisation(part, entry)),
+        // Ranges on the GPU are computed, as for every profiler; the other is the recording itself.
+        "gpu_user_annotation" | "Trace" => return None,
+        other if other == "Runtime" || other.ends_with("_runtime") || other.ends_with("_driver") => Kind::Api,
+        _ => return Some(part.plain_record(Kind::Slice, entry)),
+    };
+    let (name, place) = (part.name(&entry.name.text()), part.thread(entry));
+    let record = Record { fields: part.fields(entry, label, []), ..Record::new(kind, name, place) };
+    if kind != Kind::Api {
+        return Some(record);
+    }
+    let correlation = correlation(entry);
+    part.kineto.sizes.extend(entry.argument("size").number().map(|bytes| (correlation, bytes)));
+    Some(Record { correlation, ..record })
+}
+
+/// The inspector's label for an argument. Those that the model holds, or that only number the records, have none.
+fn label(key: &str) -> Option<&str> {
+    Some(match key {
+        "External id"
+        | "external id"
+        | "external ts"
+        | "Ev Idx"
+        | "Record function id"
+        | "Python id"
+        | "Python parent id"
+        | "Python module id"
+        | "Trace name"
+        | "Trace iteration"
+        | "Device"
+        | "Fwd thread id"
+        | "cbid"
+        | "cid"
+        | "correlation"
+        | "device"
+        | "stream"
+        | "queued"
+        | "grid"
+        | "block"
+        | "bytes"
+        | "kind"
+        | "registers per thread"
+        | "shared memory"
+        | "memory bandwidth (GB/s)"
+        | "cuda_sync_kind"
+        | "wait_on_cuda_event_id"
+        | "wait_on_cuda_event_record_corr_id" => return None,
+        "Input Dims" | "Input dims" => INPUT_SHAPES,
+        "Input type" => "Input types",
+        "Input Strides" => "Input strides",
+        "Concrete Inputs" => "Input values",
+        "context" => "Context",
+        "blocks per SM" => "Blocks for each SM",
+        "warps per SM" => "Warps for each SM",
+        "est. achieved occupancy %" => "Occupancy by PyTorch (%)",
+        "wait_on_stream" => "Waits for stream",
+        other => other,
+    })
+}
+
+fn correlation(entry: &Entry<'_>) -> u32 {
+    // The low half tells calls apart well enough, as the model takes the last call with a number.
+    entry.argument("correlation").number().map_or(0, |number: u64| number as u32)
+}
+
+fn stream(part: &mut Part<'_>, entry: &Entry<'_>) -> PlaceId {
+    let device = entry.argument("device").number().or(entry.pid.number()).unwrap_or(0);
+    let stream = (entry.argument("stream").number())
+        .or(entry.tid.number())
+        .or_else(|| number_after(entry.tid.raw, "stream "))
+        .filter(|&stream| stream != u64::from(u32::MAX));
+    part.gpu(entry, device, stream)
+}
+
+fn on_gpu(part: &mut Part<'_>, entry: &Entry<'_>, record: Record) -> Record {
+    Record { fields: part.fields(entry, label, []), correlation: correlation(entry), ..record }
+}
+
+fn kernel(part: &mut Part<'_>, entry: &Entry<'_>) -> Record {
+    let launch = Launch {
+        grid: dimensions(entry.argument("grid")),
+        block: dimensions(entry.argument("block")),
+        registers_per_thread: entry.argument("registers per thread").number(),
+        // Kineto gives the sum of both kinds.
+        static_shared_bytes: entry.argument("shared memory").number(),
+        dynamic_shared_bytes: None,
+    };
+    let detail = part.builder.detail(if launch == Launch::default() { Detail::None } else { Detail::Launch(launch) });
+    let record = Record::new(Kind::Kernel, part.name(&entry.name.text()), stream(part, entry));
+    on_gpu(part, entry, Record { detail, ..record })
+}
+
+pub fn dimensions(list: Token<'_>) -> [u32; 3] {
+    let (mut sizes, mut count) = ([1; 3], 0);
+    list.each_item(|size| {
+        if let (Some(slot), Some(size)) = (sizes.get_mut(count), size.number()) {
+            (*slot, count) = (size, count + 1);
+        }
+    });
+    if count == 0 { [0; 3] } else { sizes }
+}
+
+/// Reads a name such as `Memcpy HtoD (Pageable -> Device)` or `Memset (Device)`.
+fn described_transfer(entry: &Entry<'_>) -> Transfer {
+    let name = entry.name.text();
+    let direction = name.split(' ').nth(1).and_then(cupti::direction_in_letters).unwrap_or_default();
+    let memories = name.split_once('(').map_or("", |(_, rest)| rest.trim_end_matches(')'));
+    let (from, to) = memories.split_once(" -> ").unwrap_or(("", memories));
+    Transfer {
+        bytes: entry.argument("bytes").number(),
+        direction,
+        from: memory_in_words(from),
+        to: memory_in_words(to),
+    }
+}
+
+fn transfer(part: &mut Part<'_>, entry: &Entry<'_>, kind: Kind) -> Record {
+    let (transfer, place) = (described_transfer(entry), stream(part, entry));
+    let record =
+        if kind == Kind::Memcpy { part.builder.copy(transfer, place) } else { part.builder.memset(transfer, place) };
+    on_gpu(part, entry, record)
+}
+
+fn synchronisation(part: &mut Part<'_>, entry: &Entry<'_>) -> Record {
+    let event = entry.argument("wait_on_cuda_event_id").number().unwrap_or(0);
+    let wait = match entry.name.raw {
+        "Event Sync" => Wait::Event(event),
+        "Stream Wait Event" => Wait::StreamOnEvent(event),
+        "Stream Sync" => Wait::Stream,
+        _ => Wait::Device,
+    };
+    let record = Record::new(Kind::Sync, part.name(wait.label()), stream(part, entry));
+    let detail = part.builder.detail(Detail::Wait(wait));
+    on_gpu(part, entry, Record { detail, ..record })
+}
+
+/// Takes the slices that do not become events at once, and says whether this was one.
+pub fn hold_back(part: &mut Part<'_>, entry: &Entry<'_>, span: Span) -> bool {
+    match entry.category.raw {
+        "overhead" => part.kineto.overhead.push((entry.name.text().into_owned(), span, entry.byte)),
+        "cuda_profiler_range" => counters(part, entry),
+        category @ ("gpu_memcpy" | "gpu_memset") if entry.argument("bytes").is_missing() => {
+            let record = transfer(part, entry, if category == "gpu_memcpy" { Kind::Memcpy } else { Kind::Memset });
+            part.kineto.unsized_copies.push((record, described_transfer(entry), span, entry.byte));
+        }
+        _ => return false,
+    }
+    true
+}
+
+/// A launch in counter mode. Its times are made up, by dividing the recording evenly, so it gets none.
+fn counters(part: &mut Part<'_>, entry: &Entry<'_>) {
+    let place = part.builder.gpu(0, entry.pid.number().unwrap_or(0), None);
+    let record = Record::new(Kind::Kernel, part.name(&entry.name.text()), place);
+    let launch = part.builder.add_launch_subject(&record, None);
+    for (key, value) in entry.arguments.iter().filter(|(key, _)| label(key.raw).is_some()) {
+        let name = key.text();
+        let counter = part.builder.counters.counter(Counter::new(&name, counter_unit(&name)));
+        match value.finite() {
+            Some(value) => part.builder.counters.set(launch, counter, value),
+            None => part.builder.counters.set_missing(launch, counter, "The profiler wrote no number"),
+        }
+    }
+}
+
+/// The file has no units, but NVIDIA's metric names spell most of them out.
+fn counter_unit(name: &str) -> CounterUnit {
+    let has = |word| name.contains(word);
+    match () {
+        () if has("pct") => CounterUnit::Percent,
+        () if has("bytes") && has(".per_second") => CounterUnit::BytesPerSecond,
+        () if has(".per_") || has(".ratio") => CounterUnit::Number,
+        () if has("bytes") => CounterUnit::Bytes,
+        () if has("time_duration") => CounterUnit::Nanoseconds,
+        () if has(".sum") || has("flops") => CounterUnit::Count,
+        () => CounterUnit::Number,
+    }
+}
+
+/// Takes the instants that are no marks, and says whether this was one.
+pub fn take_instant(part: &mut Part<'_>, entry: &Entry<'_>, time: Nanos) -> bool {
+    match entry.name.raw {
+        "[memory]" => memory_event(part, entry, time),
+        name => name == "Record Window End" || name.starts_with("Iteration Start: "),
+    }
+}
+
+fn memory_event(part: &mut Part<'_>, entry: &Entry<'_>, time: Nanos) -> bool {
+    let (place, in_use) = match (entry.argument("Device Type").raw, entry.argument("Device Id").number()) {
+        (HOST_MEMORY, _) => (part.rows.process(entry, &mut part.builder), "Host memory"),
+        (kind, Some(device)) if GPU_MEMORY.contains(&kind) => (part.builder.gpu(0, device, None), "Memory in use"),
+        _ => return false,
+    };
+    part.starts.add(time, entry.byte);
+    let mut add = |name, bytes| part.builder.series(place, name, Unit::Bytes, SeriesStyle::Level).push((time, bytes));
+    if let Some(bytes) = entry.argument("Total Reserved").finite().filter(|_| in_use == "Memory in use") {
+        add("Memory reserved", bytes);
+    }
+    match (entry.argument("Total Allocated").finite(), entry.argument("Bytes").finite()) {
+        (Some(bytes), _) => add(in_use, bytes),
+        (None, Some(change)) => part.kineto.memory_changes.push((place, in_use, time, change)),
+        (None, None) => {}
+    }
+    true
+}
+
+pub fn finish(part: &mut Part<'_>) {
+    let Pending { unsized_copies, sizes, overhead, memory_changes } = std::mem::take(&mut part.kineto);
+    // In a file that merges ranks, one number can stand for copies of different sizes.
+    let mut known = HashMap::<u32, Option<u64>>::default();
+    for (correlation, bytes) in sizes {
+        known.entry(correlation).or_insert(Some(bytes)).take_if(|first| *first != bytes);
+    }
+    for (record, transfer, span, byte) in unsized_copies {
+        let bytes = known.get(&record.correlation).copied().flatten().filter(|_| record.correlation != 0);
+        let detail = part.builder.detail(Detail::Transfer(Transfer { bytes, ..transfer }));
+        part.push(Record { detail, ..record }, span, byte);
+    }
+    let pid = part.rows.first_pid().unwrap_or(0);
+    for (name, span, byte) in overhead {
+        let process = part.builder.process(pid);
+        let record = Record::new(Kind::Overhead, part.name(&name), part.builder.place(process, Site::Process));
+        part.push(record, span, byte);
+    }
+    let mut allocations = cupti::Allocations::default();
+    memory_changes.into_iter().for_each(|(place, name, time, bytes)| allocations.add_to(place, name, time, bytes));
+    allocations.finish(&mut part.builder);
+    for (precision, letter) in [(Precision::Half, 'h'), (Precision::Single, 'f'), (Precision::Double, 'd')] {
+        let names =
+            ["add", "mul", "fma"].map(|op| format!("smsp__sass_thread_inst_executed_op_{letter}{op}_pred_on.sum"));
+        let [add, multiply, fused] = &names;
+        part.builder
+            .counters
+            .derive(Quantity::Flops(precision), |row| Some(row.get(add)? + row.get(multiply)? + 2.0 * row.get(fused)?));
+    }
+}

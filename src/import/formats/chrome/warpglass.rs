@@ -1,0 +1,71 @@
+//! What `export::chrome` writes. A slice's category is its kind, and its arguments say where it ran, as the rows
+//! are only there to keep slices from overlapping.
+
+use super::chunk::Part;
+use super::entry::Entry;
+use super::kineto::dimensions;
+use super::token::Token;
+use crate::base::Nanos;
+use crate::model::{Detail, Direction, Kind, Launch, Memory, PlaceId, Record, Transfer};
+
+/// The member of the document by which such a file is known.
+pub const MARK: &str = "warpglassExport";
+
+pub fn record(part: &mut Part<'_>, entry: &Entry<'_>) -> Record {
+    let Some(kind) = Kind::ALL.into_iter().find(|kind| kind.key() == entry.category.raw) else {
+        return part.plain_record(Kind::Slice, entry);
+    };
+    // Here zero is the run's first moment, and not a time that the profiler did not know.
+    if entry.time.microseconds() == Some(Nanos::ZERO) {
+        part.starts.add(Nanos(1), entry.byte);
+    }
+    let details = entry.argument("details").members();
+    let details: Vec<_> = details.iter().map(|&(key, value)| (key.text(), value, value.text())).collect();
+    let fields = part.builder.fields(details.iter().map(|(label, value, text)| (&**label, value.value(text))));
+    let (detail, correlation) = (part.builder.detail(detail(entry)), entry.argument("launch").number().unwrap_or(0));
+    Record {
+        fields,
+        detail,
+        correlation,
+        ..Record::new(kind, part.builder.name(&entry.name.text()), place(part, entry))
+    }
+}
+
+fn place(part: &mut Part<'_>, entry: &Entry<'_>) -> PlaceId {
+    let (pid, thread) = (entry.pid.id(), entry.argument("thread"));
+    let place = match (entry.argument("device").number(), thread.number()) {
+        (Some(device), _) => part.builder.gpu(pid, device, entry.argument("stream").number()),
+        (None, Some(tid)) => part.builder.thread(pid, tid),
+        (None, None) if thread.is_missing() => return part.thread(entry),
+        (None, None) => part.rows.process(entry, &mut part.builder),
+    };
+    part.rows.assign(entry, place)
+}
+
+fn detail(entry: &Entry<'_>) -> Detail {
+    use Direction::{DeviceToDevice, DeviceToHost, HostToDevice, HostToHost, PeerToPeer};
+    let get = |key| entry.argument(key);
+    if !get("direction").is_missing() {
+        let mut directions = [HostToDevice, DeviceToHost, DeviceToDevice, PeerToPeer, HostToHost].into_iter();
+        let direction = directions.find(|direction| direction.label() == get("direction").raw).unwrap_or_default();
+        let (from, to) = (memory(get("from memory")), memory(get("to memory")));
+        return Detail::Transfer(Transfer { bytes: get("bytes").number(), direction, from, to });
+    }
+    let launch = Launch {
+        grid: dimensions(get("grid")),
+        block: dimensions(get("block")),
+        registers_per_thread: get("registers per thread").number(),
+        static_shared_bytes: get("static shared bytes").number(),
+        dynamic_shared_bytes: get("dynamic shared bytes").number(),
+    };
+    match get("error code").number() {
+        Some(code) => Detail::Failed { code },
+        None if launch == Launch::default() => Detail::None,
+        None => Detail::Launch(launch),
+    }
+}
+
+fn memory(label: Token<'_>) -> Memory {
+    let mut known = [Memory::Pageable, Memory::Pinned, Memory::Device, Memory::Array, Memory::Managed].into_iter();
+    known.find(|memory| memory.label() == Some(label.raw)).unwrap_or_default()
+}

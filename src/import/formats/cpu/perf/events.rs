@@ -1,0 +1,88 @@
+//! perf's events as counters, and the quantities that follow from the generic ones.
+
+use crate::base::Nanos;
+use crate::model::{Counter, CounterRow, CounterUnit, Counters, Level, Quantity, Rollup};
+
+pub const DURATION: &str = "duration_time";
+
+/// A unit of time as a power of ten of nanoseconds.
+pub fn time_exponent(unit: &str) -> Option<i32> {
+    match unit.to_ascii_lowercase().as_str() {
+        "ns" => Some(0),
+        "us" | "usec" => Some(3),
+        "ms" | "msec" => Some(6),
+        "s" => Some(9),
+        _ => None,
+    }
+}
+
+/// The counter, and the factor that brings a value that is no time to its base unit.
+pub fn counter(event: &str, unit: &str) -> (Counter, f64) {
+    let (base, scale) = match unit {
+        _ if time_exponent(unit).is_some() => (CounterUnit::Nanoseconds, 1.0),
+        "" => (CounterUnit::Count, 1.0),
+        "MiB" => (CounterUnit::Bytes, 1024.0 * 1024.0),
+        "MB" => (CounterUnit::Bytes, 1e6),
+        "Bytes" => (CounterUnit::Bytes, 1.0),
+        other => (CounterUnit::Other(other.to_owned()), 1.0),
+    };
+    (Counter { rollup: Rollup::Sum, ..Counter::new(event, base) }, scale)
+}
+
+/// A series' name and level for a value counted over `duration`.
+pub fn rate(counter: &Counter, value: f64, duration: Nanos) -> Option<(String, f64)> {
+    let (name, per_nanosecond) = (&counter.name, value / duration.as_f64());
+    match counter.unit {
+        _ if plain_name(name) == DURATION => None,
+        CounterUnit::Nanoseconds => Some((format!("{name}, in CPUs"), per_nanosecond)),
+        _ => Some((format!("{name} a second"), per_nanosecond * 1e9)),
+    }
+}
+
+/// `cycles:u` and `cpu_core/cycles/` are `cycles`.
+pub fn plain_name(event: &str) -> &str {
+    let inner = event.split('/').nth(1).filter(|_| !event.contains(' ')).unwrap_or(event);
+    inner.split(':').next().unwrap_or(inner)
+}
+
+pub fn derive(counters: &mut Counters) {
+    let amounts: [(Quantity, &[&str]); 6] = [
+        (Quantity::CpuTime, &["task-clock"]),
+        (Quantity::Instructions, &["instructions"]),
+        (Quantity::Cycles, &["cycles", "cpu-cycles"]),
+        (Quantity::Branches, &["branches", "branch-instructions"]),
+        (Quantity::Accesses(Level::L1), &["L1-dcache-loads"]),
+        (Quantity::Accesses(Level::L3), &["LLC-loads"]),
+    ];
+    for (quantity, names) in amounts {
+        let columns = spellings(counters, names);
+        counters.derive(quantity, |row| sum(row, &columns));
+    }
+    counters.derive(Quantity::InstructionsPerCycle, |row| {
+        Some(row.quantity(Quantity::Instructions)? / row.quantity(Quantity::Cycles)?)
+    });
+    let misses = spellings(counters, &["branch-misses"]);
+    counters.derive(Quantity::MispredictedBranches, |row| {
+        Some(100.0 * sum(row, &misses)? / row.quantity(Quantity::Branches)?)
+    });
+    for (level, name) in [(Level::L1, "L1-dcache-load-misses"), (Level::L3, "LLC-load-misses")] {
+        let misses = spellings(counters, &[name]);
+        counters.derive(Quantity::HitRate(level), |row| {
+            Some(100.0 * (1.0 - sum(row, &misses)? / row.quantity(Quantity::Accesses(level))?))
+        });
+    }
+}
+
+/// The columns that make up an event: one for each kind of core, or else the first that has its name.
+fn spellings(counters: &Counters, names: &[&str]) -> Vec<String> {
+    let all = counters.columns.iter().map(|column| &column.counter.name);
+    let mut found: Vec<String> = all.filter(|name| names.contains(&plain_name(name))).cloned().collect();
+    if !found.iter().all(|name| name.contains('/')) {
+        found.truncate(1);
+    }
+    found
+}
+
+fn sum(row: CounterRow<'_>, columns: &[String]) -> Option<f64> {
+    columns.iter().filter_map(|name| row.get(name)).reduce(|sum, value| sum + value)
+}

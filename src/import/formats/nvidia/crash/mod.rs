@@ -1,0 +1,33 @@
+//! CUDA core dumps and compute-sanitizer's reports.
+
+mod arguments;
+mod code;
+mod debug_info;
+mod dump;
+mod exceptions;
+mod faults;
+mod sanitizer;
+mod sections;
+
+use crate::import::format::{FileGrouping, Format};
+use crate::import::parse::delimited;
+
+pub const CORE_DUMP: Format = Format {
+    id: "cuda-core-dump",
+    name: "CUDA core dump",
+    extensions: &["nvcudmp"],
+    shared_extensions: &[],
+    grouping: FileGrouping::Separate,
+    recognises: |input| sections::is_dump(&input.head),
+    read: dump::read,
+};
+
+pub const SANITIZER: Format = Format {
+    id: "compute-sanitizer",
+    name: "compute-sanitizer report",
+    extensions: &[],
+    shared_extensions: &["xml"],
+    grouping: FileGrouping::Separate,
+    recognises: |input| sanitizer::is_report(&delimited::head(input)),
+    read: sanitizer::read,
+};

@@ -1,0 +1,8 @@
+//! The files of NVIDIA's profilers, debugger and sanitizer.
+
+pub mod computeprof;
+pub mod crash;
+pub mod cupti;
+pub mod ncu;
+pub mod nsys;
+pub mod nvprof;

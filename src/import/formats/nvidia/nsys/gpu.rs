@@ -1,0 +1,137 @@
+//! Kernels, copies, memsets, graphs and waits.
+
+use super::Export;
+use crate::import::error::Result;
+use crate::import::formats::nvidia::cupti::{self, NameCache, activity, nonzero};
+use crate::import::parse::sqlite::Cell;
+use crate::model::{Builder, Kind, Memory, Record, Transfer, Value, demangle};
+
+pub fn read(export: &Export<'_>, builder: &mut Builder) -> Result<()> {
+    kernels(export, builder)?;
+    copies(export, builder)?;
+    memsets(export, builder)?;
+    graphs(export, builder)?;
+    waits(export, builder)
+}
+
+/// Exports number kinds of memory one below CUPTI.
+pub fn memory(kind: Cell<'_>) -> Memory {
+    kind.size::<u8>().map_or(Memory::Unknown, |kind| cupti::memory(u32::from(kind) + 1))
+}
+
+fn kernels(export: &Export<'_>, builder: &mut Builder) -> Result<()> {
+    // Other profilers' names come from the mangled one too, so it is preferred where it can be demangled.
+    let symbols = std::sync::Mutex::new(foldhash::HashMap::default());
+    let kernel_name = |[mangled, demangled, short]: [Cell<'_>; 3]| -> &str {
+        let readable = export.strings.get(mangled).filter(|symbol| {
+            let mut symbols = symbols.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+            *symbols.entry(mangled.int()).or_insert_with(|| demangle(symbol) != *symbol)
+        });
+        let others = || [demangled, short, mangled].into_iter().find_map(|name| export.strings.get(name));
+        readable.or_else(others).unwrap_or("(unnamed kernel)")
+    };
+    let columns: [_; 26] = cupti::with_launch_columns([
+        "start",
+        "end",
+        "globalPid",
+        "deviceId",
+        "streamId",
+        "correlationId",
+        "mangledName",
+        "demangledName",
+        "shortName",
+    ]);
+    export.database.scan(activity!("KERNEL"), columns, builder, |builder, names: &mut NameCache, cells| {
+        let [start, end, process, device, stream, correlation, mangled, demangled, short, launch @ ..] = cells;
+        let key = [mangled, demangled].into_iter().find(|name| name.int().is_some()).unwrap_or(short);
+        let name = names.get(builder, key, || kernel_name([mangled, demangled, short]));
+        let (detail, fields) = cupti::launch(builder, launch, 2, []);
+        let place = export.gpu(builder, process, device, Some(stream));
+        let record = Record { kind: Kind::Kernel, name, place, detail, fields, correlation: correlation.id() };
+        cupti::push(builder, record, start.time(), end.time());
+    })
+}
+
+fn copies(export: &Export<'_>, builder: &mut Builder) -> Result<()> {
+    const UNIFIED: std::ops::RangeInclusive<u32> = 11..=13;
+    let columns = [
+        "start",
+        "end",
+        "globalPid",
+        "deviceId",
+        "streamId",
+        "correlationId",
+        "bytes",
+        "copyKind",
+        "srcKind",
+        "dstKind",
+        "contextId",
+        "srcDeviceId",
+        "dstDeviceId",
+        "graphNodeId",
+        "migrationCause",
+        "virtualAddress",
+    ];
+    export.database.scan(activity!("MEMCPY"), columns, builder, |builder, (), cells| {
+        let [start, end, process, device, stream, correlation, bytes, kind, from, to, rest @ ..] = cells;
+        let [context, from_device, to_device, node, cause, address] = rest;
+        let [from, to] = if UNIFIED.contains(&kind.id()) { [Memory::Managed; 2] } else { [from, to].map(memory) };
+        let transfer = Transfer { bytes: bytes.size(), direction: cupti::direction(kind.id()), from, to };
+        let fields = builder.fields([
+            ("Context", nonzero(context).map(Value::Int)),
+            ("From GPU", from_device.int().map(Value::Int)),
+            ("To GPU", to_device.int().map(Value::Int)),
+            ("Graph node", cupti::graph_node(node)),
+            ("Cause", cupti::migration_cause(cause)),
+            ("Address", cupti::address(address)),
+        ]);
+        let place = export.gpu(builder, process, device, Some(stream));
+        let record = Record { fields, correlation: correlation.id(), ..builder.copy(transfer, place) };
+        cupti::push(builder, record, start.time(), end.time());
+    })
+}
+
+fn memsets(export: &Export<'_>, builder: &mut Builder) -> Result<()> {
+    let columns = [
+        "start",
+        "end",
+        "globalPid",
+        "deviceId",
+        "streamId",
+        "correlationId",
+        "bytes",
+        "memKind",
+        "value",
+        "graphNodeId",
+    ];
+    export.database.scan(activity!("MEMSET"), columns, builder, |builder, (), cells| {
+        let [start, end, process, device, stream, correlation, bytes, kind, value, node] = cells;
+        let transfer = Transfer { bytes: bytes.size(), to: memory(kind), ..Transfer::default() };
+        let fields = builder.fields([("Value", value.int().map(Value::Int)), ("Graph node", cupti::graph_node(node))]);
+        let place = export.gpu(builder, process, device, Some(stream));
+        let record = Record { fields, correlation: correlation.id(), ..builder.memset(transfer, place) };
+        cupti::push(builder, record, start.time(), end.time());
+    })
+}
+
+fn graphs(export: &Export<'_>, builder: &mut Builder) -> Result<()> {
+    let columns = ["start", "end", "globalPid", "deviceId", "streamId", "correlationId", "graphId", "graphExecId"];
+    export.database.scan(activity!("GRAPH_TRACE"), columns, builder, |builder, names: &mut NameCache, cells| {
+        let [start, end, process, device, stream, correlation, graph, instance] = cells;
+        let name = names.get(builder, graph, || format!("Graph {}", graph.id()));
+        let fields = builder.fields([("Executable graph", instance.int().map(Value::Int))]);
+        let place = export.gpu(builder, process, device, Some(stream));
+        let record = Record { fields, correlation: correlation.id(), ..Record::new(Kind::Graph, name, place) };
+        cupti::push(builder, record, start.time(), end.time());
+    })
+}
+
+fn waits(export: &Export<'_>, builder: &mut Builder) -> Result<()> {
+    let columns = ["start", "end", "globalPid", "deviceId", "streamId", "correlationId", "syncType", "eventId"];
+    export.database.scan(activity!("SYNCHRONIZATION"), columns, builder, |builder, (), cells| {
+        let [start, end, process, device, stream, correlation, kind, event] = cells;
+        let place = export.gpu(builder, process, device, Some(stream));
+        let record = cupti::synchronisation(builder, [kind, event, correlation], place);
+        cupti::push(builder, record, start.time(), end.time());
+    })
+}

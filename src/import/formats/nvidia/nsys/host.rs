@@ -1,0 +1,96 @@
+//! Calls on the host's threads: CUDA, the operating system, libraries, and the profiler itself.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use foldhash::HashSet;
+
+use super::{Export, pid, tid};
+use crate::import::error::Result;
+use crate::import::formats::nvidia::cupti::{self, NameCache, activity};
+use crate::import::parse::sqlite::Cell;
+use crate::model::{Builder, Kind, Record, Value};
+
+/// Tables that all have a start, an end, a thread and a name.
+const TABLES: [(&str, Kind); 16] = [
+    (activity!("RUNTIME"), Kind::Api),
+    ("OSRT_API", Kind::Os),
+    ("PROFILER_OVERHEAD", Kind::Overhead),
+    (activity!("OVERHEAD"), Kind::Overhead),
+    (activity!("OPENACC_OTHER"), Kind::Directive),
+    (activity!("OPENACC_DATA"), Kind::Directive),
+    (activity!("OPENACC_LAUNCH"), Kind::Directive),
+    ("OPENMP_EVENT_KIND_PARALLEL", Kind::Directive),
+    ("OPENMP_EVENT_KIND_SYNC_REGION_WAIT", Kind::Directive),
+    ("OPENMP_EVENT_KIND_WORK", Kind::Directive),
+    ("CUBLAS_EVENTS", Kind::Library),
+    ("CUDNN_EVENTS", Kind::Library),
+    ("MPI_P2P_EVENTS", Kind::Library),
+    ("MPI_COLLECTIVES_EVENTS", Kind::Library),
+    ("MPI_START_WAIT_EVENTS", Kind::Library),
+    ("MPI_OTHER_EVENTS", Kind::Library),
+];
+
+/// Rows of these classes mark where tracing of a thread began and ended; they are no calls.
+const THREAD_MARKERS: [u32; 2] = [31, 32];
+
+/// With `--cudabacktrace`, a row of this class holds a call's stack. It surrounds the call's own row.
+const BACKTRACE: u32 = 67;
+
+const COLUMNS: [&str; 7] = ["start", "end", "globalTid", "nameId|textId", "eventClass", "correlationId", "returnValue"];
+
+pub fn read(export: &Export<'_>, builder: &mut Builder) -> Result<()> {
+    for (table, kind) in TABLES {
+        let has_backtraces = AtomicBool::new(false);
+        export.database.scan(table, COLUMNS, builder, |builder, names: &mut NameCache, cells| {
+            let [.., class, _, _] = cells;
+            if kind == Kind::Api && class.id() == BACKTRACE {
+                has_backtraces.store(true, Relaxed);
+            } else if kind != Kind::Os || !THREAD_MARKERS.contains(&class.id()) {
+                add_call(export, kind, cells, names, builder);
+            }
+        })?;
+        if has_backtraces.into_inner() {
+            add_lone_backtraces(export, table, builder)?;
+        }
+    }
+    Ok(())
+}
+
+/// Where a call's own row was lost, its backtrace stands for it.
+fn add_lone_backtraces(export: &Export<'_>, table: &str, builder: &mut Builder) -> Result<()> {
+    let mut calls = HashSet::default();
+    export.database.each(table, COLUMNS, |[_, _, thread, _, class, correlation, _]| {
+        if class.id() != BACKTRACE {
+            calls.insert((thread.int(), correlation.id()));
+        }
+    })?;
+    let mut names = NameCache::default();
+    export.database.each(table, COLUMNS, |cells| {
+        let [_, _, thread, _, _, correlation, _] = cells;
+        if !calls.contains(&(thread.int(), correlation.id())) {
+            add_call(export, Kind::Api, cells, &mut names, builder);
+        }
+    })
+}
+
+fn add_call(export: &Export<'_>, kind: Kind, cells: [Cell<'_>; 7], names: &mut NameCache, builder: &mut Builder) {
+    let [start, end, thread, name, _, correlation, result] = cells;
+    let name = names.get(builder, name, || export.strings.get(name).map_or(kind.label(), without_version));
+    let mut record = Record::new(kind, name, builder.thread(pid(thread), tid(thread)));
+    if kind == Kind::Api {
+        record.correlation = correlation.id();
+        record.detail = cupti::outcome(builder, result);
+    } else {
+        record.fields = builder.fields([("Returned", cupti::nonzero(result).map(Value::Int))]);
+    }
+    cupti::push(builder, record, start.time(), end.time());
+}
+
+/// `cudaMalloc_v3020` is `cudaMalloc`. The `_v2` of a driver call is part of its name.
+fn without_version(name: &str) -> &str {
+    match name.rsplit_once("_v") {
+        Some((call, version)) if version.len() >= 4 && version.bytes().all(|byte| byte.is_ascii_digit()) => call,
+        _ => name,
+    }
+}

@@ -1,0 +1,141 @@
+//! Opens files, folders and zip archives as one run.
+
+mod clock_offsets;
+mod duplicates;
+mod memory_limit;
+pub mod recordings;
+mod same_content;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::error::{Cause, Error, Result};
+use super::format::Format;
+use super::formats::nvidia::ncu;
+use super::io::archive::Unpacked;
+use super::io::input::Input;
+use super::io::stream;
+use crate::base::{Nanos, Progress, Span};
+use crate::model::{self, Builder, DiagnosticId, EventFilter, SourceId, Trace};
+use memory_limit::load_unpacked;
+use recordings::{FolderNotes, Found, Recording, recognise};
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Added to the clock of each of the run's sources, in their order, where the files' own clocks disagree.
+    pub clock_offsets: Vec<Nanos>,
+    /// The same for all files of a rank, by the number that [`Trace::rank_of`] gives.
+    pub rank_offsets: Vec<(u32, Nanos)>,
+    /// The time range to load if the whole run does not fit in memory.
+    pub part: Option<Span>,
+    /// What the caller knows of the folders, and a walk of them would not show.
+    pub folder_notes: FolderNotes,
+}
+
+/// Reads `paths` as one run. In a folder, what is no profile is passed over with a warning.
+pub fn load(paths: &[PathBuf], options: &Options, progress: &Progress) -> std::result::Result<Trace, Error> {
+    let mut streams = HashSet::new();
+    let paths: Vec<&PathBuf> = paths.iter().filter(|path| !stream::is_stream(path) || streams.insert(*path)).collect();
+    let unpack = |path: &&PathBuf| Unpacked::open(path, progress).map_err(|cause| cause.in_file(path));
+    let archives = paths.iter().map(unpack).collect::<std::result::Result<Vec<_>, _>>()?;
+    let stored = archives.iter().zip(paths).map(|(archive, path)| archive.as_ref().map_or(&**path, Unpacked::path));
+    let rename = |path: &mut PathBuf| archives.iter().flatten().for_each(|archive| archive.rename(path));
+    let mut outcome = load_unpacked(&stored.map(Path::to_owned).collect::<Vec<_>>(), options, progress);
+    match &mut outcome {
+        Ok(trace) => {
+            for source in &mut trace.sources {
+                source.is_in_archive =
+                    archives.iter().flatten().any(|it| it.is_archive() && source.path.starts_with(it.path()));
+            }
+            trace.rename_files(rename);
+        }
+        Err(error) => rename(&mut error.file),
+    }
+    outcome
+}
+
+/// One pass over the files. `event_filter` says which events to keep of the run's nth source.
+pub(super) fn read_files(
+    paths: &[PathBuf],
+    options: &Options,
+    progress: &Progress,
+    event_filter: &dyn Fn(usize) -> EventFilter,
+) -> std::result::Result<Vec<Builder>, Error> {
+    let Found { recordings, mut folders, .. } = Found::among(paths, &options.folder_notes, progress)?;
+    let mut files: Vec<Builder> = Vec::new();
+    for recording in duplicates::remove(recordings)? {
+        let (path, folder) = (recording.path.clone(), recording.folder);
+        let copies = recording.duplicates.clone();
+        let mut builder = Builder::new(SourceId(files.len() as u32));
+        builder.event_filter = event_filter(files.len());
+        match (read_recording(recording, &mut builder), folder) {
+            (Ok(()), _) => files.push(builder),
+            (Err(Cause::Unrecognised(_) | Cause::NeedsExport { .. }), Some(folder)) => {
+                for file in [path].into_iter().chain(copies) {
+                    folders[folder].reject(file);
+                }
+            }
+            (Err(cause), _) => return Err(cause.in_file(&path)),
+        }
+    }
+    for folder in &folders {
+        folder.check()?;
+    }
+    progress.begin("Ordering events", 0);
+    let first = paths.first().map_or(Path::new(""), PathBuf::as_path);
+    progress.check().map_err(|cancelled| Cause::from(cancelled).in_file(first))?;
+    ncu::drop_other_forms(&mut files);
+    if let Some(last) = files.last_mut() {
+        for folder in &folders {
+            folder.report(last);
+        }
+    }
+    model::reconcile(&mut files);
+    clock_offsets::apply(&mut files, options).map_err(|cause| cause.in_file(first))?;
+    Ok(files)
+}
+
+fn read_recording(recording: Recording, builder: &mut Builder) -> Result<()> {
+    let mut files = recording.files.into_iter();
+    let Some(mut input) = files.next() else { return Ok(()) };
+    input.siblings.extend(files);
+    let format = recognise(&input).map_err(|cause| unless_changed(&input, cause))?;
+    builder.source.path.clone_from(&input.path);
+    builder.source.format = format.id;
+    builder.source.profiler = format.name.to_owned();
+    read(format, &input, builder)?;
+    builder.source.companions.extend(input.siblings.iter().map(|sibling| sibling.path.clone()));
+    for duplicate in &recording.duplicates {
+        builder.note_duplicate(duplicate);
+    }
+    if let Some(part) = &input.part {
+        if builder.source.parts.is_none() {
+            return Err(Cause::Damaged(format!("it holds one recording, and none called {part}")));
+        }
+        builder.source.path = recording.path;
+    }
+    Ok(())
+}
+
+fn read(format: &Format, input: &Input, builder: &mut Builder) -> Result<()> {
+    (format.read)(input, builder).map_err(|cause| unless_changed(input, cause))?;
+    if input.has_journal() {
+        builder.warn(
+            DiagnosticId::UnfinishedRecording,
+            "A journal lies beside the database, so the profiler had not finished. What it had committed was read",
+        );
+    }
+    if input.has_changed() {
+        builder.warn(DiagnosticId::UnfinishedRecording, "The file changed while it was being read, so parts may be missing. Open it again once the profiler has finished");
+    }
+    builder.finish_intake();
+    Ok(builder.check_limits()?)
+}
+
+/// A file that is being written only seems damaged.
+fn unless_changed(input: &Input, cause: Cause) -> Cause {
+    match cause {
+        Cause::Io(_) | Cause::Damaged(_) | Cause::Sibling(_) if input.has_changed() => Cause::Changed,
+        other => other,
+    }
+}

@@ -1,0 +1,66 @@
+//! What all text importers share: files as people really save them, read like the profiler's own.
+//!
+//! ```text
+//! const HEADER: &[&str] = &["Method", "Time|KernelTime"];
+//! recognises: |input| Table::find(&text::head(input), HEADER).is_some()
+//!
+//! let text = text::read(input)?;
+//! let table = Table::require(&text, HEADER)?;
+//! let (method, time) = (table.column("Method"), table.column("Time|KernelTime"));
+//! table.read(&input.progress, builder, |row, builder| { row.text(method); row.time(time, 6)?; … })
+//! ```
+//!
+//! Files without a header use [`split`] and [`Notation`] directly, on the text that [`whole_lines`] leaves.
+
+mod cells;
+mod ending;
+mod number;
+mod row;
+mod table;
+
+pub use cells::{SEPARATORS, split};
+pub use ending::{Ending, whole_lines};
+pub use number::{Notation, NumberError, Votes};
+pub use row::Row;
+pub use table::{Column, HeaderSignature, Table, same_name};
+
+use crate::import::error::{Cause, Result};
+use crate::import::io::input::Input;
+
+/// The whole file as [`decode`] gives it.
+pub fn read(input: &Input) -> Result<String> {
+    Ok(decode(&input.bytes()?))
+}
+
+/// The start of the file as [`decode`] gives it, for recognising. Its last line may be cut.
+pub fn head(input: &Input) -> String {
+    decode(&input.head)
+}
+
+/// UTF-8, or what a byte-order mark says, with every line end as `\n` and no-break spaces as spaces.
+pub fn decode(bytes: &[u8]) -> String {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    [("\r\n", "\n"), ("\r", "\n"), ("\u{a0}", " ")]
+        .into_iter()
+        .fold(text.into_owned(), |text, (from, to)| if text.contains(from) { text.replace(from, to) } else { text })
+}
+
+/// What follows the `#` of each comment line, without the quotes and padding that a spreadsheet adds.
+pub fn comments(text: &str) -> impl Iterator<Item = &str> {
+    let padding = |letter: char| letter.is_whitespace() || matches!(letter, ',' | ';' | '"');
+    text.lines().filter_map(move |line| Some(line.trim_matches(padding).strip_prefix('#')?.trim_start()))
+}
+
+/// Each line with the offset at which it starts.
+pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    text.split_inclusive('\n').scan(0, |next, line| {
+        let offset = std::mem::replace(next, *next + line.len());
+        Some((offset, line.strip_suffix('\n').unwrap_or(line)))
+    })
+}
+
+/// The failure `line N: problem`, for the line of `text` that holds the byte at `offset`.
+pub fn error_at(text: &str, offset: usize, problem: impl std::fmt::Display) -> Cause {
+    let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+    Cause::Damaged(format!("line {line}: {problem}"))
+}

@@ -1,0 +1,253 @@
+//! A table somewhere in a text, found by the names of its columns.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::cells::{self, SEPARATORS};
+use super::ending::Ending;
+use super::number::{Notation, Votes};
+use super::row::Row;
+use crate::base::Progress;
+use crate::base::limits::{self, Exceeded};
+use crate::import::error::{Cause, Result};
+use crate::model::{Builder, DiagnosticId};
+
+/// A column of one table. One that the table lacks can still be used: all its cells are empty.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Column(pub(super) Option<usize>);
+
+impl Column {
+    pub fn exists(self) -> bool {
+        self.0.is_some()
+    }
+}
+
+/// Wherever a column is asked for by name, `|` parts its aliases, and names match as in [`same_name`].
+pub struct Table<'a> {
+    /// The whole file, so that messages can count its lines.
+    pub(super) text: &'a str,
+    above: Range<usize>,
+    body: Range<usize>,
+    separator: u8,
+    pub(super) names: Vec<Cow<'a, str>>,
+    notations: OnceLock<Vec<Notation>>,
+    /// Whether the importer has asked for the last column. If not, a cut in it does no harm.
+    is_last_column_used: AtomicBool,
+}
+
+impl<'a> Table<'a> {
+    /// The table below the first line that has all of `header`, in any order and with any separator.
+    pub fn find(text: &'a str, header: &[&str]) -> Option<Self> {
+        Self::find_in(text, 0..text.len(), header)
+    }
+
+    /// As [`find`](Self::find), failing with a message that lists the columns.
+    pub fn require(text: &'a str, header: &[&str]) -> Result<Self> {
+        let table = Self::find(text, header).ok_or_else(|| {
+            let names: Vec<&str> = header.iter().filter_map(|aliases| aliases.split('|').next()).collect();
+            Cause::Damaged(format!("no line names the columns {}", names.join(", ")))
+        })?;
+        table.check_width().map(|()| table)
+    }
+
+    /// Columns past the limit are not seen, so such a table must not be read.
+    pub fn check_width(&self) -> Result<()> {
+        Ok(Exceeded::Columns.check(self.names.len(), limits::COLUMNS)?)
+    }
+
+    /// As [`find`](Self::find), for a file of several tables: header and rows lie in the bytes `part` of `text`.
+    pub fn find_in(text: &'a str, part: Range<usize>, header: &[&str]) -> Option<Self> {
+        super::lines(text.get(part.clone())?).find_map(|(offset, line)| {
+            let mut separators = SEPARATORS.into_iter().filter(|separator| line.as_bytes().contains(separator));
+            let (separator, mut names) = separators.find_map(|separator| {
+                let names = cells::split(line, separator);
+                header.iter().all(|aliases| position(&names, aliases).is_some()).then_some((separator, names))
+            })?;
+            drop_padding(&mut names);
+            let start = part.start + offset;
+            let body = (start + line.len() + 1).min(part.end)..part.end;
+            Some(Self {
+                text,
+                above: part.start..start,
+                body,
+                separator,
+                names,
+                notations: OnceLock::new(),
+                is_last_column_used: AtomicBool::new(false),
+            })
+        })
+    }
+
+    /// The lines above the header.
+    pub fn above(&self) -> &'a str {
+        &self.text[self.above.clone()]
+    }
+
+    pub fn column(&self, aliases: &str) -> Column {
+        let index = position(&self.names, aliases);
+        self.is_last_column_used.fetch_or(index.is_some_and(|index| index + 1 == self.names.len()), Relaxed);
+        Column(index)
+    }
+
+    /// Every column that has a name, in the file's order and spelling.
+    pub fn columns(&self) -> impl Iterator<Item = (Column, &str)> {
+        self.is_last_column_used.store(true, Relaxed);
+        let named = self.names.iter().enumerate().filter(|(_, name)| !name.is_empty());
+        named.map(|(index, name)| (Column(Some(index)), name.as_ref()))
+    }
+
+    /// Every line below the header but empty rows, code fences and repeats of the header.
+    pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+        let mut next = self.body.start;
+        let all = std::iter::from_fn(move || {
+            let rest = self.text.get(next..self.body.end).filter(|rest| !rest.is_empty())?;
+            let mut cut = cells::first_row(rest, self.separator);
+            let bytes = next..next + cut.length;
+            next = bytes.end;
+            let width = cut.cells.len();
+            drop_padding(&mut cut.cells);
+            Some(Row { table: self, cells: cut.cells, width, bytes, is_open: cut.is_open })
+        });
+        all.filter(|row| row.cells.first().is_some_and(|first| !first.starts_with("```")) && row.cells != self.names)
+    }
+
+    /// Hands `each` the rows that hold data, and stops if the load is cancelled.
+    ///
+    /// Lines that start with `#` or `==` are a profiler's remarks. Other lines without a separator, a row that is
+    /// cut, and a last row headed "Total" are left out and counted in a warning.
+    pub fn read(
+        &self,
+        progress: &Progress,
+        builder: &mut Builder,
+        mut each: impl FnMut(&Row<'_>, &mut Builder) -> Result<()>,
+    ) -> Result<()> {
+        progress.begin("Reading rows", self.body.len() as u64);
+        let mut rows = self.rows().peekable();
+        while let Some(row) = rows.next() {
+            progress.advance(row.bytes.len() as u64)?;
+            let first = &row.cells[0];
+            if first.starts_with("==") || first.starts_with("# ") || (first.starts_with('#') && row.width == 1) {
+                continue;
+            }
+            if !self.ending(&row).admit(builder) {
+                continue;
+            }
+            if row.width == 1 || row.is_open {
+                builder.warn(DiagnosticId::MalformedRecord, "A line that is no whole row of the table was left out");
+            } else if position(&row.cells[..1], "Total|Totals|Grand total").is_some() && rows.peek().is_none() {
+                builder.warn(DiagnosticId::UnreadData, "A row of totals below the table was left out");
+            } else {
+                each(&row, builder)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether `row` may have been cut with the end of the file.
+    pub fn ending(&self, row: &Row<'_>) -> Ending {
+        if row.bytes.end < self.text.len() || self.text.ends_with('\n') || row.line().starts_with("==") {
+            return Ending::Whole;
+        }
+        if row.is_open {
+            return Ending::Cut;
+        }
+        let is_quoted = row.line().ends_with('"');
+        let is_closed = is_quoted || !self.is_last_column_used.load(Relaxed);
+        if row.width > self.names.len() || (row.width == self.names.len() && is_closed) {
+            return Ending::Whole;
+        }
+        // Some profilers end a row at its last value, so like rows are those that fill the same columns.
+        let last = Column(Some(row.width - 1));
+        let is_like = |other: &Row<'_>| {
+            let fills_alike =
+                |index| other.text(Column(Some(index))).is_empty() == row.text(Column(Some(index))).is_empty();
+            other.bytes != row.bytes && other.width == row.width && (0..row.width - 1).all(fills_alike)
+        };
+        let above: Vec<String> = self.rows().filter(is_like).map(|other| other.text(last).to_owned()).collect();
+        // nvprof ends a row with a metric's minimum, maximum and average, which all have its unit.
+        let has_unit =
+            |cell: &str| cell.starts_with(|first: char| first.is_ascii_digit()) && cell.ends_with(['%', 's']);
+        let lacks_unit = has_unit(row.text(Column(row.width.checked_sub(2)))) && !has_unit(row.text(last));
+        // Ids count up, so one that was cut is shorter than the one before it.
+        let is_whole_id = last.0 == position(&self.names, "Correlation_ID")
+            && self
+                .rows()
+                .filter(|other| other.bytes != row.bytes)
+                .last()
+                .is_some_and(|before| (1..=row.text(last).len()).contains(&before.text(last).len()));
+        if (row.is_short() && above.is_empty()) || (lacks_unit && !is_quoted) {
+            Ending::Cut
+        } else if is_quoted || is_whole_id {
+            Ending::Whole
+        } else {
+            Ending::of_cell(row.text(last), &above)
+        }
+    }
+
+    /// How a column spells its numbers. The first call reads the whole table.
+    pub(super) fn notation(&self, column: Column) -> Notation {
+        let notations = self.notations.get_or_init(|| self.survey());
+        column.0.and_then(|index| notations.get(index)).copied().unwrap_or(Notation::Unknown)
+    }
+
+    /// A column's own numbers decide, then those of the whole table. Between commas, the profilers' own notation
+    /// stands unless most numbers speak against it.
+    fn survey(&self) -> Vec<Notation> {
+        let mut columns = vec![Votes::default(); self.names.len()];
+        for row in self.rows() {
+            columns.iter_mut().zip(&row.cells).for_each(|(votes, cell)| votes.add(cell));
+        }
+        let point = columns.iter().map(|votes| votes.point).sum();
+        let comma = columns.iter().map(|votes| votes.comma).sum();
+        let is_plain = self.separator == b',' && point >= comma;
+        let overall = if is_plain { Notation::Point } else { Votes { point, comma }.notation() };
+        let decide = |votes: Votes| match votes.notation() {
+            Notation::Unknown => overall,
+            own => own,
+        };
+        columns.into_iter().map(decide).collect()
+    }
+}
+
+/// What tells a profiler's table even when it has lost a column that it needs.
+#[derive(Clone, Copy)]
+pub struct HeaderSignature {
+    /// Such as `a table of Nsight Compute's`.
+    pub what: &'static str,
+    pub needed: &'static [&'static str],
+    pub usual: &'static [&'static str],
+}
+
+impl HeaderSignature {
+    /// The one needed column that a header in `text` lacks, and how many of the others it has.
+    pub fn lacking(self, text: &str) -> Option<(&'static str, usize)> {
+        const FEWEST_TELLING: usize = 3;
+        self.needed.iter().find_map(|&lacking| {
+            let rest: Vec<&str> = self.needed.iter().copied().filter(|&name| name != lacking).collect();
+            let table = Table::find(text, &rest).filter(|table| !table.column(lacking).exists())?;
+            let found = rest.len() + self.usual.iter().filter(|name| table.column(name).exists()).count();
+            Some((lacking.split('|').next()?, found)).filter(|_| found >= FEWEST_TELLING)
+        })
+    }
+}
+
+/// Whether two names are equal but for letter case, spaces, `_` and `-`: `KernelName` is `kernel_name`.
+pub fn same_name(a: &str, b: &str) -> bool {
+    fn letters(name: &str) -> impl Iterator<Item = char> {
+        let kept = name.chars().filter(|&letter| !letter.is_whitespace() && !matches!(letter, '_' | '-'));
+        kept.map(|letter| letter.to_ascii_lowercase())
+    }
+    letters(a).eq(letters(b))
+}
+
+/// An earlier alias wins over a later one.
+fn position(names: &[Cow<'_, str>], aliases: &str) -> Option<usize> {
+    aliases.split('|').find_map(|alias| names.iter().position(|name| same_name(name, alias)))
+}
+
+fn drop_padding(cells: &mut Vec<Cow<'_, str>>) {
+    while cells.pop_if(|cell| cell.is_empty()).is_some() {}
+}

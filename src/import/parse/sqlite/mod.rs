@@ -1,0 +1,254 @@
+//! Reads SQLite files in which any table or column may be missing, on all cores, without touching them.
+//!
+//! SQLite reads the schema. The rows of ordinary tables come straight from the file's pages.
+
+mod cell;
+mod guard;
+mod journal;
+mod pages;
+mod record;
+
+use std::collections::BTreeMap;
+use std::fmt::Write as _;
+use std::path::Path;
+
+use rayon::prelude::*;
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, OpenFlags};
+
+pub use self::cell::Cell;
+pub use self::journal::{Committed, Journal};
+use self::pages::Pages;
+use self::record::{Decoder, Origin};
+use crate::base::Progress;
+use crate::import::error::Result;
+use crate::model::Builder;
+
+/// What one thread reads at a time. It is fixed, so that results do not depend on the number of threads.
+const PART_BYTES: usize = 2 << 20;
+
+#[derive(Default)]
+struct Table {
+    root_page: u32,
+    columns: Vec<String>,
+    /// The columns of the primary key, each with whether its type is `INTEGER`.
+    key: Vec<(usize, bool)>,
+    /// A column has a default or is computed, so its values are not all in the rows.
+    needs_sqlite: bool,
+}
+
+impl Table {
+    /// The first of `names` that the table has.
+    fn find(&self, names: &str) -> Option<usize> {
+        names.split('|').find_map(|name| self.columns.iter().position(|column| column.eq_ignore_ascii_case(name)))
+    }
+}
+
+pub struct Database {
+    uri: String,
+    /// Plain tables and stored columns only: the rest are programs, which a hostile file could make run for ever.
+    tables: BTreeMap<String, Table>,
+    pages: Pages,
+    bytes: u64,
+    progress: Progress,
+}
+
+impl Database {
+    pub fn open(path: &Path, progress: &Progress) -> Result<Self> {
+        let pages = Pages::open(path)?;
+        let bytes = path.metadata()?.len();
+        // `immutable` takes no lock and makes no side file, so read-only folders work.
+        let mut uri = "file:".to_owned();
+        for byte in path.as_os_str().as_encoded_bytes() {
+            let _ = write!(uri, "%{byte:02x}");
+        }
+        uri.push_str("?immutable=1");
+        let mut database = Self { uri, tables: BTreeMap::new(), pages, bytes, progress: progress.clone() };
+
+        let connection = database.connect()?;
+        let mut columns = connection.prepare(
+            "SELECT t.name, t.rootpage, c.name, c.pk > 0, upper(c.type) IS 'INTEGER', c.hidden OR c.dflt_value NOT NULL,
+                    c.hidden = 2
+             FROM sqlite_schema t, pragma_table_xinfo(t.name) c
+             WHERE t.type = 'table' AND t.rootpage > 0
+             AND t.sql LIKE 'CREATE TABLE%'",
+        )?;
+        let mut rows = columns.query([])?;
+        while let Some(row) = rows.next()? {
+            let table = database.tables.entry(row.get(0)?).or_default();
+            table.root_page = row.get(1)?;
+            table.key.extend(row.get::<_, bool>(3)?.then_some((table.columns.len(), row.get(4)?)));
+            table.needs_sqlite |= row.get::<_, bool>(5)?;
+            let is_computed: bool = row.get(6)?;
+            table.columns.extend((!is_computed).then_some(row.get(2)?));
+        }
+        Ok(database)
+    }
+
+    pub fn table_names(&self) -> impl Iterator<Item = &str> {
+        self.tables.keys().map(String::as_str)
+    }
+
+    /// A table's columns; none if there is no such table.
+    pub fn columns(&self, table: &str) -> &[String] {
+        self.tables.get(table).map_or(&[], |table| &table.columns)
+    }
+
+    /// Visits a table's rows in order. A missing table has none. A column may be given as `newName|olderName`.
+    pub fn each<const N: usize>(
+        &self,
+        table: &str,
+        columns: [&str; N],
+        visit: impl FnMut([Cell<'_>; N]),
+    ) -> Result<()> {
+        match self.stored_rows(table, columns)? {
+            Some((leaves, origins)) => self.decode(&leaves, origins, visit),
+            None => self.query(table, columns, "", visit),
+        }
+    }
+
+    /// What `read` makes of a table's first row.
+    pub fn first<const N: usize, T>(
+        &self,
+        table: &str,
+        columns: [&str; N],
+        read: impl Fn([Cell<'_>; N]) -> T,
+    ) -> Result<Option<T>> {
+        let mut result = None;
+        self.query(table, columns, "LIMIT 1", |cells| result = Some(read(cells)))?;
+        Ok(result)
+    }
+
+    /// Like [`each`](Self::each) for a table that can be huge: parts of it are read in parallel, each into a fork of
+    /// `builder` with a fresh `State` for its caches.
+    pub fn scan<const N: usize, State: Default + Send>(
+        &self,
+        table: &str,
+        columns: [&str; N],
+        builder: &mut Builder,
+        visit: impl Fn(&mut Builder, &mut State, [Cell<'_>; N]) + Sync,
+    ) -> Result<()> {
+        let blank = builder.fork();
+        let read = |(fork, state): &mut (Builder, State), cells: [Cell<'_>; N]| visit(fork, state, cells);
+        self.in_parts(table, columns, || (blank.fork(), State::default()), read, |(fork, _)| builder.absorb(fork))
+    }
+
+    /// Reads parts of a table in parallel, each into a `new` value, and hands these to `take` in the table's order.
+    pub fn in_parts<const N: usize, Part: Send>(
+        &self,
+        table: &str,
+        columns: [&str; N],
+        new: impl Fn() -> Part + Sync,
+        visit: impl Fn(&mut Part, [Cell<'_>; N]) + Sync,
+        mut take: impl FnMut(Part) + Send,
+    ) -> Result<()> {
+        let Some((leaves, origins)) = self.stored_rows(table, columns)? else {
+            const PART_ROWS: usize = 1 << 15;
+            let (mut part, mut rows) = (new(), 0usize);
+            self.query(table, columns, "", |cells| {
+                visit(&mut part, cells);
+                rows += 1;
+                if rows.is_multiple_of(PART_ROWS) {
+                    take(std::mem::replace(&mut part, new()));
+                }
+            })?;
+            take(part);
+            return Ok(());
+        };
+        let part_pages = PART_BYTES / self.pages.page_bytes;
+        let read = |pages: &[u32]| {
+            let mut part = new();
+            self.decode(pages, origins, |cells| visit(&mut part, cells)).map(|()| part)
+        };
+        // A few parts at a time, so that they never hold much memory. One wave is taken in as the next is read.
+        let mut parts: Vec<Part> = Vec::new();
+        for wave in leaves.chunks(part_pages * (4 * rayon::current_num_threads()).min(16)).chain([&[][..]]) {
+            let take_all = || parts.into_iter().for_each(&mut take);
+            let read_all = || wave.par_chunks(part_pages).with_max_len(1).map(read).collect::<Result<_>>();
+            parts = rayon::join(take_all, read_all).1?;
+        }
+        Ok(())
+    }
+
+    /// Starts a stage of progress that lasts until these tables are read.
+    pub fn begin_reading(&self, stage: String, wanted: impl Fn(&str) -> bool) -> Result<()> {
+        let connection = self.connect()?;
+        let last_row = |table| {
+            let query = format!("SELECT max(rowid) FROM {}", quoted(table));
+            connection.query_row(&query, [], |row| row.get::<_, i64>(0)).map_or(0, i64::unsigned_abs)
+        };
+        self.progress
+            .begin(stage, self.table_names().filter(|table| wanted(table)).map(last_row).fold(0, u64::saturating_add));
+        Ok(())
+    }
+
+    /// Whether a table has any row.
+    pub fn has_rows(&self, table: &str) -> Result<bool> {
+        Ok(self.first(table, [""], |_| ())?.is_some())
+    }
+
+    fn connect(&self) -> Result<Connection> {
+        guard::connect(&self.uri, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI, self.bytes)
+    }
+
+    /// The leaves of a table and where in a row each wanted column is, unless SQLite has to read the table.
+    fn stored_rows<const N: usize>(&self, table: &str, wanted: [&str; N]) -> Result<Option<(Vec<u32>, [Origin; N])>> {
+        let Some(table) = self.tables.get(table).filter(|table| !table.needs_sqlite && self.pages.is_utf8) else {
+            return Ok(None);
+        };
+        let origins = wanted.map(|names| match table.find(names) {
+            None => Origin::Missing,
+            Some(index) if table.key == [(index, true)] => Origin::RowId,
+            Some(index) => Origin::Column(index),
+        });
+        Ok(self.pages.leaves(table.root_page)?.map(|leaves| (leaves, origins)))
+    }
+
+    fn decode<const N: usize>(
+        &self,
+        leaves: &[u32],
+        origins: [Origin; N],
+        mut visit: impl FnMut([Cell<'_>; N]),
+    ) -> Result<()> {
+        let mut decoder = Decoder::new(origins);
+        self.pages.rows(
+            leaves,
+            |row, record| {
+                let mut cells = [Cell(ValueRef::Null); N];
+                decoder.decode(row, record, &mut cells).map(|()| visit(cells))
+            },
+            |rows| Ok(self.progress.advance(rows)?),
+        )
+    }
+
+    /// Reads through SQLite.
+    fn query<const N: usize>(
+        &self,
+        name: &str,
+        wanted: [&str; N],
+        limit: &str,
+        mut visit: impl FnMut([Cell<'_>; N]),
+    ) -> Result<()> {
+        const ROWS_PER_REPORT: u64 = 4096;
+        let Some(table) = self.tables.get(name) else { return Ok(()) };
+        let list =
+            wanted.map(|names| table.find(names).map_or("NULL".to_owned(), |index| quoted(&table.columns[index])));
+        let connection = self.connect()?;
+        let mut statement =
+            connection.prepare(&format!("SELECT {} FROM {} NOT INDEXED {limit}", list.join(", "), quoted(name)))?;
+        let mut rows = statement.raw_query();
+        let mut count = 0u64;
+        while let Some(row) = rows.next()? {
+            visit(std::array::from_fn(|column| Cell(row.get_ref(column).unwrap_or(ValueRef::Null))));
+            count += 1;
+            if count.is_multiple_of(ROWS_PER_REPORT) {
+                self.progress.advance(ROWS_PER_REPORT)?;
+            }
+        }
+        Ok(self.progress.advance(count % ROWS_PER_REPORT)?)
+    }
+}
+
+fn quoted(name: &str) -> String {
+    format!("`{}`", name.replace('`', "``"))
+}

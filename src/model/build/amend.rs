@@ -1,0 +1,63 @@
+//! For importers that learn what to do with a record only at the end of the file.
+
+use super::builder::LONGEST_EVENT;
+use super::event_filter::Skipped;
+use crate::base::Span;
+use crate::base::intern::BytePool;
+use crate::model::{Builder, DetailId, FieldsId, NameId, PlaceId, Record};
+
+/// What the ids of an absorbed builder have become.
+#[derive(Debug)]
+pub struct Renumbering {
+    pub names: Vec<u32>,
+    pub details: Vec<DetailId>,
+    pub fields: BytePool,
+    pub places: Vec<PlaceId>,
+}
+
+impl Renumbering {
+    pub fn place(&self, old: PlaceId) -> PlaceId {
+        self.places[old.index()]
+    }
+
+    pub fn fields(&self, old: FieldsId, absorber: &mut Builder) -> FieldsId {
+        FieldsId(absorber.fields.intern(self.fields.get(old.0)))
+    }
+
+    pub fn record(&self, old: Record, absorber: &mut Builder) -> Record {
+        let (name, detail) = (NameId(self.names[old.name.index()]), self.details[old.detail.0 as usize]);
+        Record { name, detail, fields: self.fields(old.fields, absorber), place: self.place(old.place), ..old }
+    }
+}
+
+impl Builder {
+    /// One list after the other.
+    pub fn join_fields(&mut self, first: FieldsId, second: FieldsId) -> FieldsId {
+        if second == FieldsId::default() || second == first {
+            return first;
+        }
+        let joined = [self.fields.get(first.0), self.fields.get(second.0)].concat();
+        FieldsId(self.fields.intern(&joined))
+    }
+
+    /// Drops the events and the points of series that start outside `range`, whose end belongs to it.
+    pub fn keep_starting_in(&mut self, range: Span) {
+        self.keep_outermost_work();
+        // Of the events that a partial load skipped, only their hull is known.
+        let far = range.end + LONGEST_EVENT;
+        self.event_filter
+            .skipped
+            .retain(|_, skipped| skipped.span.start <= range.end && skipped.span.end >= range.start);
+        for Skipped { span, .. } in self.event_filter.skipped.values_mut() {
+            *span = Span::new(span.start.max(range.start), if span.end < far { span.end } else { range.end });
+        }
+        let range = range.start..=range.end;
+        self.events.retain(|event| range.contains(&event.start));
+        self.series.values.iter_mut().for_each(|series| series.points.retain(|point| range.contains(&point.0)));
+    }
+
+    /// The profiler's numbers of the GPUs so far.
+    pub fn device_numbers(&self) -> Vec<u64> {
+        self.devices.values.iter().map(|device| device.number).collect()
+    }
+}

@@ -1,0 +1,294 @@
+//! What importers fill. Events may come in any order, on the file's own clock.
+
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+
+use crate::base::Nanos;
+use crate::base::intern::{BytePool, Keyed};
+use crate::base::units::Unit;
+use crate::model::{
+    Counters, Detail, DetailId, Device, DeviceId, Diagnostic, DiagnosticId, Event, EventFilter, FieldsId, FlowEnd,
+    Kind, NameId, Names, Place, PlaceId, Process, ProcessId, Renumbering, Samples, Series, SeriesStyle, Site, Source,
+    SourceId, Timing, Total, Transfer, Value, fields,
+};
+
+/// No recording lasts a year: a longer event has a damaged time.
+pub const LONGEST_EVENT: Nanos = Nanos(365 * 24 * 3600 * 1_000_000_000);
+
+/// An event less its times. Set the other members with struct update syntax.
+#[derive(Clone, Copy, Debug)]
+pub struct Record {
+    pub kind: Kind,
+    /// A kernel's name may be mangled; it is demangled once, at the end.
+    pub name: NameId,
+    pub place: PlaceId,
+    pub detail: DetailId,
+    pub fields: FieldsId,
+    /// Equal for a call and the GPU work that it caused, within one process; 0 for none.
+    pub correlation: u32,
+}
+
+impl Record {
+    pub fn new(kind: Kind, name: NameId, place: PlaceId) -> Self {
+        Self { kind, name, place, detail: DetailId::NONE, fields: FieldsId::default(), correlation: 0 }
+    }
+}
+
+/// Collects one file. To read on several threads, [`fork`](Self::fork) it and [`absorb`](Self::absorb) the parts in
+/// the file's order. Ids belong to the builder that gave them out.
+#[derive(Debug)]
+pub struct Builder {
+    /// The importer describes the file here. A fork's copy is not read.
+    pub source: Source,
+    pub counters: Counters,
+    pub event_filter: EventFilter,
+    pub source_id: SourceId,
+    pub events: Vec<Event>,
+    pub totals: Vec<Total>,
+    pub names: Names,
+    pub details: Keyed<Detail, Detail>,
+    pub fields: BytePool,
+    pub processes: Keyed<(SourceId, u64), Process>,
+    pub devices: Keyed<(SourceId, u64), Device>,
+    pub places: Keyed<(ProcessId, Site), Place>,
+    pub series: Keyed<(PlaceId, NameId), Series>,
+    pub samples: Samples,
+    pub flows: Vec<[FlowEnd; 2]>,
+    pub diagnostics: Keyed<(SourceId, Option<PathBuf>, String), Diagnostic>,
+    /// The file that is being read, where a recording has several. Diagnostics name it in place of the source.
+    pub current_file: Option<PathBuf>,
+    /// What [`reconcile`](crate::model::reconcile) returned, once it has been called.
+    pub reconciled: Option<Timing>,
+    untimed_end: Nanos,
+    scratch: Vec<u8>,
+}
+
+impl Builder {
+    pub fn new(source_id: SourceId) -> Self {
+        let mut details = Keyed::default();
+        details.intern(Detail::None, || Detail::None);
+        Self {
+            source: Source::default(),
+            counters: Counters::default(),
+            event_filter: EventFilter::default(),
+            source_id,
+            events: Vec::new(),
+            totals: Vec::new(),
+            names: Names::default(),
+            details,
+            fields: BytePool::default(),
+            processes: Keyed::default(),
+            devices: Keyed::default(),
+            places: Keyed::default(),
+            series: Keyed::default(),
+            samples: Samples::default(),
+            flows: Vec::new(),
+            diagnostics: Keyed::default(),
+            current_file: None,
+            reconciled: None,
+            untimed_end: Nanos::ZERO,
+            scratch: Vec::new(),
+        }
+    }
+
+    /// An empty builder for a small part of the same file. It keeps all events, which are chosen when it is absorbed.
+    pub fn fork(&self) -> Self {
+        Self { current_file: self.current_file.clone(), ..Self::new(self.source_id) }
+    }
+
+    /// An empty builder to take the place of this one, which must hold no events yet.
+    pub fn restart(&self) -> Self {
+        Self { event_filter: self.event_filter.clone(), ..self.fork() }
+    }
+
+    pub fn name(&mut self, name: &str) -> NameId {
+        self.names.intern(name)
+    }
+
+    pub fn detail(&mut self, detail: Detail) -> DetailId {
+        DetailId(self.details.intern(detail, || detail))
+    }
+
+    /// Packs labelled values for the inspector, leaving out those that are `None`.
+    pub fn fields<'a>(&mut self, list: impl IntoIterator<Item = (&'a str, Option<Value<'a>>)>) -> FieldsId {
+        self.scratch.clear();
+        for (label, value) in list {
+            if let Some(value) = value {
+                fields::pack(label, value, &mut self.scratch);
+            }
+        }
+        FieldsId(self.fields.intern(&self.scratch))
+    }
+
+    /// Use pid 0 where the file names none. GPU work of pid 0 is given to the file's one process that made calls.
+    pub fn process(&mut self, pid: u64) -> ProcessId {
+        let source = self.source_id;
+        ProcessId(self.processes.intern((source, pid), || Process { source, pid, command: None }))
+    }
+
+    pub fn device(&mut self, number: u64) -> DeviceId {
+        let source = self.source_id;
+        DeviceId(self.devices.intern((source, number), || Device { source, number, ..Device::default() }))
+    }
+
+    pub fn device_mut(&mut self, device: DeviceId) -> &mut Device {
+        &mut self.devices.values[device.index()]
+    }
+
+    pub fn place(&mut self, process: ProcessId, site: Site) -> PlaceId {
+        PlaceId::from_index(self.places.intern((process, site), || Place { process, site, name: None }) as usize)
+    }
+
+    pub fn thread(&mut self, pid: u64, tid: u64) -> PlaceId {
+        let process = self.process(pid);
+        self.place(process, Site::Thread(tid))
+    }
+
+    /// A stream of a GPU, or with `None` the GPU as a whole.
+    pub fn gpu(&mut self, pid: u64, device: u64, stream: Option<u64>) -> PlaceId {
+        let (process, device) = (self.process(pid), self.device(device));
+        self.place(process, stream.map_or(Site::Device(device), |stream| Site::Stream(device, stream)))
+    }
+
+    pub fn name_place(&mut self, place: PlaceId, name: &str) {
+        self.places.values[place.index()].name = Some(name.to_owned()).filter(|name| !name.is_empty());
+    }
+
+    /// A copy's record, with the name that all profilers' copies share.
+    pub fn copy(&mut self, transfer: Transfer, place: PlaceId) -> Record {
+        let (name, detail) = (self.name(transfer.copy_name()), self.detail(Detail::Transfer(transfer)));
+        Record { detail, ..Record::new(Kind::Memcpy, name, place) }
+    }
+
+    pub fn memset(&mut self, transfer: Transfer, place: PlaceId) -> Record {
+        let (name, detail) = (self.name("Memset"), self.detail(Detail::Transfer(transfer)));
+        Record { detail, ..Record::new(Kind::Memset, name, place) }
+    }
+
+    /// Adds an event. One whose times make no sense is counted in a warning instead.
+    pub fn push(&mut self, record: Record, start: Nanos, end: Nanos) {
+        let Record { kind, name, place, detail, fields, correlation } = record;
+        let duration = end - start;
+        if duration < Nanos::ZERO {
+            self.warn(DiagnosticId::ImplausibleDuration, "An event that ends before it starts was left out");
+        } else if duration > LONGEST_EVENT {
+            self.warn(DiagnosticId::ImplausibleDuration, "An event that claims to last over a year was left out");
+        } else {
+            let event = Event { start, duration, name, detail, fields, correlation, parent: None, place, kind };
+            if self.admits(&event) {
+                self.events.push(event);
+            }
+        }
+    }
+
+    pub fn event_count(&self) -> usize {
+        self.events.len()
+    }
+
+    /// Adds an event with no start time, after the last such one, and marks the file as [`Timing::Untimed`].
+    pub fn push_untimed(&mut self, record: Record, duration: Nanos) {
+        self.source.timing = Timing::Untimed;
+        let start = self.untimed_end;
+        self.push(record, start, start + duration);
+        if (Nanos::ZERO..=LONGEST_EVENT).contains(&duration) {
+            self.untimed_end += duration;
+        }
+    }
+
+    /// When the last of the events so far ends: where a range that was never closed can stop.
+    pub fn latest_end(&self) -> Nanos {
+        let last = self.events.par_iter().map(Event::end).max();
+        last.max(self.event_filter.skipped_span().map(|span| span.end)).unwrap_or_default()
+    }
+
+    pub fn push_total(&mut self, total: Total) {
+        if [Some(total.total), total.min, total.max].into_iter().flatten().any(|time| time < Nanos::ZERO) {
+            return self.warn(DiagnosticId::ImplausibleDuration, "A row of totals with a negative time was left out");
+        }
+        self.totals.push(total);
+    }
+
+    /// The points of the series of this name and place, to add to in any order.
+    pub fn series(&mut self, place: PlaceId, name: &str, unit: Unit, style: SeriesStyle) -> &mut Vec<(Nanos, f64)> {
+        let key = (place, self.name(name));
+        let number = self.series.intern(key, || Series::new(place, name.to_owned(), unit, style));
+        &mut self.series.values[number as usize].points
+    }
+
+    /// Takes in everything but the `source` of a fork or of another file's builder.
+    pub fn absorb(&mut self, other: Self) {
+        self.absorb_renumbering(other);
+    }
+
+    /// Also says what became of the ids that `other` gave out.
+    pub fn absorb_renumbering(&mut self, other: Self) -> Renumbering {
+        let name_numbers = self.names.0.absorb(&other.names.0);
+        let name = |old: NameId| NameId(name_numbers[old.index()]);
+        let details: Vec<DetailId> = (other.details.values.into_iter())
+            .map(|detail| match detail {
+                Detail::Annotation { color, domain } => Detail::Annotation { color, domain: domain.map(name) },
+                without_ids => without_ids,
+            })
+            .map(|detail| self.detail(detail))
+            .collect();
+        let processes: Vec<ProcessId> = other.processes.values.into_iter().map(|new| self.adopt_process(new)).collect();
+        let devices: Vec<DeviceId> = other.devices.values.into_iter().map(|new| self.adopt_device(new)).collect();
+        let places: Vec<PlaceId> =
+            other.places.values.into_iter().map(|new| self.adopt_place(new, &processes, &devices)).collect();
+
+        self.event_filter.absorb(&other.event_filter);
+        // Only the fields of the events that are kept are taken in, as each event can have its own.
+        let mut fields = vec![None; other.fields.len()];
+        for event in other.events {
+            let (detail, place) = (details[event.detail.0 as usize], places[event.place.index()]);
+            let event = Event { name: name(event.name), detail, place, ..event };
+            if self.admits(&event) {
+                let intern = || FieldsId(self.fields.intern(other.fields.get(event.fields.0)));
+                self.events
+                    .push(Event { fields: *fields[event.fields.0 as usize].get_or_insert_with(intern), ..event });
+            }
+        }
+        self.totals.extend(other.totals.into_iter().map(|total| Total { name: name(total.name), ..total }));
+        self.counters.absorb(other.counters, name, &processes, &devices);
+        self.samples.absorb(other.samples, name, &places);
+        for series in other.series.values {
+            self.series(places[series.place.index()], &series.name, series.unit, series.style).extend(series.points);
+        }
+        let flow_end = |end: FlowEnd| FlowEnd { place: places[end.place.index()], ..end };
+        self.flows.extend(other.flows.into_iter().map(|ends| ends.map(flow_end)));
+        for diagnostic in other.diagnostics.values {
+            self.add_diagnostic(diagnostic);
+        }
+        Renumbering { names: name_numbers, details, fields: other.fields, places }
+    }
+
+    fn adopt_process(&mut self, new: Process) -> ProcessId {
+        let number = self.processes.intern((new.source, new.pid), || new.clone());
+        if new.command.is_some() {
+            self.processes.values[number as usize].command = new.command;
+        }
+        ProcessId(number)
+    }
+
+    fn adopt_device(&mut self, new: Device) -> DeviceId {
+        let id = DeviceId(self.devices.intern((new.source, new.number), || new.clone()));
+        if new != (Device { source: new.source, number: new.number, ..Device::default() }) {
+            *self.device_mut(id) = new;
+        }
+        id
+    }
+
+    fn adopt_place(&mut self, new: Place, processes: &[ProcessId], devices: &[DeviceId]) -> PlaceId {
+        let site = match new.site {
+            Site::Stream(device, stream) => Site::Stream(devices[device.index()], stream),
+            Site::Device(device) => Site::Device(devices[device.index()]),
+            on_host => on_host,
+        };
+        let id = self.place(processes[new.process.index()], site);
+        if let Some(name) = new.name {
+            self.name_place(id, &name);
+        }
+        id
+    }
+}

@@ -1,0 +1,136 @@
+//! Notices files that were opened as one run but come from different runs of a program.
+//!
+//! Where the files could as well be the ranks of one job, they are taken for that.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::outline::{Outline, without_digits};
+use crate::base::{Nanos, Span};
+use crate::model::diagnostic::SOURCE_NAME;
+use crate::model::{Builder, DiagnosticId, Source, Timing, Trace};
+
+/// Times beyond this count from 1970. Earlier ones count from the start of a machine or of the recording.
+const YEAR_2001: Nanos = Nanos(1_000_000_000_000_000_000);
+/// The clocks of a cluster's machines, and the starts of a job's ranks, can lie this far apart.
+const RANKS_APART: Nanos = Nanos(1_000_000_000);
+
+impl Trace {
+    /// The files of each run, the oldest run first. Empty unless the files come from several.
+    pub fn different_runs(&self) -> Vec<Vec<&Source>> {
+        let mut runs: Vec<Vec<&Source>> = Vec::new();
+        for source in &self.sources {
+            if let Some(run) = source.run {
+                runs.resize_with(runs.len().max(run + 1), Vec::new);
+                runs[run].push(source);
+            }
+        }
+        runs
+    }
+}
+
+/// The files of one process, or of processes that were recorded together.
+struct Member<'a> {
+    first: &'a Outline,
+    files: &'a [usize],
+    span: Span,
+}
+
+struct Run<'a> {
+    members: Vec<Member<'a>>,
+    span: Span,
+    stated_ranks: BTreeSet<u32>,
+}
+
+/// `chains` holds the cycles of each process, and `timing` is that of the files whose events were kept.
+pub fn tell_apart(files: &mut [Builder], outlines: &[Outline], chains: &[Vec<usize>], timing: Timing) {
+    let mut members = Vec::new();
+    for chain in chains {
+        let first = &outlines[chain[0]];
+        let span = chain.iter().filter_map(|&index| outlines[index].span).reduce(Span::hull);
+        let has_work = !first.gpu_pids.is_empty() || !first.kernels.is_empty();
+        if first.timing == timing && (has_work || (first.stated_rank.is_some() && span.is_some())) {
+            members.push(Member { first, files: chain, span: span.unwrap_or_default() });
+        }
+    }
+    if timing != Timing::Untimed {
+        members.sort_by_key(|member| member.span.start);
+    }
+    let mut runs: Vec<Run<'_>> = Vec::new();
+    for member in members {
+        let concurrent = runs.iter().position(|run| timing == Timing::Real && run.is_concurrent_with(&member));
+        let position = concurrent.or_else(|| runs.iter().rposition(|run| run.may_include(&member)));
+        let position = position.unwrap_or_else(|| {
+            runs.push(Run { members: Vec::new(), span: member.span, stated_ranks: BTreeSet::new() });
+            runs.len() - 1
+        });
+        let run = &mut runs[position];
+        run.span = run.span.hull(member.span);
+        run.stated_ranks.extend(member.first.stated_rank);
+        run.members.push(member);
+    }
+    if runs.len() < 2 {
+        return;
+    }
+    for (number, run) in runs.iter().enumerate() {
+        for &index in run.members.iter().flat_map(|member| member.files) {
+            files[index].source.run = Some(number);
+        }
+    }
+    let text = format!(
+        "It is from another run than {SOURCE_NAME}. The files hold {} runs, whose totals are added up here: open them one at a \
+         time, or compare two",
+        runs.len()
+    );
+    for run in &runs[1..] {
+        let first_file = runs[0].members[0].files[0];
+        files[first_file].warn_about(DiagnosticId::DifferentRuns, &run.members[0].first.path, &text);
+    }
+}
+
+impl Run<'_> {
+    fn has_rank_of(&self, member: &Member<'_>) -> bool {
+        member.first.stated_rank.is_some_and(|rank| self.stated_ranks.contains(&rank))
+    }
+
+    fn has_pids_of(&self, member: &Member<'_>) -> bool {
+        let is_same =
+            |own: &Member<'_>| (own.first.format, &own.first.pids) == (member.first.format, &member.first.pids);
+        !member.first.pids.is_empty() && self.members.iter().any(is_same)
+    }
+
+    fn is_concurrent_with(&self, member: &Member<'_>) -> bool {
+        // Recordings that each count from their own start all overlap. One pid in two of them shows that.
+        if member.span.start < YEAR_2001 && self.has_pids_of(member) {
+            return false;
+        }
+        !self.has_rank_of(member) && self.span.start <= member.span.end && member.span.start <= self.span.end
+    }
+
+    /// Whether a file that was not recorded at the same time may belong to it all the same.
+    fn may_include(&self, member: &Member<'_>) -> bool {
+        let (own, other) = (self.members[0].first, member.first);
+        if other.stated_rank.is_some() && !self.stated_ranks.is_empty() {
+            return !self.has_rank_of(member);
+        }
+        let files = || self.members.iter().map(|member| member.first);
+        if other.timing != Timing::Real && files().all(|file| file.kernels.is_disjoint(&other.kernels)) {
+            // Counters are often collected for one kernel at a time.
+            return true;
+        }
+        let name = other.name();
+        if without_digits(&own.name()) != without_digits(&name) {
+            return false;
+        }
+        let folder_pattern = |file: &Outline| without_digits(&file.folder().unwrap_or(Path::new("")).to_string_lossy());
+        let is_name_taken = files().any(|file| file.name() == name);
+        if name.to_lowercase().contains("rank") {
+            return !is_name_taken;
+        }
+        if other.timing == Timing::Real && member.span.start > YEAR_2001 {
+            return member.span.start - self.span.end < RANKS_APART;
+        }
+        // Times tell nothing here, as each machine has a clock of its own.
+        folder_pattern(own) == folder_pattern(other) && !(self.has_pids_of(member) && own.folder() == other.folder())
+    }
+}

@@ -1,0 +1,202 @@
+//! Turns the builders of a run's files into one immutable trace on one clock.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::mem;
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::outline::Outline;
+use super::{different_runs, duplicates, links, ranks, same_events};
+use crate::base::{Nanos, Span};
+use crate::model::names::{cpp, python};
+use crate::model::{
+    Builder, DiagnosticId, Event, EventId, Flows, Kind, NameId, PlaceId, SourceId, SubjectKind, Timing, Trace, demangle,
+};
+
+/// The run does not fit the model's integers.
+#[derive(Debug, thiserror::Error)]
+#[error("its times are too large or lie too far apart, or it holds too many events or threads, to be a real recording")]
+pub struct TimeOverflow;
+
+impl Trace {
+    /// Joins files into one run. Builder `n` must have been made with source id `n`.
+    pub fn from_builders(mut files: Vec<Builder>) -> Result<Self, TimeOverflow> {
+        let timing = reconcile(&mut files);
+        share_one_clock(&mut files, timing)?;
+        let sources = files.iter_mut().map(|file| mem::take(&mut file.source)).collect();
+        let mut files = files.into_iter();
+        let mut all = files.next().unwrap_or_else(|| Builder::new(SourceId(0)));
+        // Each file has chosen its events already, on its own clock.
+        all.event_filter.keep_all();
+        for file in files {
+            // Doubling the table could pass a limit on address space that the events are within.
+            all.events.reserve_exact(file.events.len());
+            all.absorb(file);
+        }
+        if all.events.len() >= u32::MAX as usize || all.places.values.len() > PlaceId::LIMIT {
+            return Err(TimeOverflow);
+        }
+
+        let (origin, span) = start_at_zero(&mut all)?;
+        let mut short_names = demangle_kernels(&mut all);
+        short_names.extend(python::shorten(&all.events, &all.names));
+        all.counters.number_subjects();
+        sort(&mut all.events);
+        all.events.shrink_to_fit();
+        links::join(&mut all.events, &mut all.places.values, &all.processes.values);
+        let flows = Flows::resolve(&all.flows, &mut all.events, &all.places.values);
+        Ok(Self {
+            sources,
+            timing,
+            span,
+            origin,
+            loaded: None,
+            events: all.events,
+            totals: all.totals,
+            names: all.names,
+            processes: all.processes.values,
+            devices: all.devices.values,
+            places: all.places.values,
+            series: all.series.values,
+            counters: all.counters,
+            samples: all.samples,
+            flows,
+            diagnostics: all.diagnostics.values,
+            details: all.details.values,
+            fields: all.fields,
+            short_names,
+            caused: OnceLock::new(),
+        })
+    }
+}
+
+/// Settles what a run's files are to each other: duplicates, counter runs, ranks, cycles or different runs. Returns
+/// what the remaining times are good for. A second call changes nothing.
+pub fn reconcile(files: &mut [Builder]) -> Timing {
+    if let Some(timing) = files.first().and_then(|file| file.reconciled) {
+        return timing;
+    }
+    same_events::drop_duplicates(files);
+    duplicates::drop_repeats(files);
+    let timing = keep_best_timed(files);
+    let outlines: Vec<Outline> = files.par_iter().map(Outline::of).collect();
+    let chains = ranks::join_cycles(&outlines);
+    ranks::assign(files, &outlines, &chains);
+    different_runs::tell_apart(files, &outlines, &chains, timing);
+    for file in files {
+        file.reconciled = Some(timing);
+    }
+    timing
+}
+
+/// Beside a timeline, a counter run's kernels would count the same work twice: only its counters stay.
+fn keep_best_timed(files: &mut [Builder]) -> Timing {
+    let has_kernels = |file: &Builder| file.has_events(|kind| kind == Kind::Kernel);
+    let has_events = |file: &Builder| file.has_events(|_| true);
+    let best_of = |wanted: &dyn Fn(&Builder) -> bool| {
+        let timings = files.iter().filter(|file| wanted(file)).map(|file| file.source.timing);
+        timings.min_by_key(|&timing| timing as u8)
+    };
+    let best = best_of(&has_kernels).or_else(|| best_of(&has_events));
+    let Some(best) = best else { return files.first().map_or(Timing::Real, |file| file.source.timing) };
+    for file in files.iter_mut().filter(|file| file.source.timing as u8 > best as u8 && has_events(file)) {
+        file.remove_events(|_| true);
+        file.warn(
+            DiagnosticId::SeparateRuns,
+            "Its launches are from a separate run, so they enter no total and no timeline",
+        );
+    }
+    best
+}
+
+fn share_one_clock(files: &mut [Builder], timing: Timing) -> Result<(), TimeOverflow> {
+    let mut before: Option<Span> = None;
+    for file in files {
+        let offset = match timing {
+            Timing::Untimed => before.map_or(Nanos::ZERO, |span| span.end),
+            Timing::Real | Timing::CounterRun => file.source.clock_offset,
+        };
+        let Some(span) = extent(file) else { continue };
+        span.start.0.checked_add(offset.0).and(span.end.0.checked_add(offset.0)).ok_or(TimeOverflow)?;
+        shift(file, offset);
+        let span = span.shifted(offset);
+        let is_explained = file.source.run.is_some() || file.source.cycle.is_some_and(|it| it.first != file.source_id);
+        if timing == Timing::Real && !is_explained && before.is_some_and(|before| !span.touches(before)) {
+            file.warn(
+                DiagnosticId::ClockMismatch,
+                "It was not recorded at the same time as the files before it, or its clock differs",
+            );
+        }
+        before = Some(before.map_or(span, |before| before.hull(span)));
+    }
+    Ok(())
+}
+
+/// From the earliest event to the end of the last; in a file without events, of its series.
+pub fn extent(file: &Builder) -> Option<Span> {
+    let points =
+        || file.series.values.iter().flat_map(|series| &series.points).map(|point| Span::new(point.0, point.0));
+    let kept = file.events.par_iter().map(Event::span).reduce_with(Span::hull);
+    kept.into_iter().chain(file.event_filter.skipped_span()).reduce(Span::hull).or_else(|| points().reduce(Span::hull))
+}
+
+fn shift(file: &mut Builder, by: Nanos) {
+    if by != Nanos::ZERO {
+        file.events.par_iter_mut().for_each(|event| event.start += by);
+        file.series.values.iter_mut().flat_map(|series| &mut series.points).for_each(|point| point.0 += by);
+        file.samples.shift(by);
+        for skipped in file.event_filter.skipped.values_mut() {
+            skipped.span = skipped.span.shifted(by);
+        }
+        file.flows.iter_mut().flatten().for_each(|end| end.time += by);
+    }
+}
+
+/// Returns what was taken from all times, and the span that they then have.
+fn start_at_zero(all: &mut Builder) -> Result<(Nanos, Span), TimeOverflow> {
+    let span = extent(all).unwrap_or_default();
+    let durations =
+        all.events.par_iter().map(|event| event.duration).sum::<Nanos>() + all.totals.iter().map(|row| row.total).sum();
+    // Arithmetic saturates, so a time at either end may be one that did not fit.
+    let is_clipped = span.start == Nanos(i64::MIN) || span.end == Nanos::MAX;
+    if is_clipped || span.duration().0 > i64::MAX / 2 || durations == Nanos::MAX {
+        return Err(TimeOverflow);
+    }
+    shift(all, -span.start);
+    for series in &mut all.series.values {
+        series.points.retain(|point| point.1.is_finite());
+        series.points.sort_by_key(|point| point.0);
+    }
+    all.series.values.retain(|series| !series.points.is_empty());
+    Ok((span.start, span.shifted(-span.start)))
+}
+
+/// Gives kernels their whole C++ names, and returns the short form of each.
+fn demangle_kernels(all: &mut Builder) -> HashMap<NameId, String> {
+    let events = all.events.iter_mut().map(|event| (event.kind, &mut event.name));
+    let totals = all.totals.iter_mut().map(|total| (total.kind, &mut total.name));
+    let launches = all.counters.subjects.iter_mut().filter(|subject| subject.kind == SubjectKind::Launch);
+    let launches = launches.map(|subject| (Kind::Kernel, &mut subject.name));
+    let mut demangled: Vec<Option<NameId>> = vec![None; all.names.ids().len()];
+    for (_, name) in events.chain(totals).chain(launches).filter(|(kind, _)| *kind == Kind::Kernel) {
+        *name = *demangled[name.index()].get_or_insert_with(|| match demangle(&all.names[*name]) {
+            Cow::Owned(whole) => all.names.intern(&whole),
+            Cow::Borrowed(_) => *name,
+        });
+    }
+    let mut kernels: Vec<NameId> = demangled.into_iter().flatten().collect();
+    kernels.sort_unstable();
+    kernels.dedup();
+    let whole: Vec<&str> = kernels.iter().map(|&name| &all.names[name]).collect();
+    kernels.iter().copied().zip(cpp::shorten(&whole)).collect()
+}
+
+/// By start, outer events first. Ties keep the file's order, which `parent` holds meanwhile so as to sort in place.
+fn sort(events: &mut [Event]) {
+    events.par_iter_mut().enumerate().for_each(|(index, event)| event.parent = Some(EventId::from_index(index)));
+    let tie = |event: &Event| (Reverse(event.duration), event.kind, event.parent);
+    events.par_sort_unstable_by(|a, b| a.start.cmp(&b.start).then_with(|| tie(a).cmp(&tie(b))));
+}

@@ -1,0 +1,15 @@
+//! Makes a trace: importers fill a [`Builder`](builder::Builder) each, and these are joined, sorted and linked.
+
+pub mod amend;
+pub mod builder;
+mod check_limits;
+mod different_runs;
+mod duplicates;
+pub mod event_filter;
+pub mod finish;
+mod links;
+mod outline;
+mod owners;
+pub mod partial;
+mod ranks;
+mod same_events;

@@ -1,0 +1,89 @@
+//! The few facts about a file that tell how it relates to the others of a run.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::finish;
+use crate::base::Span;
+use crate::model::{Builder, Kind, Process, Site, Timing};
+
+pub struct Outline {
+    pub path: PathBuf,
+    pub format: &'static str,
+    pub timing: Timing,
+    pub stated_rank: Option<u32>,
+    /// On the clock that the run's files share.
+    pub span: Option<Span>,
+    /// Each pid that has GPU work, and the pid that the work will be given to.
+    pub gpu_pids: BTreeMap<u64, u64>,
+    /// The known pids with GPU work, or else those with threads.
+    pub pids: BTreeSet<u64>,
+    /// The least and the greatest correlation number.
+    pub correlations: Option<(u32, u32)>,
+    pub kernels: BTreeSet<String>,
+}
+
+impl Outline {
+    pub fn of(file: &Builder) -> Self {
+        let places = &file.places.values;
+        let mut works = vec![false; places.len()];
+        let mut calls = vec![false; places.len()];
+        let mut is_kernel = vec![false; file.names.ids().len()];
+        let (mut least, mut greatest) = (u32::MAX, 0);
+        for event in file.events.iter().chain(file.event_filter.skipped_examples()) {
+            works[event.place.index()] |= event.kind.is_gpu_work();
+            is_kernel[event.name.index()] |= event.kind == Kind::Kernel;
+            if event.correlation != 0 {
+                calls[event.place.index()] |= matches!(event.kind, Kind::Api | Kind::InnerApi);
+                (least, greatest) = (least.min(event.correlation), greatest.max(event.correlation));
+            }
+        }
+        for total in &file.totals {
+            is_kernel[total.name.index()] |= total.kind == Kind::Kernel;
+        }
+        let pids_where = |test: &dyn Fn(usize) -> bool| -> BTreeSet<u64> {
+            (0..places.len()).filter(|&index| test(index)).map(|index| file.pid(places[index].process)).collect()
+        };
+        let is_thread = |index: usize| matches!(places[index].site, Site::Thread(_));
+        let callers = pids_where(&|index| calls[index] && is_thread(index));
+        // As in `links`, GPU work that names no process is that of the only one that made calls.
+        let owner = |pid: u64| match callers.first() {
+            Some(&caller) if pid == 0 && callers.len() == 1 => caller,
+            _ => pid,
+        };
+        let gpu_pids: BTreeMap<u64, u64> =
+            pids_where(&|index| works[index]).iter().map(|&it| (it, owner(it))).collect();
+        let is_known = |pid: &u64| (1..Process::UNNUMBERED).contains(pid);
+        let mut pids: BTreeSet<u64> = gpu_pids.values().copied().filter(is_known).collect();
+        if pids.is_empty() {
+            pids.extend(pids_where(&is_thread).into_iter().filter(is_known));
+        }
+        let kernels = file.names.ids().filter(|name| is_kernel[name.index()]);
+        Self {
+            path: file.source.path.clone(),
+            format: file.source.format,
+            timing: file.source.timing,
+            stated_rank: file.source.rank,
+            span: finish::extent(file).map(|span| span.shifted(file.source.clock_offset)),
+            gpu_pids,
+            pids,
+            correlations: (least <= greatest).then_some((least, greatest)),
+            kernels: kernels.map(|name| file.names[name].to_owned()).collect(),
+        }
+    }
+
+    /// The file's name without the extension of a compressor.
+    pub fn name(&self) -> String {
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        name.trim_end_matches(".gz").trim_end_matches(".zst").to_owned()
+    }
+
+    pub fn folder(&self) -> Option<&Path> {
+        self.path.parent()
+    }
+}
+
+/// Equal for the names that a program makes from one pattern with a rank, a pid or a time.
+pub fn without_digits(name: &str) -> String {
+    name.chars().filter(|letter| !letter.is_ascii_digit()).collect()
+}

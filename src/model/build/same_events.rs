@@ -1,0 +1,101 @@
+//! Finds files of one format that hold the same events in different bytes, such as two exports of one report, or a
+//! trace and a copy of it that was cut short.
+
+use std::cmp::Reverse;
+use std::hash::{BuildHasher, RandomState};
+use std::mem;
+use std::path::Path;
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use crate::base::Nanos;
+use crate::model::diagnostic::SOURCE_NAME;
+use crate::model::{Builder, DiagnosticId, Event, ProcessId, Timing};
+
+impl Builder {
+    /// Notes that `file` holds this recording once more, and was left out.
+    pub fn note_duplicate(&mut self, file: &Path) {
+        let text = if file == self.source.path || self.source.companions.iter().any(|own| own == file) {
+            "It was given more than once, and is counted once".to_owned()
+        } else {
+            format!("It holds the same recording as {SOURCE_NAME}, which is counted once")
+        };
+        self.warn_about(DiagnosticId::DuplicateFile, file, &text);
+        self.source.duplicates.push(file.to_owned());
+    }
+
+    /// Drops all that was read but the description of the file.
+    pub fn discard_as_duplicate_of(&mut self, original: &mut Self) {
+        let discarded = mem::replace(self, Self::new(self.source_id));
+        (self.source, self.event_filter) = (discarded.source, discarded.event_filter.emptied());
+        self.source.rank = None;
+        original.note_duplicate(&self.source.path);
+        for file in mem::take(&mut self.source.duplicates) {
+            original.note_duplicate(&file);
+        }
+    }
+
+    pub fn pid(&self, process: ProcessId) -> u64 {
+        self.processes.values[process.index()].pid
+    }
+}
+
+pub fn drop_duplicates(files: &mut [Builder]) {
+    let hasher = RandomState::new();
+    let mut order: Vec<usize> = (0..files.len()).filter(|&index| files[index].source.timing == Timing::Real).collect();
+    order.sort_by_key(|&index| (Reverse(count(&files[index])), is_truncated(&files[index])));
+    let mut kept = HashMap::<(&str, u64), Vec<usize>>::default();
+    for index in order {
+        let file = &files[index];
+        let Some(first) = file.event_filter.first.as_ref().or(file.events.first()) else { continue };
+        let alike = kept.entry((file.source.format, hash(file, first, &hasher))).or_default();
+        match alike.iter().find(|&&other| holds(&files[other], file, &hasher)) {
+            Some(&original) => {
+                if let Ok([original, duplicate]) = files.get_disjoint_mut([original, index]) {
+                    duplicate.discard_as_duplicate_of(original);
+                }
+            }
+            None => alike.push(index),
+        }
+    }
+}
+
+/// A file that was cut short can have lost its rank and its clock with its last events.
+fn holds(whole: &Builder, other: &Builder, hasher: &RandomState) -> bool {
+    let is_cut = is_truncated(other);
+    let (own, others) = (&whole.source, &other.source);
+    let is_alike = (own.rank == others.rank || (is_cut && others.rank.is_none()))
+        && (own.clock_offset == others.clock_offset || (is_cut && others.clock_offset == Nanos::ZERO))
+        && (is_cut || count(whole) == count(other))
+        && other.counters.is_empty();
+    if !is_alike {
+        return false;
+    } else if whole.event_filter.skipped_count() + other.event_filter.skipped_count() > 0 {
+        // Skipped events cannot be compared one by one. Both files are known to start with the same event.
+        return is_cut || whole.event_filter.checksum == other.event_filter.checksum;
+    }
+    let mut available = sorted_hashes(whole, hasher).into_iter();
+    sorted_hashes(other, hasher).into_iter().all(|wanted| available.any(|hash| hash == wanted))
+}
+
+fn count(file: &Builder) -> usize {
+    file.events.len() + file.event_filter.skipped_count()
+}
+
+fn is_truncated(file: &Builder) -> bool {
+    file.diagnostics.values.iter().any(|diagnostic| diagnostic.id == DiagnosticId::TruncatedFile)
+}
+
+fn sorted_hashes(file: &Builder, hasher: &RandomState) -> Vec<u64> {
+    let mut hashes: Vec<u64> = file.events.par_iter().map(|event| hash(file, event, hasher)).collect();
+    hashes.par_sort_unstable();
+    hashes
+}
+
+fn hash(file: &Builder, event: &Event, hasher: &RandomState) -> u64 {
+    let place = &file.places.values[event.place.index()];
+    let gpu = place.site.device().map(|device| file.devices.values[device.index()].number);
+    let name = &file.names[event.name];
+    hasher.hash_one((event.kind, name, event.start.0, event.duration.0, file.pid(place.process), gpu))
+}

@@ -1,0 +1,134 @@
+//! Whole files that were fetched or exported, of which the least recently used go when there are too many.
+//!
+//! `files/` holds them, each named by a hash of its origin and version. A job works in a folder of its own under
+//! `work/`, and links files in from the cache and out to it. So the cache never holds part of a file, and trimming it
+//! takes nothing from a job that is still reading.
+
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use tempfile::TempDir;
+
+use crate::base::fs::{copy_private, files_in};
+use crate::remote::{Config, path_variable};
+
+const WORK_PREFIX: &str = "warpglass-";
+/// Profiles hold their process's environment.
+const PRIVATE_FOLDER: u32 = 0o700;
+const KEY_DIGITS: usize = 32;
+
+pub fn usual_folder() -> PathBuf {
+    let home = std::env::home_dir().unwrap_or_else(std::env::temp_dir);
+    if cfg!(target_os = "macos") {
+        return home.join("Library/Caches/Warpglass");
+    }
+    path_variable("XDG_CACHE_HOME").unwrap_or_else(|| home.join(".cache")).join("warpglass")
+}
+
+pub struct Key(String);
+
+impl Key {
+    pub fn of(origin: impl Hash) -> Self {
+        let half = |salt: u8| {
+            let mut hasher = DefaultHasher::new();
+            (salt, &origin).hash(&mut hasher);
+            hasher.finish()
+        };
+        Self(format!("{:016x}{:016x}", half(0), half(1)))
+    }
+}
+
+/// A job's use of the cache. Dropping it removes the job's folder.
+pub struct Cache {
+    files: PathBuf,
+    limit: u64,
+    work: TempDir,
+    /// Tells other processes that `work` is in use.
+    _lock: File,
+}
+
+impl Cache {
+    pub fn open(config: &Config) -> io::Result<Self> {
+        Self::open_in(&std::path::absolute(&config.cache_folder)?, config.cache_bytes)
+            .map_err(|error| io::Error::other(format!("the cache, {}: {error}", config.cache_folder.display())))
+    }
+
+    fn open_in(root: &Path, limit: u64) -> io::Result<Self> {
+        let (files, jobs) = (root.join("files"), root.join("work"));
+        for folder in [&files, &jobs] {
+            DirBuilder::new().recursive(true).mode(PRIVATE_FOLDER).create(folder)?;
+        }
+        sweep(&jobs)?;
+        let private = Permissions::from_mode(PRIVATE_FOLDER);
+        let work = tempfile::Builder::new().prefix(WORK_PREFIX).permissions(private).tempdir_in(jobs)?;
+        let lock = File::open(work.path())?;
+        // Where nothing can be locked, nothing is swept.
+        let _ = lock.try_lock();
+        Ok(Self { files, limit, work, _lock: lock })
+    }
+
+    /// An empty folder that lasts as long as the job.
+    pub fn new_folder(&self) -> io::Result<PathBuf> {
+        Ok(tempfile::tempdir_in(self.work.path())?.keep())
+    }
+
+    /// Puts the cached file at `path`, if there is one.
+    pub fn take(&self, key: &Key, path: &Path) -> bool {
+        let cached = self.files.join(&key.0);
+        let _ = File::open(&cached).and_then(|file| file.set_modified(SystemTime::now()));
+        fs::hard_link(&cached, path).is_ok() || copy_private(&cached, path).is_ok()
+    }
+
+    pub fn keep(&self, key: &Key, whole: &Path) -> io::Result<()> {
+        if whole.metadata()?.len() > self.limit {
+            return Ok(());
+        }
+        let cached = self.files.join(&key.0);
+        if fs::hard_link(whole, &cached).is_err() && !cached.exists() {
+            copy_private(whole, &cached)?;
+        }
+        Ok(())
+    }
+
+    fn trim(&self) {
+        let is_ours = |path: &PathBuf| {
+            let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+            name.len() == KEY_DIGITS && name.iter().all(u8::is_ascii_hexdigit)
+        };
+        let paths = files_in(&self.files).filter(is_ours);
+        let mut files: Vec<_> = paths.filter_map(|path| Some((path.metadata().ok()?, path))).collect();
+        files.sort_by_key(|(facts, _)| std::cmp::Reverse(facts.modified().ok()));
+        let mut total = 0;
+        for (facts, path) in files {
+            total += facts.len();
+            if total > self.limit {
+                let _ = fs::remove_file(path);
+            }
+        }
+    }
+}
+
+impl Drop for Cache {
+    fn drop(&mut self) {
+        self.trim();
+    }
+}
+
+/// Removes the folders of jobs whose process was killed.
+fn sweep(jobs: &Path) -> io::Result<()> {
+    for entry in jobs.read_dir()?.flatten() {
+        let age = entry.metadata().ok().and_then(|facts| facts.modified().ok()?.elapsed().ok());
+        // A new folder may be about to be locked.
+        if entry.file_name().to_string_lossy().starts_with(WORK_PREFIX)
+            && age > Some(Duration::from_secs(60))
+            && File::open(entry.path()).is_ok_and(|folder| folder.try_lock().is_ok())
+        {
+            let _ = fs::remove_dir_all(entry.path());
+        }
+    }
+    Ok(())
+}

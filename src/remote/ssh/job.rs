@@ -1,0 +1,166 @@
+//! Runs a script on a host with live output, input, and a way to stop it. `wg_run` in `session.sh` is the other side.
+
+use std::io::Cursor;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use super::framing::{Piece, Stream};
+use super::session::Session;
+use super::shell;
+use crate::base::Progress;
+use crate::remote::error::Result;
+use crate::remote::lock;
+
+const INPUT_PIECE_BYTES: usize = 1 << 20;
+/// This much of the start of the output is kept to explain a failure, and as much of its end.
+const KEPT_OUTPUT_BYTES: usize = 64 * 1024;
+/// After an interrupt, a profiler may take long to write its report, but says so as it goes.
+const SILENT_GRACE: Duration = Duration::from_secs(15);
+const LONGEST_GRACE: Duration = Duration::from_secs(300);
+
+/// Reaches a running program from another thread. Clones share one state.
+#[derive(Clone, Debug, Default)]
+pub struct Control(Arc<Mutex<Wishes>>);
+
+#[derive(Debug, Default)]
+struct Wishes {
+    input: Vec<u8>,
+    is_input_closed: bool,
+    stops: u32,
+}
+
+impl Control {
+    pub fn send(&self, input: &[u8]) {
+        lock(&self.0).input.extend_from_slice(input);
+    }
+
+    /// Whether a sender with much to send should wait.
+    pub fn is_backed_up(&self) -> bool {
+        lock(&self.0).input.len() >= INPUT_PIECE_BYTES
+    }
+
+    pub fn close_input(&self) {
+        lock(&self.0).is_input_closed = true;
+    }
+
+    pub fn is_input_closed(&self) -> bool {
+        lock(&self.0).is_input_closed
+    }
+
+    /// Interrupts the program as Ctrl-C would, so that a profiler writes what it has. If that does not end it, or on a
+    /// second call, it is killed.
+    pub fn stop(&self) {
+        lock(&self.0).stops += 1;
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        lock(&self.0).stops > 0
+    }
+}
+
+pub enum Sign<'a> {
+    Output(Stream, &'a [u8]),
+    /// What the script passed to `wg_say`.
+    Mark(&'a str),
+}
+
+#[derive(Default)]
+pub struct Ending {
+    pub status: i32,
+    pub marks: Vec<String>,
+    /// Both streams; of much output, its start and its end.
+    pub output: Vec<u8>,
+}
+
+/// The script finds its input on descriptor 4. If this fails, dropping the session ends the script.
+pub fn run(
+    session: &mut Session,
+    script: &str,
+    control: &Control,
+    progress: &Progress,
+    watch: &mut dyn FnMut(Sign<'_>),
+) -> Result<Ending> {
+    session.request(&format!("wg_run {}", shell::word(script)));
+    let (mut ending, mut steering) = (Ending::default(), Steering::new());
+    // Each stream ends with a mark of its own.
+    let mut open_streams = 2;
+    while open_streams > 0 {
+        steering.steer(session, control);
+        match session.next(progress)? {
+            Some(Piece::Bytes(stream, bytes)) => {
+                watch(Sign::Output(stream, &bytes));
+                steering.last_sign = Instant::now();
+                ending.keep(&bytes);
+            }
+            Some(Piece::Mark(mark)) => match mark.split_once(' ').unwrap_or((&mark, "")) {
+                ("fed", _) => steering.is_feeding = false,
+                ("exit", status) => (ending.status, open_streams) = (status.parse().unwrap_or(-1), open_streams - 1),
+                ("end", _) => {
+                    session.note(&ending.output);
+                    return Err(session.failure());
+                }
+                _ => {
+                    watch(Sign::Mark(&mark));
+                    ending.marks.push(mark);
+                }
+            },
+            _ => {}
+        }
+    }
+    session.write(&b"done\n"[..]);
+    while !session.is_idle() {
+        session.next(progress)?;
+    }
+    Ok(ending)
+}
+
+impl Ending {
+    fn keep(&mut self, bytes: &[u8]) {
+        self.output.extend_from_slice(bytes);
+        if self.output.len() > 2 * KEPT_OUTPUT_BYTES {
+            self.output.drain(KEPT_OUTPUT_BYTES..self.output.len() - KEPT_OUTPUT_BYTES);
+        }
+    }
+}
+
+/// How much of a [`Control`]'s wishes has been passed on.
+struct Steering {
+    is_feeding: bool,
+    has_closed: bool,
+    interrupted: Option<Instant>,
+    has_killed: bool,
+    last_sign: Instant,
+}
+
+impl Steering {
+    fn new() -> Self {
+        Self { is_feeding: false, has_closed: false, interrupted: None, has_killed: false, last_sign: Instant::now() }
+    }
+
+    fn steer(&mut self, session: &Session, control: &Control) {
+        let mut wishes = lock(&control.0);
+        if !self.is_feeding && !self.has_closed {
+            let count = wishes.input.len().min(INPUT_PIECE_BYTES);
+            if count > 0 {
+                let line = format!("input {count}\n").into_bytes();
+                session.write(Cursor::new([&line, wishes.input.drain(..count).as_slice()].concat()));
+                self.is_feeding = true;
+            } else if wishes.is_input_closed {
+                session.write(&b"close\n"[..]);
+                self.has_closed = true;
+            }
+        }
+        let is_overdue = |since: Instant| self.last_sign.elapsed() > SILENT_GRACE || since.elapsed() > LONGEST_GRACE;
+        match self.interrupted {
+            None if wishes.stops > 0 => {
+                session.write(&b"interrupt\n"[..]);
+                (self.interrupted, self.last_sign) = (Some(Instant::now()), Instant::now());
+            }
+            Some(since) if !self.has_killed && (wishes.stops > 1 || is_overdue(since)) => {
+                session.write(&b"kill\n"[..]);
+                self.has_killed = true;
+            }
+            _ => {}
+        }
+    }
+}

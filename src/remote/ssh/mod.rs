@@ -1,0 +1,10 @@
+//! A connection to a host through the system's `ssh`, and what can be asked over it.
+
+pub mod askpass;
+mod command;
+pub mod framing;
+pub mod hosts;
+pub mod job;
+pub mod session;
+pub mod shell;
+pub mod transfer;

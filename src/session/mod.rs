@@ -1,0 +1,6 @@
+//! What the user has open: runs from names, the samples, files that change, and workspaces.
+
+pub mod open;
+pub mod samples;
+pub mod watch;
+pub mod workspace;

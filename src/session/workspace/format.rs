@@ -1,0 +1,253 @@
+//! What a workspace holds, field for field as `docs/workspaces.md` has it.
+//!
+//! Every later release must read what these types write, so they hold nothing of the rest of the program but plain
+//! numbers and words. A word that a reader does not know stands for the default.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::{self, Nanos};
+use crate::model;
+
+pub const FORMAT: &str = "warpglass workspace";
+/// Rises when an older reader would misread a file. A field that it can do without needs no new version.
+pub const VERSION: u64 = 1;
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Workspace {
+    format: String,
+    version: u64,
+    /// One, or with a comparison two: A, then B.
+    pub runs: Vec<Run>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub comparison: Option<Comparison>,
+}
+
+impl Workspace {
+    pub fn new(runs: Vec<Run>, comparison: Option<Comparison>) -> Self {
+        Self { format: FORMAT.to_owned(), version: VERSION, runs, comparison }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Run {
+    #[serde(skip_serializing_if = "is_default")]
+    pub files: Vec<File>,
+    /// A built-in sample, in place of files.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sample: Option<String>,
+    /// What was loaded, if not all.
+    #[serde(skip_serializing_if = "is_default")]
+    pub part: Option<Span>,
+    /// The moment on the files' clock from which all other times count.
+    #[serde(skip_serializing_if = "is_default")]
+    pub origin_ns: Option<i64>,
+    /// The recordings that the files gave. Events and tracks name one by its position in this list.
+    pub sources: Vec<Source>,
+    #[serde(rename = "marks")]
+    pub annotations: Vec<Annotation>,
+    pub view: View,
+    pub tracks: Tracks,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct File {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub host: Option<String>,
+    /// From the workspace's folder, or as the host knows it.
+    pub path: String,
+    /// Which of the file's recordings.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub recording: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fingerprint: Option<Fingerprint>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fingerprint {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub folder: bool,
+    pub bytes: u64,
+    /// Of samples, so that a trace which has moved is found quickly.
+    pub crc32: u32,
+    /// Of every byte of the recordings, so that any edit is noticed. Older workspaces lack it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub whole_crc32: Option<u32>,
+}
+
+impl Fingerprint {
+    /// Whether the two agree in all that both have.
+    pub fn agrees_with(self, other: Self) -> bool {
+        (self.folder, self.bytes, self.crc32) == (other.folder, other.bytes, other.crc32)
+            && self.whole_crc32.zip(other.whole_crc32).is_none_or(|(own, other)| own == other)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Source {
+    pub name: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub clock_offset_ns: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Span {
+    pub start_ns: i64,
+    pub end_ns: i64,
+}
+
+impl From<base::Span> for Span {
+    fn from(span: base::Span) -> Self {
+        Self { start_ns: span.start.0, end_ns: span.end.0 }
+    }
+}
+
+impl From<Span> for base::Span {
+    fn from(span: Span) -> Self {
+        Self::new(Nanos(span.start_ns), Nanos(span.end_ns))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Annotation {
+    pub kind: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub name: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub note: String,
+    /// The event's, if it is on one.
+    pub span: Span,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub event: Option<Event>,
+}
+
+/// With a span, this names an event.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Event {
+    pub kind: String,
+    pub name: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub source: usize,
+    #[serde(default)]
+    pub place: Place,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Place {
+    pub process: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub thread: Option<u64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub gpu: Option<u64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub stream: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct View {
+    #[serde(skip_serializing_if = "is_default")]
+    pub visible: Option<Span>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub measured: Option<Span>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub selected: Option<Selected>,
+    pub pane: String,
+    pub color_by: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub hides_timeline: Option<bool>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Selected {
+    pub span: Span,
+    pub event: Event,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tracks {
+    #[serde(skip_serializing_if = "is_default")]
+    pub pinned: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub hidden: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub expanded: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub folded: BTreeMap<String, bool>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub order: BTreeMap<String, Vec<String>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub only: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub filter: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Comparison {
+    pub alignment: Alignment,
+    /// Names in A and in B.
+    pub pairs: Vec<[String; 2]>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub noise: Option<f64>,
+    pub step: Step,
+    pub extent: String,
+    pub layout: String,
+    pub pane: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub row: Option<Row>,
+    pub focus: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Alignment {
+    /// Without it, the runs are aligned on their first GPU activity.
+    #[serde(skip_serializing_if = "is_default")]
+    pub on: Option<Row>,
+    /// Counted from 0.
+    pub instance: usize,
+    /// How much later B lies than that would put it.
+    pub offset_ns: i64,
+    /// The result: the moment of each run that its ruler calls zero.
+    #[serde(skip_serializing_if = "is_default")]
+    pub zeros_ns: Option<[i64; 2]>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub unlinked: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Row {
+    pub kind: String,
+    pub name: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Step {
+    #[default]
+    Automatic,
+    None,
+    Range(String),
+}
+
+/// The words that stand for the values of one of the program's own types.
+pub struct Words<T: 'static>(pub &'static [(T, &'static str)]);
+
+impl<T: Copy + PartialEq> Words<T> {
+    pub fn word(&self, value: T) -> String {
+        self.0.iter().find(|entry| entry.0 == value).map_or("", |entry| entry.1).to_owned()
+    }
+
+    pub fn value(&self, word: &str) -> Option<T> {
+        self.0.iter().find(|entry| entry.1 == word).map(|entry| entry.0)
+    }
+}

@@ -1,0 +1,63 @@
+//! Asks which part of a run to load, for one that is too big to load whole.
+
+use egui::{Context, RichText, TextEdit, Ui};
+
+use super::{App, Inbox, Request};
+use crate::base::{Nanos, Span, units};
+use crate::ui::kit::theme::palette;
+use crate::ui::kit::widgets::{dialog, primary_button};
+
+pub struct Choice {
+    from: String,
+    to: String,
+}
+
+impl Choice {
+    pub fn starting_at(span: Option<Span>) -> Self {
+        let span = span.unwrap_or(Span::new(Nanos::ZERO, Nanos(10_000_000_000)));
+        let text = |time: Nanos| units::exact_time(time.max(Nanos::ZERO)).replace(',', "");
+        Self { from: text(span.start), to: text(span.end) }
+    }
+
+    fn span(&self) -> Result<Span, String> {
+        let parse = |label: &str, text: &str| text.parse::<Nanos>().map_err(|why| format!("{label}: {why}"));
+        let span = Span::new(parse("From", &self.from)?, parse("To", &self.to)?);
+        if span.start < span.end { Ok(span) } else { Err("The start must be before the end".to_owned()) }
+    }
+
+    /// Returns whether the dialog is done.
+    pub fn show(&mut self, context: &Context, inbox: &Inbox) -> bool {
+        let mut is_answered = false;
+        let is_dismissed = dialog(context, "Load a part of the run", 380.0, |ui| {
+            ui.weak("Times count from the run's earliest event. A run that fits in memory is loaded whole.");
+            ui.horizontal(|ui| {
+                field(ui, "From", &mut self.from);
+                field(ui, "To", &mut self.to);
+            });
+            let span = self.span();
+            ui.label(RichText::new(span.as_ref().err().map_or("", String::as_str)).small().color(palette(ui).bad));
+            ui.horizontal(|ui| {
+                let part = ui.add_enabled_ui(span.is_ok(), |ui| primary_button(ui, "Load part")).inner.clicked();
+                let whole = ui.button("Load whole run").clicked();
+                if part || whole {
+                    inbox.post(Request::LoadPart(span.ok().filter(|_| part)));
+                }
+                is_answered = ui.button("Cancel").clicked() || part || whole;
+            });
+        });
+        is_answered || is_dismissed
+    }
+}
+
+fn field(ui: &mut Ui, label: &str, text: &mut String) {
+    let label = ui.label(label);
+    ui.add(TextEdit::singleline(text).desired_width(130.0).background_color(palette(ui).panel)).labelled_by(label.id);
+}
+
+impl App {
+    /// The measured or the visible span is the likeliest wish.
+    pub(super) fn part_to_offer(&self) -> Choice {
+        let shown = self.document().map(|document| document.view.measured.unwrap_or(document.view.viewport.span()));
+        Choice::starting_at(shown.or(self.active_tab().and_then(|tab| tab.options.part)))
+    }
+}

@@ -1,0 +1,31 @@
+//! The menu of a file that holds several recordings: it opens another, or compares two.
+
+use egui::{Popup, RichText, ScrollArea, Ui};
+
+use super::{App, Origin, Request};
+use crate::ui::kit::widgets::menu_button;
+
+impl App {
+    pub(super) fn parts_menu(&self, ui: &mut Ui) {
+        let document = self.active_tab().filter(|_| self.comparison().is_none()).and_then(|tab| tab.document());
+        let Some([source]) = document.map(|document| &document.run.trace.sources[..]) else { return };
+        let Some(parts) = source.parts.as_ref().filter(|parts| parts.names.len() > 1) else { return };
+        let origin = |index: usize| Origin::Files(vec![parts.path_of(&parts.names[index])]);
+        let others = || (0..parts.names.len()).filter(|&index| index != parts.chosen);
+        let button = menu_button(ui, "Recording", &parts.names[parts.chosen]);
+        Popup::menu(&button).show(|ui| {
+            ui.spacing_mut().item_spacing.y = 1.0;
+            ScrollArea::vertical().max_height(420.0).show(ui, |ui| {
+                ui.label(RichText::new("Open").small().weak());
+                for other in others().filter(|&other| ui.button(&parts.names[other]).clicked()) {
+                    self.inbox.post(Request::Open(origin(other)));
+                }
+                ui.separator();
+                for other in others().filter(|&it| ui.button(format!("Compare with {}", parts.names[it])).clicked()) {
+                    // The earlier of the two is the baseline.
+                    self.inbox.post(Request::Compare([other.min(parts.chosen), other.max(parts.chosen)].map(origin)));
+                }
+            });
+        });
+    }
+}

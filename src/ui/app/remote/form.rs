@@ -1,0 +1,173 @@
+//! The Record dialog: what to run, where, and under which profiler.
+
+use egui::{Align, Context, Layout, RichText, TextEdit, Ui, vec2};
+use serde::{Deserialize, Serialize};
+
+use super::widgets::{Answer, FIELD_HEIGHT, button, buttons, commands, complaint, field, host_field, is_entered};
+use crate::remote::{Plan, Preset, Tool};
+use crate::ui::kit::theme;
+use crate::ui::kit::widgets::{dialog, primary_button, segmented, text_in};
+
+const WIDTH: f32 = 640.0;
+const LABEL_WIDTH: f32 = 104.0;
+const PRESETS: [(Preset, &str); 3] =
+    [(Preset::Timeline, "Timeline"), (Preset::Counters, "Counters"), (Preset::Crash, "Crash dump")];
+
+/// The fields as they were typed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Form {
+    pub host: String,
+    pub preset: Preset,
+    pub tool: Tool,
+    pub program: String,
+    pub arguments: String,
+    pub folder: String,
+    /// Not stored, as it may hold a token or a password.
+    #[serde(skip)]
+    pub environment: String,
+    pub setup: String,
+    pub launcher: String,
+    pub options: String,
+}
+
+impl Form {
+    pub fn plan(&self) -> Result<Plan, String> {
+        let words = |text: &str, what: &str| shlex::split(text).ok_or(format!("a quote in the {what} is not closed"));
+        let variable = |word: String| match word.split_once('=') {
+            Some((name, value)) => Ok((name.to_owned(), value.to_owned())),
+            None => Err("each variable of the environment must be NAME=value"),
+        };
+        let plan = Plan {
+            host: self.host.trim().to_owned(),
+            preset: self.preset,
+            tool: self.tool,
+            command: [vec![self.program.trim().to_owned()], words(&self.arguments, "arguments")?].concat(),
+            folder: self.folder.trim().to_owned(),
+            environment: words(&self.environment, "environment")?
+                .into_iter()
+                .map(variable)
+                .collect::<Result<_, _>>()?,
+            setup: self.setup.clone(),
+            launcher: self.launcher.clone(),
+            options: if self.takes_options() { words(&self.options, "profiler's options")? } else { Vec::new() },
+        };
+        plan.check().map_err(|cause| cause.to_string())?;
+        Ok(plan)
+    }
+
+    /// Options belong to one profiler, so that must be chosen.
+    fn takes_options(&self) -> bool {
+        !self.tool.usual_options(self.preset).is_empty()
+    }
+
+    pub fn show(&mut self, context: &Context, known_hosts: &[String]) -> Option<Answer> {
+        let mut answer = None;
+        let is_dismissed = dialog(context, "Record on a Host", WIDTH, |ui| {
+            labelled(ui, "Host", |ui| host_field(ui, &mut self.host, known_hosts));
+            self.choices(ui);
+            ui.add_space(6.0);
+            let is_entered = self.fields(ui);
+            ui.add_space(6.0);
+            let plan = self.plan();
+            self.preview(ui, &plan);
+            answer = buttons(ui, |ui| {
+                let is_clicked = ui.add_enabled_ui(plan.is_ok(), |ui| primary_button(ui, "Record")).inner.clicked();
+                let cancelled = button(ui, "Cancel").clicked().then_some(Answer::Cancelled);
+                if let Ok(plan @ Plan { preset: Preset::Crash, .. }) = &plan {
+                    ui.with_layout(Layout::left_to_right(Align::Center), |ui| copy_debugger_command(ui, plan));
+                }
+                cancelled.or((plan.is_ok() && (is_clicked || is_entered)).then_some(Answer::Confirmed))
+            });
+        });
+        answer.or(is_dismissed.then_some(Answer::Cancelled))
+    }
+
+    fn choices(&mut self, ui: &mut Ui) {
+        let before = (self.preset, self.tool);
+        labelled(ui, "Collect", |ui| {
+            segmented(ui, &mut self.preset, &PRESETS);
+            let about = match self.preset {
+                Preset::Timeline => "Kernels, copies and calls over time",
+                Preset::Counters => "Slower: kernels are replayed to count",
+                Preset::Crash => "Which thread faulted, and where",
+            };
+            ui.label(RichText::new(about).small().weak());
+        });
+        let tools = self.preset.tools();
+        if !tools.contains(&self.tool) {
+            self.tool = Tool::Auto;
+        }
+        labelled(ui, "Profiler", |ui| {
+            if tools.is_empty() {
+                ui.weak("None: the CUDA driver writes the dump");
+                return;
+            }
+            let choices: Vec<_> = [Tool::Auto].iter().chain(tools).map(|&tool| (tool, tool.name())).collect();
+            segmented(ui, &mut self.tool, &choices);
+            if self.tool == Tool::Auto {
+                ui.label(RichText::new("The first that the host has").small().weak());
+            }
+        });
+        if before != (self.preset, self.tool) {
+            self.options.clear();
+        }
+    }
+
+    /// Returns whether Return was pressed in one.
+    fn fields(&mut self, ui: &mut Ui) -> bool {
+        let (takes_options, usual) = (self.takes_options(), self.tool.usual_options(self.preset));
+        let mut is_confirmed = false;
+        let mut line = |ui: &mut Ui, name: &str, text: &mut String, hint: &str| {
+            let response =
+                labelled(ui, name, |ui| field(ui, name, TextEdit::singleline(text).hint_text(hint.to_owned())));
+            is_confirmed |= is_entered(ui, &response);
+        };
+        line(ui, "Program", &mut self.program, "./app");
+        line(ui, "Arguments", &mut self.arguments, "Optional. Quote one that has spaces");
+        line(ui, "Working folder", &mut self.folder, "Home folder");
+        line(ui, "Environment", &mut self.environment, "Optional, such as CUDA_VISIBLE_DEVICES=0");
+        line(ui, "Set-up line", &mut self.setup, "Optional, such as module load cuda");
+        line(ui, "Launcher", &mut self.launcher, "Optional, such as srun --gpus 1");
+        ui.add_enabled_ui(takes_options, |ui| {
+            let hint = if self.tool == Tool::Auto && self.preset != Preset::Crash {
+                "Choose a profiler to set them"
+            } else {
+                usual
+            };
+            line(ui, "Profiler options", &mut self.options, hint);
+        });
+        is_confirmed
+    }
+
+    fn preview(&self, ui: &mut Ui, plan: &Result<Plan, String>) {
+        const HEIGHT: f32 = 84.0;
+        ui.allocate_ui(vec2(WIDTH, HEIGHT + 20.0), |ui| {
+            ui.set_min_height(HEIGHT + 20.0);
+            match plan {
+                Ok(plan) => commands(ui, &plan.preview(), HEIGHT..=HEIGHT),
+                Err(_) if self.host.trim().is_empty() || self.program.trim().is_empty() => {
+                    commands(ui, "# Name a host and a program to see the commands", HEIGHT..=HEIGHT);
+                }
+                Err(why) => complaint(ui, why),
+            }
+        });
+    }
+}
+
+fn copy_debugger_command(ui: &mut Ui, plan: &Plan) {
+    let help = "Paste it into Terminal to step through the program on the host";
+    if button(ui, "Copy cuda-gdb Command").on_hover_text(help).clicked() {
+        ui.ctx().copy_text(plan.debugger_command());
+    }
+}
+
+/// The label is painted, as the control beside it has the same name.
+fn labelled<R>(ui: &mut Ui, label: &str, control: impl FnOnce(&mut Ui) -> R) -> R {
+    let row = |ui: &mut Ui| {
+        let (_, rect) = ui.allocate_space(vec2(LABEL_WIDTH, FIELD_HEIGHT));
+        text_in(ui.painter(), rect, Align::Max, label, &theme::body(), theme::palette(ui).weak);
+        control(ui)
+    };
+    ui.allocate_ui_with_layout(vec2(WIDTH, FIELD_HEIGHT), Layout::left_to_right(Align::Center), row).inner
+}

@@ -1,0 +1,19 @@
+//! The dialogs for other machines: browsing, recording, ssh's questions, and where to export a report.
+
+mod browser;
+mod console;
+mod export_host;
+mod form;
+mod memory;
+mod prompts;
+mod recorder;
+mod widgets;
+
+pub use self::browser::{Browser, Choice};
+pub use self::console::Console;
+pub use self::export_host::choose_export_host;
+pub use self::form::Form;
+pub use self::memory::Memory;
+pub use self::prompts::Prompts;
+pub use self::recorder::{Next, Recorder};
+pub use self::widgets::{Answer, strip};

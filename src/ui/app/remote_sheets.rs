@@ -1,0 +1,245 @@
+//! Ties the remote dialogs to the tabs, and shows the strips that offer to reload a run or to record it again.
+
+use std::path::PathBuf;
+
+use egui::{Context, RichText, Ui};
+
+use super::remote::{Answer, Browser, Choice, Form, Next, Prompts, Recorder, choose_export_host, strip};
+use super::{App, Content, Failure, Origin, Request, Tab};
+use crate::remote::{Plan, Preset, Recording};
+use crate::session::watch::{Stamp, Watch};
+use crate::ui::kit::theme::palette;
+use crate::ui::kit::widgets::{Icon, icon_button, primary_button};
+use crate::ui::state::commands::Command;
+
+#[derive(Default)]
+pub(super) struct RemoteState {
+    sheet: Option<Sheet>,
+    prompts: Prompts,
+    /// The latest recording, and the run to compare its result with.
+    recorder: Option<(Recorder, Option<Origin>)>,
+    /// How each run that was recorded since the launch was made.
+    recorded: Vec<(Origin, Plan)>,
+    /// Waits until the second has opened, so that it is fetched once and over the same connection.
+    comparison: Option<[Origin; 2]>,
+    watch: Watch,
+    ignored_changes: Vec<Stamp>,
+}
+
+enum Sheet {
+    Browser(Box<Browser>),
+    /// With the known hosts.
+    Form(Box<Form>, Vec<String>),
+    Recorder,
+    ExportHost {
+        typed: String,
+        known: Vec<String>,
+    },
+}
+
+impl App {
+    /// From now on ssh asks its questions in dialogs. `program` is the Warpglass binary, which ssh starts to ask.
+    pub fn answer_ssh_questions(&mut self, program: PathBuf) {
+        self.services.remote.config.askpass = Some(self.remote.prompts.askpass(program, &self.services.context));
+    }
+
+    pub(super) fn open_remote(&mut self) {
+        self.remote.sheet = Some(Sheet::Browser(Box::new(Browser::new(&self.services, &self.settings.remote))));
+    }
+
+    pub(super) fn open_recorder(&mut self) {
+        let memory = &self.settings.remote;
+        let form = || Sheet::Form(Box::new(memory.form.clone()), memory.known_hosts(&self.services.remote));
+        self.remote.sheet = Some(if self.is_recording() { Sheet::Recorder } else { form() });
+    }
+
+    fn is_recording(&self) -> bool {
+        self.remote.recorder.as_ref().is_some_and(|(recorder, _)| recorder.is_running())
+    }
+
+    /// The run on show and how it was recorded, if that can be done again now.
+    fn repeatable(&self) -> Option<&(Origin, Plan)> {
+        let is_one_run = |tab: &&Tab| matches!(tab.content, Content::Open(_));
+        let origin = &self.active_tab().filter(is_one_run).filter(|_| !self.is_recording())?.origin;
+        self.remote.recorded.iter().find(|(recorded, _)| recorded == origin)
+    }
+
+    pub(super) fn can_run_again_and_compare(&self) -> bool {
+        self.repeatable().is_some_and(|(_, plan)| plan.preset != Preset::Crash)
+    }
+
+    pub(super) fn run_again_and_compare(&mut self) {
+        if let Some((baseline, plan)) = self.repeatable().cloned() {
+            self.record(plan, Some(baseline));
+        }
+    }
+
+    fn record(&mut self, plan: Plan, baseline: Option<Origin>) {
+        self.remote.recorder = Some((Recorder::start(plan, &self.services), baseline));
+        self.remote.sheet = Some(Sheet::Recorder);
+    }
+
+    pub(super) fn show_remote_dialogs(&mut self, context: &Context) {
+        match self.remote.recorder.as_mut().and_then(|(recorder, _)| recorder.poll()) {
+            Some(Some(recording)) => self.open_recording(&recording),
+            Some(None) => self.remote.sheet = Some(Sheet::Recorder),
+            None => {}
+        }
+        self.compare_when_open();
+        if let Some(mut sheet) = self.remote.sheet.take() {
+            if self.show_sheet(context, &mut sheet) {
+                context.request_repaint();
+            } else {
+                self.remote.sheet = Some(sheet);
+            }
+        }
+        self.remote.prompts.show(context);
+    }
+
+    /// Returns whether the sheet is done with. It may have opened another.
+    fn show_sheet(&mut self, context: &Context, sheet: &mut Sheet) -> bool {
+        let memory = &mut self.settings.remote;
+        match sheet {
+            Sheet::Browser(browser) => match browser.show(context, &self.services, memory) {
+                Some(Choice::Open(location)) => self.inbox.post(Request::Open(Origin::Files(vec![location.name()]))),
+                Some(Choice::Cancel) => {}
+                None => return false,
+            },
+            Sheet::Form(form, known) => {
+                let Some(answer) = form.show(context, known) else { return false };
+                memory.form.clone_from(form);
+                if let (Answer::Confirmed, Ok(plan)) = (answer, form.plan()) {
+                    self.record(plan, None);
+                }
+            }
+            Sheet::Recorder => {
+                let Some((recorder, _)) = &mut self.remote.recorder else { return true };
+                match (recorder.show(context), recorder.plan.timeline_only()) {
+                    (Some(Next::TimelineOnly), plan) => self.record(plan, None),
+                    (Some(Next::Edit), _) => self.open_recorder(),
+                    (next, _) => return next.is_some(),
+                }
+            }
+            Sheet::ExportHost { typed, known } => match choose_export_host(context, typed, known) {
+                Some(Answer::Confirmed) => self.export_on(typed.trim().to_owned()),
+                answer => return answer.is_some(),
+            },
+        }
+        true
+    }
+
+    fn open_recording(&mut self, recording: &Recording) {
+        let Some((recorder, baseline)) = &self.remote.recorder else { return };
+        let origin = Origin::Files(vec![recording.result.name()]);
+        self.settings.remote.visit(&recorder.plan.host);
+        self.remote.recorded.push((origin.clone(), recorder.plan.clone()));
+        self.remote.comparison = baseline.clone().map(|baseline| [baseline, origin.clone()]);
+        // After a failure, the output is what the user needs first.
+        if recording.status == 0 || recorder.was_stopped() || recorder.plan.preset == Preset::Crash {
+            self.remote.sheet.take_if(|sheet| matches!(sheet, Sheet::Recorder));
+        }
+        self.handle(Request::Open(origin));
+        self.services.context.request_repaint();
+    }
+
+    fn compare_when_open(&mut self) {
+        let Some([_, new]) = &self.remote.comparison else { return };
+        match self.tabs.iter().find(|tab| tab.origin == *new).map(|tab| &tab.content) {
+            Some(Content::Loading { .. }) => {}
+            Some(Content::Failed(_)) | None => self.remote.comparison = None,
+            Some(_) => {
+                self.remote.comparison.take().into_iter().for_each(|runs| self.inbox.post(Request::Compare(runs)))
+            }
+        }
+    }
+
+    /// Loads the tab again with this host's `nsys`. No other report is sent there without being asked.
+    fn export_on(&mut self, name: String) {
+        self.settings.remote.visit(&name);
+        let mut services = self.services.clone();
+        services.remote.config.nsys_host = Some(name.clone());
+        self.settings.remote.export_host = name;
+        self.active_tab_mut().into_iter().for_each(|tab| tab.reload(&services));
+    }
+
+    /// The page of a report that could not be exported, with the hosts to try. Returns whether the tab is one.
+    pub(super) fn show_export_page(&mut self, ui: &mut Ui) -> bool {
+        let Some(tab @ Tab { content: Content::Failed(failure @ Failure { needs_nsys: true, .. }), .. }) =
+            self.active_tab()
+        else {
+            return false;
+        };
+        let last_host = self.settings.remote.export_host.clone();
+        let (mut wants_last, mut wants_choice) = (false, false);
+        let wants_closing = failure.show_with(ui, &tab.title(), |ui| {
+            if last_host.is_empty() {
+                wants_choice = primary_button(ui, "Export on a Host…").clicked();
+            } else {
+                wants_last = primary_button(ui, &format!("Export on {last_host}")).clicked();
+                wants_choice = ui.button("Export on Another Host…").clicked();
+            }
+        });
+        if wants_last {
+            self.export_on(last_host);
+        } else if wants_choice {
+            let known = self.settings.remote.known_hosts(&self.services.remote);
+            self.remote.sheet = Some(Sheet::ExportHost { typed: last_host, known });
+        } else if wants_closing {
+            self.inbox.post(Request::Command(Command::CloseTab));
+        }
+        true
+    }
+
+    pub(super) fn show_strips(&mut self, ui: &mut Ui) {
+        self.show_remarks(ui);
+        self.offer_reload(ui);
+        self.offer_to_compare_runs(ui);
+        self.offer_another_run(ui);
+    }
+
+    fn offer_reload(&mut self, ui: &mut Ui) {
+        let Some(tab) = self.active.and_then(|index| self.tabs.get(index)) else { return };
+        let Some(stamp) = tab.document().map(|document| &document.run.stamp) else { return };
+        if !self.remote.ignored_changes.contains(stamp) && self.remote.watch.has_changed(&self.services, stamp) {
+            strip(ui, &format!("“{}” has changed since it was opened.", tab.origin.title()), |ui| {
+                if icon_button(ui, Icon::Close, "Keep what is shown").clicked() {
+                    self.remote.ignored_changes.push(stamp.clone());
+                }
+                if ui.button("Reload").clicked() {
+                    self.inbox.post(Request::Command(Command::Reload));
+                }
+            });
+        }
+    }
+
+    fn offer_another_run(&mut self, ui: &mut Ui) {
+        let Some((origin, plan)) = self.repeatable().cloned() else { return };
+        let is_latest = self.remote.recorded.last().is_some_and(|(latest, _)| *latest == origin)
+            && self.remote.recorder.as_ref().is_some_and(|(recorder, _)| recorder.has_result());
+        strip(ui, &format!("Recorded on {}:  {}", plan.host, plan.command.join(" ")), |ui| {
+            if plan.preset == Preset::Crash {
+                if ui.button("Copy cuda-gdb Command").clicked() {
+                    ui.ctx().copy_text(plan.debugger_command());
+                }
+            } else if ui.button("Run Again and Compare").clicked() {
+                self.run_again_and_compare();
+            }
+            if ui.button("Run Again").clicked() {
+                self.record(plan.clone(), None);
+            }
+            if is_latest && ui.button("Show Output").clicked() {
+                self.remote.sheet = Some(Sheet::Recorder);
+            }
+        });
+    }
+
+    /// In the status bar: the way back to a recording that was hidden.
+    pub(super) fn recording_status(&self, ui: &mut Ui) {
+        if let Some((recorder, _)) = self.remote.recorder.as_ref().filter(|_| self.is_recording()) {
+            let text = RichText::new(format!("Recording on {}…", recorder.plan.host)).small().color(palette(ui).accent);
+            if ui.add(egui::Button::new(text).frame(false)).clicked() {
+                self.inbox.post(Request::Command(Command::Record));
+            }
+        }
+    }
+}

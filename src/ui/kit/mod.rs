@@ -1,0 +1,9 @@
+//! What every view is made of: the look, widgets, plots, and the services of the program around it.
+
+pub mod colors;
+pub mod plots;
+pub mod scrollbar;
+pub mod services;
+pub mod source;
+pub mod theme;
+pub mod widgets;

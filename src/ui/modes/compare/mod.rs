@@ -1,0 +1,368 @@
+//! The tab that compares two runs: headline cards, two timelines, and tables of what changed.
+//!
+//! Each run is an ordinary [`Tab`], which loads, reloads and takes commands as any other. This keeps the two in step.
+
+mod alignment;
+mod cards;
+mod essentials;
+mod link;
+pub mod panes;
+mod persist;
+mod timelines;
+
+use std::sync::Arc;
+
+use egui::{CentralPanel, Frame, Panel, Ui};
+
+pub use self::link::Link;
+use self::panes::{Pane, Panes};
+pub use self::timelines::Split;
+use super::document::{self, Document};
+use crate::analysis::compare::{Anchor, Card, Comparison, Group, Row, Settings, Verdict};
+use crate::base::Span;
+use crate::base::jobs::Cached;
+use crate::model::EventGroup;
+use crate::model::{EventId, Kind, Trace};
+use crate::ui::app::Tab;
+use crate::ui::kit::services::Services;
+use crate::ui::kit::theme::palette;
+use crate::ui::kit::widgets::placeholder;
+use crate::ui::state;
+use crate::ui::state::{Evidence, Highlight, OpenRun, Viewport};
+
+/// The share of the tab's height that the tables take at first.
+const TABLES_SHARE: f32 = 0.43;
+/// A regression among this many first rows is selected at first. The table does not scroll to a later one.
+const ROWS_IN_VIEW: usize = 6;
+
+/// A comparison with the runs that its ids belong to.
+pub struct Compared {
+    pub runs: [Arc<OpenRun>; 2],
+    pub comparison: Comparison,
+    cards: Vec<Card>,
+}
+
+impl Compared {
+    pub fn has_timelines(&self) -> bool {
+        self.runs.iter().all(|run| run.trace.has_timeline())
+    }
+
+    pub fn traces(&self) -> [&Trace; 2] {
+        self.runs.each_ref().map(|run| &run.trace)
+    }
+}
+
+/// Which part of each run is compared.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Extent {
+    #[default]
+    Whole,
+    Visible,
+    Measured,
+}
+
+/// What the user has chosen.
+#[derive(Clone, Debug, Default)]
+pub struct View {
+    pub settings: Settings,
+    pub extent: Extent,
+    pub link: Link,
+    pub split: Split,
+    pub pane: Pane,
+    /// The selected row, by kind and whole name, which outlast a new comparison.
+    pub row: Option<(Kind, String)>,
+    /// The run that the keys and the search field act on.
+    pub focus: usize,
+}
+
+/// All that a pane may read.
+pub struct Scene<'a> {
+    pub compared: &'a Arc<Compared>,
+    /// Rises with each new comparison, for the keys of jobs that build on it.
+    pub generation: u64,
+    pub view: &'a View,
+    /// The position of the selected row.
+    pub row: Option<usize>,
+    pub documents: [&'a Document; 2],
+    pub services: &'a Services,
+}
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    /// Selects a row by its position, and lights its events in both runs.
+    SelectRow(usize),
+    Align(Anchor),
+    Set(Settings),
+    Limit(Extent),
+    ShowPane(Pane),
+    /// Something to do in one run's timeline.
+    InRun(usize, state::Action),
+    /// Makes this the run that the keys act on.
+    Focus(usize),
+    Swap,
+}
+
+pub struct Compare {
+    /// A, then B.
+    pub runs: [Tab; 2],
+    pub view: View,
+    services: Services,
+    /// By the addresses of the runs, which the result keeps alive.
+    compared: Cached<([usize; 2], Settings), Compared>,
+    /// The runs that the view was last fitted to.
+    fitted: Option<[usize; 2]>,
+    /// What each run had lit, selected and measured when last looked at.
+    highlighted: [Highlight; 2],
+    selected: [Option<EventId>; 2],
+    measured: [Option<Span>; 2],
+    panes: Panes,
+    /// From a workspace, until the runs have been compared.
+    resumed: Option<persist::Resumed>,
+    /// As the workspace had them when it was last read or written.
+    pub saved_pairs: Vec<[String; 2]>,
+}
+
+impl Compare {
+    pub fn new(runs: [Tab; 2], services: &Services) -> Self {
+        let (view, compared, fitted, highlighted, selected, measured, panes, resumed, saved_pairs) = Default::default();
+        Self {
+            runs,
+            view,
+            services: services.clone(),
+            compared,
+            fitted,
+            highlighted,
+            selected,
+            measured,
+            panes,
+            resumed,
+            saved_pairs,
+        }
+    }
+
+    pub fn title(&self) -> String {
+        let names = self.runs.each_ref().map(Tab::title);
+        let stems = names.each_ref().map(|name| name.split('.').next().filter(|stem| !stem.is_empty()).unwrap_or(name));
+        let [a, b] = if stems[0] == stems[1] { names.each_ref().map(String::as_str) } else { stems };
+        format!("{a} → {b}")
+    }
+
+    /// `None` until both runs are open.
+    pub fn documents(&self) -> Option<[&Document; 2]> {
+        Some([self.runs[0].document()?, self.runs[1].document()?])
+    }
+
+    /// The latest comparison of the open runs.
+    pub fn compared(&self) -> Option<&Arc<Compared>> {
+        let documents = self.documents()?;
+        self.compared.latest().filter(|it| (0..2).all(|side| Arc::ptr_eq(&it.runs[side], &documents[side].run)))
+    }
+
+    /// For a picture: compares at once if jobs run inline, then shows this part of A and does something there.
+    pub fn open_on(&mut self, viewport: Option<Viewport>, action: Option<state::Action>) {
+        self.compare();
+        if let Some(document) = self.runs[0].document_mut() {
+            document.view.viewport = viewport.unwrap_or(document.view.viewport);
+            action.into_iter().for_each(|action| document.apply(action));
+        }
+    }
+
+    /// Returns whether the user wants to close the tab.
+    pub fn show(&mut self, ui: &mut Ui) -> bool {
+        if let Some(waiting) =
+            self.runs.iter().filter(|run| run.document().is_none()).min_by_key(|run| !run.has_failed())
+        {
+            return waiting.show_notice(ui);
+        }
+        let Some(compared) = self.compare() else {
+            placeholder(ui, &self.compared.status());
+            return false;
+        };
+        self.keep_in_step(&compared);
+        // That is where a mark's words are typed.
+        let is_typed_in = |run: &Tab| run.document().is_some_and(|it| it.view.annotations.wanted_field.is_some());
+        if let Some(side) = self.runs.iter().position(is_typed_in) {
+            (self.view.pane, self.view.focus) = (Pane::Notes, side);
+        }
+        cards::show(ui, &compared).into_iter().for_each(|action| self.apply(action));
+        let (height, frame) = (ui.available_height(), Frame::new().fill(palette(ui).canvas));
+        if compared.has_timelines() {
+            let panel = Panel::bottom("tables").frame(frame).resizable(true).default_size(height * TABLES_SHARE);
+            panel.size_range(100.0..=(height - 140.0).max(100.0)).show(ui, |ui| self.show_panes(ui, &compared));
+            CentralPanel::default().frame(frame).show(ui, |ui| self.show_timelines(ui, &compared));
+        } else {
+            CentralPanel::default().frame(frame).show(ui, |ui| self.show_panes(ui, &compared));
+        }
+        if let Some(compared) = self.compared().cloned() {
+            self.keep_in_step(&compared);
+        }
+        false
+    }
+
+    pub fn apply(&mut self, action: Action) {
+        match action {
+            Action::SelectRow(row) => self.select_row(row),
+            Action::Align(anchor) => self.align(anchor),
+            Action::Set(settings) => self.view.settings = settings,
+            Action::Limit(extent) => self.limit(extent),
+            Action::ShowPane(pane) => self.view.pane = pane,
+            Action::InRun(side, action) => self.apply_in_run(side, action),
+            Action::Focus(side) => self.view.focus = side,
+            Action::Swap => self.swap(),
+        }
+        self.services.context.request_repaint();
+    }
+
+    /// Starts a new comparison if its inputs have changed. The last one stays on show meanwhile.
+    fn compare(&mut self) -> Option<Arc<Compared>> {
+        let documents = self.documents()?;
+        let runs = documents.map(|document| Arc::clone(&document.run));
+        self.view.settings.ranges = match self.view.extent {
+            Extent::Whole => self.view.settings.ranges,
+            Extent::Visible => documents.map(|document| document.view.viewport.span()),
+            Extent::Measured => documents.map(|document| document.view.measured.unwrap_or(Span::ALL)),
+        };
+        let (addresses, settings) = (runs.each_ref().map(|run| Arc::as_ptr(run).addr()), self.view.settings.clone());
+        self.compared.get(&self.services.jobs, &(addresses, settings.clone()), move |progress| {
+            let comparison = Comparison::of(runs.each_ref().map(|run| &run.trace), &settings, progress)?;
+            Ok(Compared { runs, cards: comparison.cards(), comparison })
+        });
+        let compared = Arc::clone(self.compared()?);
+        if self.fitted != Some(addresses) {
+            self.fit(&compared);
+            self.fitted = Some(addresses);
+        }
+        Some(compared)
+    }
+
+    /// Chooses the first view of two runs, or carries the view over to runs that were read anew.
+    fn fit(&mut self, compared: &Compared) {
+        let Some(mut documents) = documents_mut(&mut self.runs) else { return };
+        self.selected = documents.each_ref().map(|document| document.view.selected);
+        if let Some(resumed) = self.resumed.take() {
+            self.resume(resumed, compared);
+        } else if self.fitted.is_none() {
+            documents.iter_mut().for_each(|document| document.view.tracks.only = essentials::of(&document.run));
+            self.view.link = Link::opening(compared, &mut documents);
+        } else {
+            reduce_anew(&mut documents);
+            self.view.link.refit(compared, &mut documents);
+        }
+        let comparison = &compared.comparison;
+        let in_view = || comparison.rows.iter().filter(|row| row.kind.is_gpu_work()).take(ROWS_IN_VIEW);
+        let slower = in_view().find(|row| row.verdict == Verdict::Slower);
+        let telling = slower.or_else(|| in_view().next()).or(comparison.rows.first());
+        self.view.row = self.view.row.take().or(telling.map(identity));
+        if !self.view.pane.applies_to(compared) {
+            self.view.pane = Pane::first(compared);
+        }
+    }
+
+    /// Makes each run follow what the user did in the other.
+    fn keep_in_step(&mut self, compared: &Compared) {
+        let Some(mut documents) = documents_mut(&mut self.runs) else { return };
+        if let Some(side) = (0..2).find(|&side| documents[side].view.selected != self.selected[side]) {
+            let (event, traces) = (documents[side].view.selected, compared.traces());
+            let counterpart = event.and_then(|event| compared.comparison.counterpart(traces, side, event));
+            // Linked views stay on the event that was clicked, even if its counterpart lies outside them.
+            documents[1 - side].apply(match counterpart.filter(|_| !self.view.link.is_linked) {
+                Some(counterpart) => state::Action::Reveal(counterpart),
+                None => state::Action::Select(counterpart),
+            });
+            let row = event.and_then(|event| compared.comparison.row_of(side, &traces[side][event]));
+            self.view.row = row.map(|row| identity(&compared.comparison.rows[row])).or(self.view.row.take());
+            self.selected = documents.each_ref().map(|document| document.view.selected);
+        }
+        let (focus, other) = (self.view.focus, 1 - self.view.focus);
+        documents[other].view.color_by = documents[focus].view.color_by;
+        let highlight = documents[focus].view.highlight.clone();
+        if highlight != self.highlighted[focus] && matches!(highlight, Highlight::Nothing | Highlight::Search(_)) {
+            documents[other].apply(state::Action::Highlight(highlight));
+        }
+        self.highlighted = documents.each_ref().map(|document| document.view.highlight.clone());
+        let measured = documents.each_ref().map(|document| document.view.measured);
+        self.view.link.follow(&mut documents, &self.services.context);
+        if std::mem::replace(&mut self.measured, measured) != measured {
+            match (measured, self.view.extent) {
+                ([Some(_), Some(_)], _) => self.apply(Action::Limit(Extent::Measured)),
+                (_, Extent::Measured) => self.apply(Action::Limit(Extent::Whole)),
+                _ => {}
+            }
+        }
+    }
+
+    fn show_panes(&mut self, ui: &mut Ui, compared: &Arc<Compared>) {
+        let (Some(a), Some(b)) = (self.runs[0].document(), self.runs[1].document()) else { return };
+        let row = self.view.row.as_ref().and_then(|(kind, name)| compared.comparison.find_row(*kind, name));
+        let generation = self.compared.generation();
+        let scene = Scene { compared, generation, view: &self.view, row, documents: [a, b], services: &self.services };
+        let mut actions = Vec::new();
+        self.panes.show(ui, &scene, &mut actions);
+        actions.into_iter().for_each(|action| self.apply(action));
+    }
+
+    fn apply_in_run(&mut self, side: usize, action: state::Action) {
+        if let Some(document) = self.runs[side].document_mut() {
+            document.apply(action);
+            self.highlighted[side] = document.view.highlight.clone();
+        }
+    }
+
+    fn select_row(&mut self, position: usize) {
+        let Some(compared) = self.compared().cloned() else { return };
+        let Some(row) = compared.comparison.rows.get(position) else { return };
+        self.view.row = Some(identity(row));
+        // The keys that step through lit events, or put them out, must go to a run that has some.
+        if row.groups[self.view.focus].is_none() {
+            self.view.focus = 1 - self.view.focus;
+        }
+        for (side, group) in row.groups.iter().enumerate() {
+            let highlight = group.as_ref().map_or(Highlight::Nothing, highlight);
+            self.apply(Action::InRun(side, state::Action::Select(None)));
+            self.apply(Action::InRun(side, state::Action::Highlight(highlight)));
+        }
+    }
+
+    fn align(&mut self, anchor: Anchor) {
+        if let (Some(compared), Some(mut documents)) = (self.compared().cloned(), documents_mut(&mut self.runs)) {
+            self.view.link.align(anchor, &compared, &mut documents);
+        }
+    }
+
+    fn limit(&mut self, extent: Extent) {
+        (self.view.extent, self.view.settings.ranges) = (extent, [Span::ALL; 2]);
+    }
+
+    fn swap(&mut self) {
+        self.runs.reverse();
+        self.highlighted.reverse();
+        self.selected.reverse();
+        self.measured.reverse();
+        self.fitted.iter_mut().for_each(|addresses| addresses.reverse());
+        self.view.settings.swap();
+        self.saved_pairs.iter_mut().for_each(|pair| pair.reverse());
+        self.view.link.swap();
+        self.view.focus = 1 - self.view.focus;
+    }
+}
+
+fn documents_mut([a, b]: &mut [Tab; 2]) -> Option<[&mut Document; 2]> {
+    Some([a.document_mut()?, b.document_mut()?])
+}
+
+/// Tracks are named by process id, which a new recording changes.
+fn reduce_anew(documents: &mut [&mut Document; 2]) {
+    let reduced = documents.iter_mut().filter(|document| !document.view.tracks.only.is_empty());
+    reduced.for_each(|document| document.view.tracks.only = essentials::of(&document.run));
+}
+
+fn identity(row: &Row) -> (Kind, String) {
+    (row.kind, row.name().to_owned())
+}
+
+fn highlight(group: &Group) -> Highlight {
+    match group.names[..] {
+        [name] => Highlight::Row(EventGroup { kind: group.kind, name, shape: None }),
+        _ => Highlight::Evidence(Arc::new(Evidence { events: group.events.clone(), spans: Vec::new() })),
+    }
+}

@@ -1,0 +1,141 @@
+//! The tables below the timelines, a page each. A new page is a variant, a line in `PANES` and an arm in `show`.
+
+mod changes;
+mod counters;
+mod detail;
+pub mod findings;
+mod histogram;
+mod notes;
+mod setup;
+
+use egui::{DragValue, Frame, Panel, Popup, RichText, Ui};
+
+use super::{Action, Compared, Extent, Scene};
+use crate::analysis::compare::{Settings, StepChoice, words};
+use crate::ui::kit::theme::palette;
+use crate::ui::kit::widgets::{bar, from_right, menu_button, page_tabs, segmented, small_button};
+use crate::ui::modes::drawer::notes::NotesPane;
+use findings::ComparedPane;
+
+const MAX_STEPS_OFFERED: usize = 16;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Pane {
+    #[default]
+    Changes,
+    Findings,
+    Counters,
+    Setup,
+    Notes,
+}
+
+/// A pane with its title, and whether two runs have anything for it.
+type Page = (Pane, &'static str, fn(&Compared) -> bool);
+
+const PANES: &[Page] = &[
+    (Pane::Changes, "What changed", |it| !it.comparison.rows.is_empty() || it.comparison.measured.is_empty()),
+    (Pane::Counters, "Counters", |it| !it.comparison.measured.is_empty()),
+    (Pane::Findings, "Findings", |it| it.traces().iter().any(|trace| !trace.events.is_empty())),
+    (Pane::Setup, "Set-up", |_| true),
+    // Its title shows only once there is a note.
+    (Pane::Notes, "Notes", |_| true),
+];
+
+impl Pane {
+    pub fn first(compared: &Compared) -> Self {
+        PANES.iter().find(|page| page.2(compared)).map_or(Self::Changes, |page| page.0)
+    }
+
+    pub fn applies_to(self, compared: &Compared) -> bool {
+        PANES.iter().any(|page| page.0 == self && page.2(compared))
+    }
+}
+
+#[derive(Default)]
+pub struct Panes {
+    changes: changes::ChangesPane,
+    counters: counters::CountersPane,
+    findings: ComparedPane,
+    setup: setup::SetupPane,
+    notes: NotesPane,
+}
+
+impl Panes {
+    pub fn show(&mut self, ui: &mut Ui, scene: &Scene<'_>, actions: &mut Vec<Action>) {
+        let pane = scene.view.pane;
+        ui.set_min_size(ui.available_size());
+        let has_notes = scene.documents.iter().any(|document| !document.view.annotations.all().is_empty());
+        let shown = PANES
+            .iter()
+            .filter(|page| page.0 == pane || (page.2(scene.compared) && (page.0 != Pane::Notes || has_notes)));
+        let pages: Vec<_> = shown.map(|page| (page.0, page.1.to_owned())).collect();
+        bar(ui, 32.0, palette(ui).chrome, |ui| {
+            actions.extend(page_tabs(ui, pane, &pages).map(Action::ShowPane));
+            from_right(ui, |ui| {
+                let swap = small_button(ui, "Swap A and B").on_hover_text("Make B the baseline");
+                actions.extend(swap.clicked().then_some(Action::Swap));
+                actions.extend(choose_extent(ui, scene).map(Action::Limit));
+                actions.extend(choose_noise(ui, scene).map(Action::Set));
+                actions.extend(choose_step(ui, scene).map(Action::Set));
+            });
+        });
+        ui.push_id(pane, |ui| match pane {
+            // Without timelines there is room for the counters too, and they are what such files are for.
+            Pane::Changes if !scene.compared.has_timelines() && Pane::Counters.applies_to(scene.compared) => {
+                let (frame, height) = (Frame::new().fill(palette(ui).canvas), ui.available_height());
+                let panel = Panel::bottom("counters").frame(frame).resizable(true).default_size(height * 0.5);
+                let panel = panel.size_range(80.0..=(height - 120.0).max(80.0));
+                panel.show(ui, |ui| self.counters.show(ui, scene, actions));
+                self.changes.show(ui, scene, actions);
+            }
+            Pane::Changes => self.changes.show(ui, scene, actions),
+            Pane::Counters => self.counters.show(ui, scene, actions),
+            Pane::Findings => self.findings.show(ui, scene, actions),
+            Pane::Setup => self.setup.show(ui, scene, actions),
+            Pane::Notes => notes::show(ui, &mut self.notes, scene, actions),
+        });
+    }
+}
+
+fn choose_extent(ui: &mut Ui, scene: &Scene<'_>) -> Option<Extent> {
+    if !scene.compared.has_timelines() {
+        return None;
+    }
+    let choices = [(Extent::Whole, "Whole runs"), (Extent::Visible, "Visible range"), (Extent::Measured, "Selections")];
+    let is_measured = scene.documents.iter().any(|document| document.view.measured.is_some());
+    let mut extent = scene.view.extent;
+    segmented(ui, &mut extent, &choices[..if is_measured { 3 } else { 2 }]).then_some(extent)
+}
+
+fn choose_noise(ui: &mut Ui, scene: &Scene<'_>) -> Option<Settings> {
+    let mut percent = scene.view.settings.noise * 100.0;
+    let field = ui.add(DragValue::new(&mut percent).range(0.0..=100.0).speed(0.1).max_decimals(1).suffix("%"));
+    ui.ctx().accesskit_node_builder(field.id, |node| node.set_label("Noise floor"));
+    let help = "How much two runs of one program may differ. A smaller change is never called slower or faster.";
+    ui.label(RichText::new("Noise").size(11.5).weak()).on_hover_text(help);
+    field.on_hover_text(help).changed().then(|| Settings { noise: percent / 100.0, ..scene.view.settings.clone() })
+}
+
+fn choose_step(ui: &mut Ui, scene: &Scene<'_>) -> Option<Settings> {
+    let comparison = &scene.compared.comparison;
+    if comparison.step_names.is_empty() && comparison.steps.is_none() {
+        return None;
+    }
+    let button = menu_button(ui, "Step", comparison.steps.as_ref().map_or("None", |steps| &steps[1].name));
+    let help = words::steps(comparison).unwrap_or_else(|| "The runs are compared as wholes".to_owned());
+    ui.label(RichText::new("Step").size(11.5).weak());
+    let mut chosen = None;
+    Popup::menu(&button.on_hover_text(help)).show(|ui| {
+        ui.spacing_mut().item_spacing.y = 1.0;
+        let named =
+            comparison.step_names.iter().take(MAX_STEPS_OFFERED).map(|it| (&**it, StepChoice::Named(it.clone())));
+        for (label, choice) in
+            [("Automatic", StepChoice::Automatic), ("None", StepChoice::None)].into_iter().chain(named)
+        {
+            if ui.selectable_label(scene.view.settings.step == choice, label).clicked() {
+                chosen = Some(choice);
+            }
+        }
+    });
+    chosen.map(|step| Settings { step, ..scene.view.settings.clone() })
+}

@@ -1,0 +1,112 @@
+//! The two timelines, each with its run's name, under a bar of what joins them.
+
+use egui::{Align, CursorIcon, Rect, Role, Sense, Stroke, Ui, UiBuilder, vec2};
+
+use super::{Action, Compare, Compared, alignment, documents_mut, essentials};
+use crate::analysis::compare::RUN_NAMES;
+use crate::base::Nanos;
+use crate::ui::kit::theme::{self, palette};
+use crate::ui::kit::widgets::{bar, from_right, named, segmented, text_in, toggle};
+use crate::ui::state::Scale;
+use crate::ui::state::commands::for_this_system;
+use crate::ui::timeline::Parts;
+
+/// The height of the corner beside a ruler.
+const TITLE_HEIGHT: f32 = 24.0;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Split {
+    #[default]
+    Stacked,
+    SideBySide,
+}
+
+impl Compare {
+    pub(super) fn show_timelines(&mut self, ui: &mut Ui, compared: &Compared) {
+        let mut actions = Vec::new();
+        bar(ui, 30.0, palette(ui).canvas, |ui| {
+            if let Some(documents) = self.documents() {
+                alignment::show(ui, compared, &self.view, documents, &mut actions);
+            }
+            from_right(ui, |ui| self.show_switches(ui));
+        });
+        self.show_runs(ui);
+        actions.into_iter().for_each(|action: Action| self.apply(action));
+    }
+
+    /// The two timelines alone.
+    pub fn show_runs(&mut self, ui: &mut Ui) {
+        let whole = ui.available_rect_before_wrap();
+        ui.advance_cursor_after_rect(whole);
+        let halves: [Rect; 2] = match self.view.split {
+            Split::Stacked => whole.split_top_bottom_at_y(whole.center().y.round()).into(),
+            Split::SideBySide => whole.split_left_right_at_x(whole.center().x.round()).into(),
+        };
+        for (side, rect) in halves.into_iter().enumerate() {
+            self.show_timeline(ui, side, rect);
+            ui.painter().hline(rect.x_range(), rect.top(), Stroke::new(1.0, palette(ui).line));
+        }
+        if self.view.split == Split::SideBySide {
+            ui.painter().vline(halves[1].left(), whole.y_range(), Stroke::new(1.0, palette(ui).control));
+        }
+    }
+
+    /// For a right-to-left layout.
+    fn show_switches(&mut self, ui: &mut Ui) {
+        let splits = [(Split::Stacked, "Stacked"), (Split::SideBySide, "Side by side")];
+        let is_split_anew = segmented(ui, &mut self.view.split, &splits);
+        let linked = toggle(ui, &mut self.view.link.is_linked, "Linked");
+        if linked.on_hover_text("Zoom and pan both timelines together").changed() {
+            self.view.link.lead(self.view.focus);
+        }
+        let Some(documents) = documents_mut(&mut self.runs) else { return };
+        let mut shows_all = documents.iter().all(|document| document.view.tracks.only.is_empty());
+        if is_split_anew {
+            // Side by side, each has the height for every track.
+            shows_all = self.view.split == Split::SideBySide;
+        }
+        if toggle(ui, &mut shows_all, "All tracks").changed() || is_split_anew {
+            for document in documents {
+                document.view.tracks.only = if shows_all { Vec::new() } else { essentials::of(&document.run) };
+            }
+        }
+    }
+
+    fn show_timeline(&mut self, ui: &mut Ui, side: usize, rect: Rect) {
+        if ui.rect_contains_pointer(rect) && ui.input(|input| input.pointer.any_pressed()) {
+            self.view.focus = side;
+        }
+        let has_keys = ui.rect_contains_pointer(rect) || (self.view.focus == side && !ui.ui_contains_pointer());
+        let mut ui = ui.new_child(UiBuilder::new().id_salt(self.runs[side].id).max_rect(rect));
+        ui.shrink_clip_rect(rect);
+        let Some(document) = self.runs[side].document_mut() else { return };
+        let (bounds, zero) = (Some(document.view.bounds), self.view.link.zeros[side]);
+        let parts = Parts { minimap: false, filter: false, keys: has_keys, bounds, zero, ..Parts::ALL };
+        let scale = document.show_timeline(&mut ui, parts);
+        let corner = Rect::from_min_size(rect.min, vec2(scale.x.min - rect.left(), TITLE_HEIGHT));
+        self.show_title(&ui, side, corner, &scale);
+    }
+
+    /// A run's name, by which it can be dragged along the other.
+    fn show_title(&mut self, ui: &Ui, side: usize, rect: Rect, scale: &Scale) {
+        let (colors, name) = (palette(ui), self.runs[side].title());
+        let badge = Rect::from_center_size(rect.left_center() + vec2(16.0, 0.0), vec2(16.0, 16.0));
+        let has_focus = self.view.focus == side;
+        ui.painter().rect_filled(badge, 4.0, if has_focus { colors.selection } else { colors.line });
+        let letter = if has_focus { colors.accent } else { colors.text };
+        text_in(ui.painter(), badge, Align::Center, RUN_NAMES[side], &theme::strong(11.0), letter);
+        let room = rect.with_min_x(badge.right() + 6.0).with_max_x(rect.right() - 4.0);
+        text_in(ui.painter(), room, Align::Min, &name, &theme::strong(12.0), colors.text);
+
+        let handle = ui.interact(rect, ui.scope_id().with("title"), Sense::DRAG);
+        let hint = for_this_system(ui.ctx(), "Drag sideways, or pan with ⌥ held, to slide this run along the other");
+        let handle = named(handle, Role::Slider, &format!("{}: {name}", RUN_NAMES[side]))
+            .on_hover_cursor(CursorIcon::ResizeHorizontal)
+            .on_hover_text(format!("{name}\n{hint}"));
+        let time = f64::from(handle.drag_delta().x / scale.x.span()) * scale.viewport.length_ns();
+        if let Some(mut documents) = documents_mut(&mut self.runs).filter(|_| time != 0.0) {
+            self.view.link.slide(side, Nanos(time.round() as i64), &mut documents);
+            ui.ctx().request_repaint();
+        }
+    }
+}

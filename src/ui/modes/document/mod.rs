@@ -1,0 +1,215 @@
+//! An open run: its view, the timeline, tables and inspector that show it, and the one place that applies actions.
+
+mod panes;
+mod persist;
+
+use std::sync::Arc;
+
+use egui::{CentralPanel, Frame, Margin, Panel, Ui};
+
+use self::panes::Panes;
+pub use self::persist::REACH;
+use super::crash;
+use super::inspector::{self, Inspector};
+use crate::analysis::event_facts;
+use crate::base::Nanos;
+use crate::base::jobs::Cached;
+use crate::model::Source;
+use crate::ui::kit::services::Services;
+use crate::ui::kit::theme::palette;
+use crate::ui::state::annotations::Annotation;
+use crate::ui::state::commands::Command;
+use crate::ui::state::settings::Layout;
+use crate::ui::state::{Action, Highlight, HighlightedEvents, OpenRun, Scale, Scene, StepOrder, View, Viewport, keys};
+use crate::ui::timeline::search::Search;
+use crate::ui::timeline::{Parts, Timeline};
+
+/// What the lit events depend on; the last is the count of built groups of tracks.
+type HighlightKey = (Highlight, StepOrder, usize);
+
+pub struct Document {
+    pub run: Arc<OpenRun>,
+    pub view: View,
+    /// An offset for each file's clock, with which the tab should read the run again.
+    pub wanted_clocks: Option<Vec<Nanos>>,
+    services: Services,
+    highlighted: Cached<HighlightKey, HighlightedEvents>,
+    /// Steps asked for before the lit events were found.
+    pending_steps: isize,
+    widgets: Widgets,
+}
+
+#[derive(Default)]
+struct Widgets {
+    timeline: Timeline,
+    panes: Panes,
+    inspector: Inspector,
+    search: Search,
+    crash: crash::Page,
+}
+
+impl Document {
+    pub fn new(run: Arc<OpenRun>, services: &Services) -> Self {
+        Self {
+            view: View::opening(&run),
+            run,
+            wanted_clocks: None,
+            services: services.clone(),
+            highlighted: Cached::default(),
+            pending_steps: 0,
+            widgets: Widgets::default(),
+        }
+    }
+
+    /// The timeline with the tables below it and the inspector beside them.
+    pub fn show(&mut self, ui: &mut Ui, layout: &mut Layout) {
+        if crash::applies_to(&self.run.trace) {
+            return self.with_scene(|widgets, scene, _| widgets.crash.show(ui, scene));
+        }
+        let (whole, colors) = (ui.available_size(), palette(ui));
+        // That is where a mark's words are typed.
+        layout.shows_inspector |= self.view.annotations.wanted_field.is_some();
+        if layout.shows_inspector {
+            let frame = Frame::new().fill(colors.panel).inner_margin(Margin::ZERO);
+            let panel =
+                Panel::right("inspector").frame(frame).resizable(true).size_range(220.0..=(whole.x / 2.0).max(220.0));
+            let shown = panel.default_size(layout.inspector_width).show(ui, |ui| self.show_inspector(ui));
+            layout.inspector_width = shown.response.rect.width();
+        }
+        let has_timeline = self.run.trace.has_timeline() && !self.view.pane_fills_window();
+        let frame = Frame::new().fill(colors.canvas);
+        if layout.shows_tables && has_timeline {
+            let panel =
+                Panel::bottom("tables").frame(frame).resizable(true).size_range(100.0..=(whole.y - 140.0).max(100.0));
+            let shown = panel.default_size(layout.tables_height).show(ui, |ui| self.show_panes(ui));
+            layout.tables_height = shown.response.rect.height();
+        }
+        CentralPanel::default().frame(frame).show(ui, |ui| {
+            if has_timeline {
+                self.show_timeline(ui, Parts::ALL);
+            } else {
+                self.show_panes(ui);
+            }
+        });
+    }
+
+    pub fn show_timeline(&mut self, ui: &mut Ui, parts: Parts) -> Scale {
+        self.with_scene(|widgets, scene, actions| widgets.timeline.show(ui, scene, parts, actions))
+    }
+
+    pub fn show_panes(&mut self, ui: &mut Ui) {
+        self.with_scene(|widgets, scene, actions| widgets.panes.show(ui, scene, actions));
+    }
+
+    pub fn show_inspector(&mut self, ui: &mut Ui) {
+        self.with_scene(|widgets, scene, actions| widgets.inspector.show(ui, scene, actions));
+    }
+
+    /// For a right-to-left layout.
+    pub fn show_search(&mut self, ui: &mut Ui) {
+        self.with_scene(|widgets, scene, actions| widgets.search.show(ui, scene, actions));
+    }
+
+    pub fn set_source_folder(&self, folder: std::path::PathBuf) {
+        crate::ui::kit::source::set_folder(&self.services.context, folder);
+    }
+
+    pub fn is_enabled(&self, command: Command) -> bool {
+        use Command as C;
+        match command {
+            C::Copy | C::FollowLink | C::MeasureEvent => self.view.selected.is_some(),
+            C::ZoomToSelection
+            | C::AddBookmark
+            | C::AddNote
+            | C::KeepMeasurement
+            | C::DeleteAnnotation
+            | C::RestoreAnnotation
+            | C::NextAnnotation
+            | C::PreviousAnnotation => !keys::actions(command, &self.view, &self.run).is_empty(),
+            C::ShowNotes => !crash::applies_to(&self.run.trace),
+            _ => true,
+        }
+    }
+
+    pub fn command(&mut self, command: Command) {
+        match (command, self.view.selected) {
+            (Command::Find, _) => self.widgets.search.wants_focus = true,
+            (Command::Copy, Some(id)) => self.services.context.copy_text(event_facts::as_text(&self.run.trace, id)),
+            _ => keys::actions(command, &self.view, &self.run).into_iter().for_each(|action| self.apply(action)),
+        }
+    }
+
+    pub fn apply(&mut self, action: Action) {
+        let view = &mut self.view;
+        match action {
+            Action::Move(viewport) => view.glide_to(viewport, self.services.context.input(|input| input.time)),
+            Action::ZoomTo(span) => view.jump_to(Viewport::around(span)),
+            Action::Back => view.go_back(),
+            Action::Forward => view.go_forward(),
+            Action::Select(event) => view.select(event),
+            Action::Reveal(event) => {
+                view.reveal(event, &self.run).into_iter().for_each(|place| self.widgets.timeline.scroll_to(place))
+            }
+            Action::Uncover(event) => {
+                if let Some(location) = self.run.tracks.locate(&self.run.trace, event) {
+                    view.tracks.uncover(location, &self.run.tracks);
+                    self.widgets.timeline.scroll_to(location);
+                }
+            }
+            Action::Measure(span) => view.measure(span),
+            Action::Annotation(edit) => view.annotations.apply(edit, &self.run.trace),
+            Action::GoToAnnotation(id) => {
+                view.go_to(id, &self.run).into_iter().for_each(|place| self.widgets.timeline.scroll_to(place))
+            }
+            Action::Highlight(highlight) => (view.highlight, view.subjects, self.pending_steps) = (highlight, None, 0),
+            Action::Step(steps) => self.pending_steps += if view.highlight.dims() { steps } else { 0 },
+            Action::StepIn(order) => view.step_order = order,
+            Action::Arrange(edit) => view.tracks.apply(edit, &self.run.tracks),
+            Action::ColorBy(by) => view.color_by = by,
+            Action::ChooseSubjects(subjects) => view.subjects = Some(subjects),
+            Action::HideTimeline(hides) => view.hides_timeline = hides,
+            Action::OffsetClock(source, offset) => {
+                let first_cycle = |file: &Source| file.cycle.map(|cycle| cycle.first);
+                let moved = first_cycle(&self.run.trace[source]);
+                let offset_of = |file: &Source| {
+                    if moved.is_some() && first_cycle(file) == moved { offset } else { file.manual_offset }
+                };
+                let mut offsets: Vec<Nanos> = self.run.trace.sources.iter().map(offset_of).collect();
+                offsets[source.index()] = offset;
+                self.wanted_clocks = Some(offsets);
+            }
+            Action::ShowPane(pane) => view.pane = pane,
+        }
+        self.services.context.request_repaint();
+    }
+
+    /// Lets a view read the document, then applies the actions that it asked for.
+    fn with_scene<T>(&mut self, show: impl FnOnce(&mut Widgets, &Scene<'_>, &mut Vec<Action>) -> T) -> T {
+        let highlighted = self.find_highlighted();
+        let scene =
+            Scene { run: &self.run, view: &self.view, services: &self.services, highlighted: highlighted.as_deref() };
+        let mut actions = Vec::new();
+        let result = show(&mut self.widgets, &scene, &mut actions);
+        actions.into_iter().for_each(|action| self.apply(action));
+        result
+    }
+
+    fn find_highlighted(&mut self) -> Option<Arc<HighlightedEvents>> {
+        if !self.view.highlight.dims() {
+            self.highlighted = Cached::default();
+            return None;
+        }
+        let key = (self.view.highlight.clone(), self.view.step_order, self.run.tracks.built_groups());
+        let (run, (highlight, order, _)) = (Arc::clone(&self.run), key.clone());
+        let highlighted = self
+            .highlighted
+            .get(&self.services.jobs, &key, move |progress| HighlightedEvents::of(&run, &highlight, order, progress))?;
+        if self.pending_steps != 0 && self.highlighted.is_for(&key) {
+            let (steps, shown) = (std::mem::take(&mut self.pending_steps), self.view.viewport.span().start);
+            if let Some(event) = highlighted.step(&self.run.trace, self.view.selected, shown, steps) {
+                self.apply(Action::Reveal(event));
+            }
+        }
+        Some(highlighted)
+    }
+}

@@ -1,0 +1,153 @@
+//! A document's marks, view and tracks in the form that a workspace stores, and back.
+
+use super::Document;
+use crate::base::{Nanos, Span};
+use crate::model::{EventId, Trace};
+use crate::session::workspace::{self, StoredRunMapping, Words};
+use crate::ui::kit::colors::ColorBy;
+use crate::ui::state::annotations::{Annotation, AnnotationKind, Annotations, Subject};
+use crate::ui::state::arrangement::Arrangement;
+use crate::ui::state::{Pane, Viewport};
+
+const KINDS: Words<AnnotationKind> = Words(&[
+    (AnnotationKind::Bookmark, "bookmark"),
+    (AnnotationKind::Note, "note"),
+    (AnnotationKind::Measurement, "measurement"),
+]);
+const COLORS: Words<ColorBy> =
+    Words(&[(ColorBy::Name, "name"), (ColorBy::Stream, "stream"), (ColorBy::Process, "process")]);
+const PANES: Words<Pane> = Words(&[
+    (Pane::Regions, "regions"),
+    (Pane::Summary, "summary"),
+    (Pane::Operators, "operators"),
+    (Pane::Ranks, "ranks"),
+    (Pane::Events, "events"),
+    (Pane::Findings, "findings"),
+    (Pane::Gaps, "gaps"),
+    (Pane::Cpu, "cpu"),
+    (Pane::Steps, "steps"),
+    (Pane::Counters, "counters"),
+    (Pane::Kernel, "kernel"),
+    (Pane::Devices, "devices"),
+    (Pane::Notes, "notes"),
+]);
+
+/// Stored times that place a view are held within this, so that any two still have a difference.
+pub const REACH: Span = Span { start: Nanos(-(1 << 61)), end: Nanos(1 << 61) };
+
+impl Document {
+    /// All but the files and how they were read, which the tab knows.
+    pub fn stored(&self) -> workspace::Run {
+        let (trace, view) = (&self.run.trace, &self.view);
+        let selected =
+            |id: EventId| workspace::Selected { span: trace[id].span().into(), event: workspace::Event::of(trace, id) };
+        workspace::Run {
+            origin_ns: Some(trace.origin.0),
+            sources: workspace::Source::all_of(trace),
+            annotations: view
+                .annotations
+                .all()
+                .iter()
+                .filter(|annotation| !annotation.is_blank())
+                .map(|annotation| stored_annotation(annotation, trace))
+                .collect(),
+            view: workspace::View {
+                visible: Some(view.viewport.span().into()),
+                measured: view.measured.map(Into::into),
+                selected: view.selected.map(selected),
+                pane: PANES.word(view.pane),
+                color_by: COLORS.word(view.color_by),
+                hides_timeline: Some(view.hides_timeline),
+            },
+            tracks: stored_tracks(view.tracks.clone()),
+            ..workspace::Run::default()
+        }
+    }
+
+    /// The marks of a run that was stored with another zero, other clock offsets or another part, as this document
+    /// would store them.
+    pub fn translate_marks(&self, stored: &workspace::Run) -> Vec<workspace::Annotation> {
+        let trace = &self.run.trace;
+        let annotations = annotations(&stored.annotations, &StoredRunMapping::new(stored, trace), trace);
+        annotations
+            .all()
+            .iter()
+            .filter(|annotation| !annotation.is_blank())
+            .map(|annotation| stored_annotation(annotation, trace))
+            .collect()
+    }
+
+    pub fn replace_marks(&mut self, stored: &workspace::Run) {
+        let trace = &self.run.trace;
+        self.view.annotations.replace(annotations(&stored.annotations, &StoredRunMapping::new(stored, trace), trace));
+    }
+
+    /// What no longer fits the run stays as it is when a run opens. No mark is dropped.
+    pub fn restore(&mut self, stored: &workspace::Run) {
+        let (run, view, mapping) = (&self.run, &mut self.view, StoredRunMapping::new(stored, &self.run.trace));
+        let span = |span| mapping.span(span).clamped(REACH);
+        if let Some(visible) = stored.view.visible.map(span).filter(|visible| visible.touches(run.trace.span)) {
+            (view.viewport, view.measured) = (Viewport::exactly(visible), stored.view.measured.map(span));
+        }
+        view.annotations = annotations(&stored.annotations, &mapping, &run.trace);
+        view.tracks = arrangement(&stored.tracks, &mapping);
+        view.selected = stored.view.selected.as_ref().and_then(|it| mapping.event(&it.event, it.span));
+        view.pane = PANES.value(&stored.view.pane).filter(|pane| pane.applies_to(run)).unwrap_or(view.pane);
+        view.color_by = COLORS.value(&stored.view.color_by).unwrap_or(view.color_by);
+        view.hides_timeline = stored.view.hides_timeline.unwrap_or(view.hides_timeline);
+        if let Some(location) = view.selected.and_then(|id| run.tracks.locate(&run.trace, id)) {
+            self.widgets.timeline.scroll_to(location);
+        }
+    }
+}
+
+fn stored_annotation(annotation: &Annotation, trace: &Trace) -> workspace::Annotation {
+    let event = match &annotation.subject {
+        Subject::Time => None,
+        Subject::Event(id) => Some(workspace::Event::of(trace, *id)),
+        Subject::Lost(event) => Some(event.clone()),
+    };
+    let (kind, name, note) = (KINDS.word(annotation.kind), annotation.name.clone(), annotation.note.clone());
+    workspace::Annotation { kind, name, note, span: annotation.span.into(), event }
+}
+
+fn annotations(stored: &[workspace::Annotation], mapping: &StoredRunMapping<'_>, trace: &Trace) -> Annotations {
+    let mut annotations = Annotations::default();
+    let restore = |annotation: &workspace::Annotation| {
+        let (span, subject) =
+            match annotation.event.as_ref().map(|event| mapping.event(event, annotation.span).ok_or(event)) {
+                None => (mapping.span(annotation.span), Subject::Time),
+                Some(Ok(id)) => (trace[id].span(), Subject::Event(id)),
+                Some(Err(event)) => (mapping.span(annotation.span), Subject::Lost(mapping.lost(event))),
+            };
+        let kind = KINDS.value(&annotation.kind).unwrap_or(AnnotationKind::Bookmark);
+        Annotation {
+            name: annotation.name.clone(),
+            note: annotation.note.clone(),
+            ..annotations.make(kind, span, subject)
+        }
+    };
+    let restored: Vec<Annotation> = stored.iter().map(restore).collect();
+    annotations.extend(restored);
+    annotations
+}
+
+fn stored_tracks(
+    Arrangement { folded, expanded, pinned, hidden, order, filter, only }: Arrangement,
+) -> workspace::Tracks {
+    let (hidden, expanded) = (Vec::from_iter(hidden), Vec::from_iter(expanded));
+    workspace::Tracks { pinned, hidden, expanded, folded, order, only, filter }
+}
+
+fn arrangement(stored: &workspace::Tracks, mapping: &StoredRunMapping<'_>) -> Arrangement {
+    let keys = |keys: &[String]| -> Vec<String> { keys.iter().filter_map(|key| mapping.key(key)).collect() };
+    Arrangement {
+        folded: stored.folded.iter().filter_map(|(key, &is_folded)| Some((mapping.key(key)?, is_folded))).collect(),
+        expanded: keys(&stored.expanded).into_iter().collect(),
+        pinned: keys(&stored.pinned),
+        hidden: keys(&stored.hidden).into_iter().collect(),
+        order: stored.order.iter().filter_map(|(key, tracks)| Some((mapping.key(key)?, keys(tracks)))).collect(),
+        filter: stored.filter.clone(),
+        only: keys(&stored.only),
+    }
+}

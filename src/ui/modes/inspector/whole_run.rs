@@ -1,0 +1,62 @@
+//! What the inspector shows of the run as a whole, and of a measured span.
+
+use egui::{RichText, Ui};
+
+use crate::base::{Span, units};
+use crate::model::{SourceId, Timing};
+use crate::ui::kit::theme;
+use crate::ui::kit::widgets::{fact, link, section};
+use crate::ui::state::annotations::{AnnotationKind, Target};
+use crate::ui::state::{Action, Scene};
+
+/// A job of a thousand ranks does not get a section for each.
+const MAX_FILES: usize = 8;
+
+pub fn run(ui: &mut Ui, scene: &Scene<'_>) {
+    let (trace, utilisation) = (&scene.run.trace, &scene.run.utilisation);
+    ui.label(RichText::new("This run").font(theme::strong(15.0)));
+    let has_real_times = trace.has_timeline() && trace.timing == Timing::Real;
+    ui.weak(match trace.timing {
+        _ if has_real_times => "Click an event to see all that is known of it.",
+        Timing::CounterRun => {
+            "Its kernels were replayed one by one to collect counters, so its timeline is not the program's own."
+        }
+        _ => "It has no timeline to draw.",
+    });
+    if has_real_times {
+        section(ui, "Time");
+        fact(ui, "Whole run", &units::time(trace.span.duration()))
+            .on_hover_text("From the earliest event of any kind to the end of the last");
+    }
+    if let (Some(active), Some(busy), true) = (utilisation.all.active, utilisation.all.busy_share(), has_real_times) {
+        fact(ui, "GPU active", &units::time(active.duration()))
+            .on_hover_text("From the first GPU activity to the end of the last");
+        fact(ui, "GPU busy", &units::percent(busy))
+            .on_hover_text("The share of the active time with a kernel, copy, memset or graph running");
+        fact(ui, "Compute utilisation", &units::percent(utilisation.compute_share(&utilisation.all)))
+            .on_hover_text("The share of the whole run with a kernel running, as Visual Profiler gives it");
+    }
+    for (id, source) in (0..).map(SourceId).zip(&trace.sources).take(MAX_FILES) {
+        section(ui, &if trace.sources.len() > 1 { source.file_name() } else { "Recording".to_owned() });
+        fact(ui, "Profiler", &source.profiler);
+        source.properties.iter().for_each(|(label, value)| _ = fact(ui, label, value));
+        super::secrets::of_source(ui, trace, id);
+    }
+    if trace.sources.len() > MAX_FILES {
+        section(ui, &format!("And {}", units::counted(trace.sources.len() - MAX_FILES, "more file")));
+    }
+}
+
+pub fn measured(ui: &mut Ui, span: Span, scene: &Scene<'_>, actions: &mut Vec<Action>) {
+    section(ui, "Measured span");
+    fact(ui, "From", &units::exact_time(span.start));
+    fact(ui, "To", &units::exact_time(span.end));
+    fact(ui, "Length", &units::exact_time(span.duration()));
+    if let Some(share) = scene.run.busy_share(span) {
+        fact(ui, "Busy", &units::percent(share));
+        fact(ui, "Idle", &units::time(span.duration() - scene.run.activity.within(span)));
+    }
+    actions.extend(link(ui, "Zoom to this span").clicked().then_some(Action::ZoomTo(span)));
+    let kinds = [(AnnotationKind::Measurement, "Keep it"), (AnnotationKind::Note, "Add a note to it")];
+    super::notes::offer(ui, &scene.view.annotations, Target::Time(span), kinds, actions);
+}

@@ -1,0 +1,85 @@
+//! The Counters table, the kernel page, and what the inspector shows of both.
+
+mod cells;
+mod detail;
+pub mod inspector;
+mod listing;
+mod page;
+mod table;
+
+use std::sync::Arc;
+
+use egui::{Color32, ScrollArea, Ui};
+
+pub use self::page::KernelPage;
+pub use self::table::CountersPane;
+use crate::base::units;
+use crate::model::EventGroup;
+use crate::model::{EventId, Kind, NameId, Subject, SubjectId, SubjectKind};
+use crate::ui::kit::widgets::{menu_button, toggle};
+use crate::ui::state::{Action, Highlight, OpenRun, Scene};
+
+/// What the user last pointed at, anywhere in the window.
+#[derive(Clone, Debug, PartialEq)]
+enum Focus {
+    /// A launch on the timeline.
+    Launch(EventId),
+    /// A row of the counters.
+    Subjects(Arc<[SubjectId]>),
+    /// A kernel's row in another table.
+    Kernel(NameId),
+    Nothing,
+}
+
+impl Focus {
+    fn of(scene: &Scene<'_>) -> Self {
+        let view = scene.view;
+        match (view.selected, &view.subjects, &view.highlight) {
+            (Some(id), ..) if scene.run.trace[id].kind == Kind::Kernel => Self::Launch(id),
+            (_, Some(subjects), _) => Self::Subjects(Arc::clone(subjects)),
+            (.., Highlight::Row(key)) if key.kind == Kind::Kernel => Self::Kernel(key.name),
+            _ => Self::Nothing,
+        }
+    }
+
+    fn subjects(&self, run: &OpenRun) -> Vec<SubjectId> {
+        match self {
+            Self::Launch(id) => run.join.counters_of(&run.trace, *id).map_or(Vec::new(), |it| it.subjects().to_vec()),
+            Self::Subjects(subjects) => subjects.to_vec(),
+            Self::Kernel(name) => run.join.subjects_of_kernel(*name),
+            Self::Nothing => Vec::new(),
+        }
+    }
+}
+
+/// Makes these the chosen counters, and lights their kernel on the timeline.
+fn choose(run: &OpenRun, subjects: &[SubjectId], actions: &mut Vec<Action>) {
+    let kernel = subjects.first().and_then(|&subject| run.join.kernel_of(subject));
+    let light =
+        kernel.map_or(Highlight::Nothing, |name| Highlight::Row(EventGroup { kind: Kind::Kernel, name, shape: None }));
+    actions.extend([Action::Select(None), Action::Highlight(light), Action::ChooseSubjects(subjects.into())]);
+}
+
+fn color_of(run: &OpenRun, subject: &Subject) -> Color32 {
+    run.colors.of_name(if subject.kind == SubjectKind::Launch { Kind::Kernel } else { Kind::Operator }, subject.name)
+}
+
+fn launches(count: u64) -> String {
+    format!("{} {}", units::count(count), if count == 1 { "launch" } else { "launches" })
+}
+
+/// Lets the pane take the timeline's room, or give it back.
+fn height_toggle(ui: &mut Ui, scene: &Scene<'_>, actions: &mut Vec<Action>) {
+    let mut is_tall = scene.view.hides_timeline;
+    if scene.run.trace.has_timeline()
+        && toggle(ui, &mut is_tall, "Full height").on_hover_text("Take the timeline's room").changed()
+    {
+        actions.push(Action::HideTimeline(is_tall));
+    }
+}
+
+/// A button that opens a list, which may be long. `name` says what is chosen.
+fn drop_down(ui: &mut Ui, name: &str, choice: &str, list: impl FnOnce(&mut Ui)) {
+    let button = menu_button(ui, name, choice);
+    egui::Popup::menu(&button).show(|ui| ScrollArea::vertical().max_height(420.0).show(ui, list));
+}

@@ -1,0 +1,12 @@
+//! The pages of the window, a folder each, and the two layouts that hold them: one run, and a comparison.
+
+pub mod compare;
+mod cpu;
+pub mod crash;
+pub mod document;
+pub mod drawer;
+pub mod inspector;
+pub mod kernels;
+mod model;
+pub mod overview;
+mod ranks;

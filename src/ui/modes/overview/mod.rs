@@ -1,0 +1,54 @@
+//! Findings in the window: the pane, the cards in the inspector, and showing evidence on the timeline.
+
+mod breakdown;
+mod card;
+pub mod devices;
+pub mod pane;
+
+use std::sync::Arc;
+
+pub use self::card::Cards;
+pub use self::pane::FindingsPane;
+use crate::analysis::findings::{Diagnosis, Finding};
+use crate::base::jobs::{Cached, JobRunner};
+use crate::base::{Progress, Span};
+use crate::model::Trace;
+use crate::ui::state::{Action, Evidence, OpenRun};
+
+/// Runs the rules as a job. The whole run is diagnosed only once, however many views ask.
+#[derive(Default)]
+pub struct Diagnoser(Cached<Span, Arc<Diagnosis>>);
+
+impl Diagnoser {
+    /// The latest result, which may be for an earlier window.
+    pub fn get(&mut self, jobs: &JobRunner, run: &Arc<OpenRun>, range: Span) -> Option<Arc<Diagnosis>> {
+        let run = Arc::clone(run);
+        let work = move |progress: &Progress| match range {
+            Span::ALL => Ok(Arc::clone(run.diagnosis.get_or_init(|| Arc::new(Diagnosis::of_whole(&run.trace))))),
+            _ => Diagnosis::of(&run.trace, range, progress).map(Arc::new),
+        };
+        self.0.get(jobs, &range, work).map(|diagnosis| Arc::clone(&*diagnosis))
+    }
+
+    /// For views that show findings without being asked to. A large run is diagnosed only on request, as that takes
+    /// nearly as much memory again as the run.
+    pub fn unasked(&mut self, jobs: &JobRunner, run: &Arc<OpenRun>) -> Option<Arc<Diagnosis>> {
+        const MAX_EVENTS: usize = 500_000;
+        if run.trace.events.len() > MAX_EVENTS { run.diagnosis.get().cloned() } else { self.get(jobs, run, Span::ALL) }
+    }
+
+    pub fn status(&self) -> String {
+        self.0.status()
+    }
+}
+
+/// Lights a finding's evidence and zooms to its worst instance, with some of what is around it.
+pub fn show_evidence(trace: &Trace, finding: &Finding) -> Vec<Action> {
+    let (events, focus) = (&finding.evidence.events, finding.evidence.focus);
+    let evidence = Evidence { events: events.clone(), spans: finding.evidence.spans.clone() };
+    let mut actions = Vec::from(evidence.show_around(focus));
+    let in_focus = events.iter().copied().filter(|&id| trace[id].span().touches(focus) || trace[id].span() == focus);
+    let chief = in_focus.max_by_key(|&id| (trace[id].kind.is_gpu_work(), trace[id].span().overlap(focus)));
+    actions.extend(chief.map(Action::Uncover));
+    actions
+}

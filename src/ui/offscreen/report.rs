@@ -1,0 +1,104 @@
+//! The HTML reports, with the pictures that `export` cannot draw itself.
+
+use std::io;
+use std::sync::Arc;
+
+use egui::{Ui, vec2};
+
+use super::render::in_both_looks;
+use crate::analysis::compare::{Comparison, Settings};
+use crate::base::{Progress, Span};
+use crate::export::comparison::Report;
+use crate::export::report::{self, Figure, Subject};
+use crate::model::ArgumentPolicy;
+use crate::ui::app::{Origin, Tab};
+use crate::ui::kit::services::Services;
+use crate::ui::modes::compare::Compare;
+use crate::ui::modes::document::Document;
+use crate::ui::modes::kernels::KernelPage;
+use crate::ui::modes::overview::show_evidence;
+use crate::ui::state::{Action, OpenRun, Scene, Viewport};
+use crate::ui::timeline::Parts;
+
+/// The width of the page's column, in points.
+const WIDTH: f32 = 1120.0;
+/// Sharp on a Retina screen.
+const SCALE: f32 = 2.0;
+const FOOT_MARGIN: usize = 12;
+const TIMELINE: Parts = Parts { filter: false, keys: false, ..Parts::ALL };
+
+pub fn of_run(
+    run: &Arc<OpenRun>,
+    name: &str,
+    range: Span,
+    arguments: ArgumentPolicy,
+    progress: &Progress,
+) -> io::Result<String> {
+    let draw = |subject: Subject<'_>| {
+        let document = |services: &Services, actions: Vec<Action>| {
+            let mut document = Document::new(Arc::clone(run), services);
+            document.view.viewport = viewport(run, range).unwrap_or(document.view.viewport);
+            actions.into_iter().for_each(|action| document.apply(action));
+            document
+        };
+        let timeline = |mut document: Document| move |ui: &mut Ui| _ = document.show_timeline(ui, TIMELINE);
+        match subject {
+            Subject::Timeline => figure(720.0, progress, |services| timeline(document(services, Vec::new()))),
+            Subject::Evidence(finding) => {
+                figure(400.0, progress, |services| timeline(document(services, show_evidence(&run.trace, finding))))
+            }
+            Subject::Kernel(launches) => figure(2400.0, progress, |services| {
+                let view = document(services, vec![Action::ChooseSubjects(launches.into())]).view;
+                let (services, mut page) = (services.clone(), KernelPage::default());
+                move |ui: &mut Ui| {
+                    page.show_cards(
+                        ui,
+                        &Scene { run, view: &view, services: &services, highlighted: None },
+                        &mut Vec::new(),
+                    )
+                }
+            }),
+        }
+    };
+    report::of_run(&run.trace, name, range, arguments, &draw, progress)
+}
+
+pub fn of_comparison(
+    runs: &[Arc<OpenRun>; 2],
+    origins: &[Origin; 2],
+    settings: &Settings,
+    progress: &Progress,
+) -> io::Result<String> {
+    let traces = runs.each_ref().map(|run| &run.trace);
+    let comparison = Comparison::of(traces, settings, progress)?;
+    let timelines = |services: &Services| {
+        let tabs =
+            [0, 1].map(|side| Tab::of_run(side as u64, origins[side].clone(), Arc::clone(&runs[side]), services));
+        let mut compare = Compare::new(tabs, services);
+        compare.view.settings = settings.clone();
+        compare.open_on(viewport(&runs[0], settings.ranges[0]), None);
+        move |ui: &mut Ui| compare.show_runs(ui)
+    };
+    let has_timelines = traces.iter().all(|trace| trace.has_timeline());
+    let picture = if has_timelines { figure(460.0, progress, timelines)? } else { None };
+    let report = Report::of(traces, &comparison, settings.ranges, progress)?;
+    Ok(report::of_comparison(&report, &origins.each_ref().map(Origin::title), picture.as_ref()))
+}
+
+/// `None` for the whole run.
+pub fn viewport(run: &OpenRun, range: Span) -> Option<Viewport> {
+    let end = if range.end == Span::ALL.end { run.trace.span.end } else { range.end };
+    (range != Span::ALL).then(|| Viewport::exactly(Span::new(range.start, end)))
+}
+
+/// At most `height` points high.
+fn figure<V: FnMut(&mut Ui)>(
+    height: f32,
+    progress: &Progress,
+    make: impl Fn(&Services) -> V,
+) -> io::Result<Option<Figure>> {
+    progress.check()?;
+    progress.begin("Drawing pictures", 0);
+    let [light, dark] = in_both_looks(vec2(WIDTH, height), SCALE, make).map(|picture| picture.trimmed(FOOT_MARGIN));
+    Ok(Some(Figure { light: light.to_png()?, dark: dark.to_png()? }))
+}

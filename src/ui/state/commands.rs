@@ -1,0 +1,262 @@
+//! The one table of commands, from which the menus, the shortcuts and the list of shortcuts all come.
+
+use egui::{Key, KeyboardShortcut, Modifiers};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Command {
+    Open,
+    OpenAsOneRun,
+    OpenFolder,
+    OpenRemote,
+    Record,
+    RunAgainAndCompare,
+    Compare,
+    Save,
+    SaveAs,
+    Export(Export),
+    Reload,
+    LoadPart,
+    Reveal,
+    CloseTab,
+    Copy,
+    Find,
+    FindNext,
+    FindPrevious,
+    Deselect,
+    AddBookmark,
+    AddNote,
+    KeepMeasurement,
+    DeleteAnnotation,
+    RestoreAnnotation,
+    ZoomIn,
+    ZoomOut,
+    ZoomToSelection,
+    ZoomToGpu,
+    ZoomToAll,
+    Back,
+    Forward,
+    NextEvent,
+    PreviousEvent,
+    FollowLink,
+    MeasureEvent,
+    NextAnnotation,
+    PreviousAnnotation,
+    ShowNotes,
+    FoldAll,
+    UnfoldAll,
+    ResetTracks,
+    ColorByName,
+    ColorByStream,
+    ColorByProcess,
+    ToggleInspector,
+    ToggleTables,
+    SystemAppearance,
+    LightAppearance,
+    DarkAppearance,
+    NextTable,
+    PreviousTable,
+    NextTab,
+    PreviousTab,
+    Shortcuts,
+    RevealLog,
+}
+
+impl Command {
+    pub fn shortcut(self) -> Option<KeyboardShortcut> {
+        COMMANDS.iter().find(|entry| entry.command == self)?.shortcut
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Export {
+    Picture,
+    Report,
+    Table,
+    Chrome,
+    Parquet,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Menu {
+    File,
+    Edit,
+    View,
+    Go,
+    Window,
+    Help,
+}
+
+impl Menu {
+    pub const ALL: [Self; 6] = [Self::File, Self::Edit, Self::View, Self::Go, Self::Window, Self::Help];
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::File => "File",
+            Self::Edit => "Edit",
+            Self::View => "View",
+            Self::Go => "Go",
+            Self::Window => "Window",
+            Self::Help => "Help",
+        }
+    }
+
+    pub fn entries(self) -> impl Iterator<Item = &'static Entry> {
+        COMMANDS.iter().filter(move |entry| entry.menu == self)
+    }
+}
+
+pub struct Entry {
+    pub command: Command,
+    pub menu: Menu,
+    /// A menu draws a line between entries of different sections.
+    pub section: u8,
+    pub label: &'static str,
+    /// One without ⌘ or ⌃ is ordinary typing while a text field has the focus.
+    pub shortcut: Option<KeyboardShortcut>,
+}
+
+const fn entry(
+    menu: Menu,
+    section: u8,
+    command: Command,
+    label: &'static str,
+    shortcut: Option<KeyboardShortcut>,
+) -> Entry {
+    Entry { command, menu, section, label, shortcut }
+}
+
+const fn key(key: Key) -> Option<KeyboardShortcut> {
+    Some(KeyboardShortcut::new(Modifiers::NONE, key))
+}
+
+const fn cmd(key: Key) -> Option<KeyboardShortcut> {
+    Some(KeyboardShortcut::new(Modifiers::COMMAND, key))
+}
+
+const fn shift_cmd(key: Key) -> Option<KeyboardShortcut> {
+    Some(KeyboardShortcut::new(Modifiers::COMMAND.plus(Modifiers::SHIFT), key))
+}
+
+const fn alt_cmd(key: Key) -> Option<KeyboardShortcut> {
+    Some(KeyboardShortcut::new(Modifiers::COMMAND.plus(Modifiers::ALT), key))
+}
+
+pub const REVEAL: &str = if cfg!(target_os = "macos") { "Reveal in Finder" } else { "Show in Folder" };
+
+pub static COMMANDS: &[Entry] = &[
+    entry(Menu::File, 0, Command::Open, "Open…", cmd(Key::O)),
+    entry(Menu::File, 0, Command::OpenAsOneRun, "Open Files as One Run…", shift_cmd(Key::O)),
+    entry(Menu::File, 0, Command::OpenFolder, "Open Folder…", None),
+    entry(Menu::File, 1, Command::OpenRemote, "Open Remote…", alt_cmd(Key::O)),
+    entry(Menu::File, 1, Command::Record, "Record…", shift_cmd(Key::R)),
+    entry(Menu::File, 1, Command::RunAgainAndCompare, "Run Again and Compare", alt_cmd(Key::R)),
+    entry(Menu::File, 2, Command::Save, "Save Workspace", cmd(Key::S)),
+    entry(Menu::File, 2, Command::SaveAs, "Save Workspace As…", shift_cmd(Key::S)),
+    entry(Menu::File, 3, Command::Export(Export::Report), "Export Report…", cmd(Key::E)),
+    entry(Menu::File, 3, Command::Export(Export::Picture), "Export View as PNG…", shift_cmd(Key::E)),
+    entry(Menu::File, 3, Command::Export(Export::Table), "Export Table as CSV…", alt_cmd(Key::E)),
+    entry(Menu::File, 3, Command::Export(Export::Chrome), "Export Chrome JSON…", None),
+    entry(Menu::File, 3, Command::Export(Export::Parquet), "Export Parquet Tables…", None),
+    entry(Menu::File, 4, Command::Compare, "Compare…", cmd(Key::D)),
+    entry(Menu::File, 5, Command::Reload, "Reload", cmd(Key::R)),
+    entry(Menu::File, 5, Command::Reveal, REVEAL, shift_cmd(Key::J)),
+    entry(Menu::File, 5, Command::LoadPart, "Load a Part…", None),
+    entry(Menu::File, 5, Command::CloseTab, "Close Tab", cmd(Key::W)),
+    entry(Menu::Edit, 0, Command::Copy, "Copy", cmd(Key::C)),
+    entry(Menu::Edit, 0, Command::Deselect, "Deselect", key(Key::Escape)),
+    entry(Menu::Edit, 1, Command::Find, "Find", cmd(Key::F)),
+    entry(Menu::Edit, 1, Command::FindNext, "Find Next", cmd(Key::G)),
+    entry(Menu::Edit, 1, Command::FindPrevious, "Find Previous", shift_cmd(Key::G)),
+    entry(Menu::Edit, 2, Command::AddBookmark, "Add Bookmark", key(Key::B)),
+    entry(Menu::Edit, 2, Command::AddNote, "Add Note", key(Key::N)),
+    entry(Menu::Edit, 2, Command::KeepMeasurement, "Keep Measurement", key(Key::K)),
+    entry(Menu::Edit, 3, Command::DeleteAnnotation, "Delete Bookmark or Note", key(Key::Backspace)),
+    entry(Menu::Edit, 3, Command::RestoreAnnotation, "Restore Deleted", None),
+    entry(Menu::View, 0, Command::ZoomIn, "Zoom In", cmd(Key::Equals)),
+    entry(Menu::View, 0, Command::ZoomOut, "Zoom Out", cmd(Key::Minus)),
+    entry(Menu::View, 0, Command::ZoomToSelection, "Zoom to Selection", key(Key::F)),
+    entry(Menu::View, 0, Command::ZoomToGpu, "Zoom to GPU Activity", cmd(Key::Num9)),
+    entry(Menu::View, 0, Command::ZoomToAll, "Zoom to Whole Run", cmd(Key::Num0)),
+    entry(Menu::View, 1, Command::FoldAll, "Fold All Groups", None),
+    entry(Menu::View, 1, Command::UnfoldAll, "Unfold All Groups", None),
+    entry(Menu::View, 1, Command::ResetTracks, "Reset Tracks", None),
+    entry(Menu::View, 2, Command::ColorByName, "Colour by Name", None),
+    entry(Menu::View, 2, Command::ColorByStream, "Colour by Stream", None),
+    entry(Menu::View, 2, Command::ColorByProcess, "Colour by Process", None),
+    entry(Menu::View, 3, Command::ToggleInspector, "Inspector", cmd(Key::I)),
+    entry(Menu::View, 3, Command::ToggleTables, "Tables", cmd(Key::J)),
+    entry(Menu::View, 4, Command::SystemAppearance, "System Appearance", None),
+    entry(Menu::View, 4, Command::LightAppearance, "Light Appearance", None),
+    entry(Menu::View, 4, Command::DarkAppearance, "Dark Appearance", None),
+    entry(Menu::Go, 0, Command::Back, "Back", cmd(Key::OpenBracket)),
+    entry(Menu::Go, 0, Command::Forward, "Forward", cmd(Key::CloseBracket)),
+    entry(Menu::Go, 1, Command::NextEvent, "Next Event", key(Key::ArrowRight)),
+    entry(Menu::Go, 1, Command::PreviousEvent, "Previous Event", key(Key::ArrowLeft)),
+    entry(Menu::Go, 1, Command::FollowLink, "Follow Launch Arrow", key(Key::L)),
+    entry(Menu::Go, 1, Command::MeasureEvent, "Measure Selected Event", key(Key::M)),
+    entry(Menu::Go, 2, Command::NextAnnotation, "Next Bookmark or Note", key(Key::CloseBracket)),
+    entry(Menu::Go, 2, Command::PreviousAnnotation, "Previous Bookmark or Note", key(Key::OpenBracket)),
+    entry(Menu::Go, 2, Command::ShowNotes, "List Bookmarks and Notes", cmd(Key::B)),
+    entry(Menu::Window, 0, Command::NextTab, "Next Tab", alt_cmd(Key::ArrowRight)),
+    entry(Menu::Window, 0, Command::PreviousTab, "Previous Tab", alt_cmd(Key::ArrowLeft)),
+    entry(Menu::Window, 1, Command::NextTable, "Next Table", alt_cmd(Key::ArrowDown)),
+    entry(Menu::Window, 1, Command::PreviousTable, "Previous Table", alt_cmd(Key::ArrowUp)),
+    entry(Menu::Help, 0, Command::Shortcuts, "Keyboard Shortcuts", key(Key::Questionmark)),
+    entry(Menu::Help, 1, Command::RevealLog, "Show Log File", None),
+];
+
+/// What the pointer and held keys do in the timeline, for the list of shortcuts.
+pub const GESTURES: [(&str, &str); 8] = [
+    ("Zoom about the pointer", "Pinch, ⌘-scroll, W and S"),
+    ("Pan", "Two fingers, drag, A and D"),
+    ("Scroll the tracks", "Scroll, ↑ and ↓"),
+    ("Measure", "Drag on the ruler, or ⇧-drag"),
+    ("Zoom to a span", "⌘-drag"),
+    ("Fit an event", "Double-click"),
+    ("Pin or hide a track", "Right-click its name"),
+    ("Reorder a track", "Drag its name"),
+];
+
+/// Takes this frame's shortcuts out of the input.
+pub fn pressed(context: &egui::Context) -> Vec<Command> {
+    let is_busy = context.text_edit_focused()
+        || context.any_popup_open()
+        || context.memory(|memory| memory.top_modal_layer().is_some());
+    let mut entries: Vec<_> = COMMANDS.iter().filter_map(|entry| Some((entry.command, entry.shortcut?))).collect();
+    entries.retain(|(command, shortcut)| !is_busy || (shortcut.modifiers.command && *command != Command::Copy));
+    // egui lets ⇧⌘G pass for ⌘G, so the shortcut with more modifiers must be asked for first.
+    entries.sort_by_key(|(_, shortcut)| !(shortcut.modifiers.shift || shortcut.modifiers.alt));
+    context.input_mut(|input| {
+        let mut commands: Vec<_> =
+            entries.into_iter().filter(|entry| input.consume_shortcut(&entry.1)).map(|entry| entry.0).collect();
+        // The system turns ⌘C into an event of its own, and ⌘+ is ⇧⌘= on most keyboards.
+        commands.extend((!is_busy && input.events.contains(&egui::Event::Copy)).then_some(Command::Copy));
+        commands.extend(input.consume_key(Modifiers::COMMAND, Key::Plus).then_some(Command::ZoomIn));
+        commands
+    })
+}
+
+/// Text about keys, with the Mac's symbols spelt out on other systems.
+pub fn for_this_system(context: &egui::Context, text: &str) -> String {
+    if context.os().is_mac() {
+        return text.to_owned();
+    }
+    let spelt = [("⌘-", "Ctrl-"), ("⇧-", "Shift-"), ("⌘", "Ctrl+"), ("⇧", "Shift+"), ("⌥", "Alt+")];
+    spelt.iter().fold(text.to_owned(), |text, (symbol, word)| text.replace(symbol, word))
+}
+
+pub fn shortcut_text(context: &egui::Context, shortcut: KeyboardShortcut) -> String {
+    let Modifiers { alt, shift, command, .. } = shortcut.modifiers;
+    let symbols = [(alt, "⌥"), (shift, "⇧"), (command, "⌘")].into_iter().filter(|held| held.0).map(|held| held.1);
+    let key = match shortcut.logical_key {
+        Key::ArrowLeft => "←",
+        Key::ArrowRight => "→",
+        Key::ArrowUp => "↑",
+        Key::ArrowDown => "↓",
+        Key::Escape => "Esc",
+        Key::Backspace if context.os().is_mac() => "Delete",
+        Key::Equals => "+",
+        other => other.symbol_or_name(),
+    };
+    for_this_system(context, &symbols.chain([key]).collect::<String>())
+}

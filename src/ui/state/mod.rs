@@ -1,0 +1,21 @@
+//! What the user is looking at, and the actions that change it.
+
+pub mod annotation_style;
+pub mod annotations;
+pub mod arrangement;
+pub mod commands;
+mod highlight;
+pub mod keys;
+pub mod pane;
+mod run;
+mod scene;
+pub mod settings;
+mod view;
+mod viewport;
+
+pub use highlight::{Evidence, Highlight, HighlightedEvents, StepOrder};
+pub use pane::Pane;
+pub use run::OpenRun;
+pub use scene::Scene;
+pub use view::{Action, View};
+pub use viewport::{Scale, Viewport};

@@ -1,0 +1,93 @@
+//! Which page is on show below the timeline, and which pages a run has.
+
+use super::OpenRun;
+use crate::model::{Kind, SubjectKind, Timing};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Pane {
+    Regions,
+    Summary,
+    Operators,
+    Ranks,
+    Events,
+    Findings,
+    Gaps,
+    Cpu,
+    Steps,
+    Counters,
+    Kernel,
+    Devices,
+    Notes,
+}
+
+type Applies = fn(&OpenRun) -> bool;
+
+/// The panes in their order, each with its title and whether a run has anything for it.
+pub const PANES: &[(Pane, &str, Applies)] = &[
+    (Pane::Regions, "Regions", |run| run.has_regions),
+    (Pane::Summary, "Summary", |run| !run.kinds.is_empty()),
+    (Pane::Operators, "Operators", |run| run.kinds.contains(&Kind::Operator)),
+    (Pane::Ranks, "Ranks", |run| run.has_ranks),
+    (Pane::Events, "Events", |run| !run.trace.events.is_empty()),
+    (Pane::Findings, "Findings", |run| !run.trace.events.is_empty()),
+    (Pane::Gaps, "Gaps", |run| run.trace.timing == Timing::Real && run.utilisation.all.active.is_some()),
+    (Pane::Cpu, "CPU", has_cpu_time),
+    (Pane::Steps, "Steps", |run| run.trace.has_timeline() && run.kinds.contains(&Kind::Range)),
+    (Pane::Counters, "Counters", |run| !run.trace.counters.is_empty()),
+    (Pane::Kernel, "Kernel", has_kernels),
+    (Pane::Devices, "Devices", |run| !run.trace.devices.is_empty()),
+    // Its title shows only once there is a note.
+    (Pane::Notes, "Notes", |_| true),
+];
+
+impl Pane {
+    /// Each with its title.
+    pub fn all() -> impl Iterator<Item = (Self, &'static str)> {
+        PANES.iter().map(|pane| (pane.0, pane.1))
+    }
+
+    /// The pane that a run opens on.
+    pub fn first(run: &OpenRun) -> Self {
+        if run.trace.timing != Timing::Real && Self::Counters.applies_to(run) && counters_lead(run) {
+            return Self::Counters;
+        }
+        PANES
+            .iter()
+            .find(|pane| !matches!(pane.0, Self::Devices | Self::Notes) && pane.2(run))
+            .map_or(Self::Summary, |pane| pane.0)
+    }
+
+    pub fn applies_to(self, run: &OpenRun) -> bool {
+        PANES.iter().any(|pane| pane.0 == self && pane.2(run))
+    }
+
+    /// So many panes to the right among those that the run has, round the ends.
+    pub fn neighbour(self, run: &OpenRun, steps: isize) -> Self {
+        let panes: Vec<Self> = PANES.iter().filter(|pane| pane.2(run)).map(|pane| pane.0).collect();
+        let position = panes.iter().position(|&pane| pane == self).unwrap_or(0) as isize;
+        (position + steps).checked_rem_euclid(panes.len() as isize).map_or(self, |position| panes[position as usize])
+    }
+
+    /// Whether it follows the choice of whole trace, visible range or selection.
+    pub fn has_scope(self) -> bool {
+        matches!(
+            self,
+            Self::Summary | Self::Findings | Self::Gaps | Self::Cpu | Self::Operators | Self::Ranks | Self::Events
+        )
+    }
+}
+
+fn has_cpu_time(run: &OpenRun) -> bool {
+    let is_on_threads = |kind: &Kind| (..Kind::Overhead).contains(kind);
+    !run.trace.samples.list.is_empty() || (run.trace.has_timeline() && run.kinds.iter().any(is_on_threads))
+}
+
+fn has_kernels(run: &OpenRun) -> bool {
+    let is_measured = run.trace.counters.subjects.iter().any(|subject| subject.kind == SubjectKind::Launch);
+    is_measured || run.kinds.contains(&Kind::Kernel) && !run.trace.events.is_empty()
+}
+
+/// Whether the counter table says most about a run that has no real timeline.
+fn counters_lead(run: &OpenRun) -> bool {
+    run.trace.counters.columns.len() > 1 && !run.has_regions
+}

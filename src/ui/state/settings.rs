@@ -1,0 +1,79 @@
+//! What the window remembers from one launch to the next.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+const MAX_RECENT: usize = 10;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Appearance {
+    #[default]
+    System,
+    Light,
+    Dark,
+}
+
+/// The panels around the timeline. Sizes are in points.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Layout {
+    pub shows_inspector: bool,
+    pub inspector_width: f32,
+    pub shows_tables: bool,
+    pub tables_height: f32,
+}
+
+impl Default for Layout {
+    fn default() -> Self {
+        Self { shows_inspector: true, inspector_width: 300.0, shows_tables: true, tables_height: 256.0 }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    pub appearance: Appearance,
+    pub layout: Layout,
+    /// The files of each recent run, latest first.
+    pub recent: Vec<Vec<PathBuf>>,
+    pub remote: crate::ui::app::remote::Memory,
+}
+
+impl Settings {
+    pub fn remember(&mut self, run: &[PathBuf]) {
+        // What is not on this machine, such as `services:path`, stays as it was given.
+        let whole = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
+        self.put_first(run.iter().map(whole).collect());
+    }
+
+    /// Takes the recent files and hosts of `theirs`, which another window stored, and puts before them those that were
+    /// used here since `base`.
+    pub fn merge_recent(&mut self, base: &Self, theirs: &Self) {
+        let is_cleared = self.recent.is_empty() && !base.recent.is_empty();
+        if !is_cleared {
+            let ours = std::mem::replace(&mut self.recent, theirs.recent.clone());
+            for run in used_since(&base.recent, &ours).iter().rev() {
+                self.put_first(run.clone());
+            }
+        }
+        let ours = std::mem::replace(&mut self.remote.hosts, theirs.remote.hosts.clone());
+        for services in used_since(&base.remote.hosts, &ours).iter().rev() {
+            self.remote.visit(&services.name).clone_from(services);
+        }
+    }
+
+    fn put_first(&mut self, run: Vec<PathBuf>) {
+        self.recent.retain(|other| *other != run);
+        self.recent.insert(0, run);
+        self.recent.truncate(MAX_RECENT);
+    }
+}
+
+/// Of a list with the latest first, the entries that have come to the front. The others are in their old order.
+fn used_since<'a, T: PartialEq>(old: &[T], new: &'a [T]) -> &'a [T] {
+    let mut old = old.iter().rev();
+    let unmoved = new.iter().rev().take_while(|entry| old.any(|other| other == *entry)).count();
+    &new[..new.len() - unmoved]
+}

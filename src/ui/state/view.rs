@@ -1,0 +1,176 @@
+//! What the user is looking at in a run, and the actions that change it.
+
+use std::sync::Arc;
+
+use super::annotations::{AnnotationEdit, AnnotationId, Annotations, Target};
+use super::arrangement::{Arrangement, Edit};
+use super::{Highlight, OpenRun, Pane, StepOrder, Viewport};
+use crate::analysis::tracks::Location;
+use crate::base::{Nanos, Span};
+use crate::model::{EventId, SourceId, SubjectId, Timing};
+use crate::ui::kit::colors::ColorBy;
+
+/// A pause this long, in seconds, makes the next gesture a new place to go back to.
+const GESTURE_PAUSE: f64 = 0.8;
+const MAX_HISTORY: usize = 200;
+
+#[derive(Clone, Debug)]
+pub struct View {
+    pub viewport: Viewport,
+    pub selected: Option<EventId>,
+    pub measured: Option<Span>,
+    pub annotations: Annotations,
+    pub highlight: Highlight,
+    pub step_order: StepOrder,
+    pub tracks: Arrangement,
+    pub color_by: ColorBy,
+    pub pane: Pane,
+    /// The chosen row of the counters.
+    pub subjects: Option<Arc<[SubjectId]>>,
+    /// Whether the counters and the kernel page take the timeline's room.
+    pub hides_timeline: bool,
+    /// How far the viewport may go: the trace, unless it is shown beside another.
+    pub bounds: Span,
+    measured_last: bool,
+    back: Vec<Viewport>,
+    forward: Vec<Viewport>,
+    last_moved: f64,
+}
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    /// Part of a gesture.
+    Move(Viewport),
+    ZoomTo(Span),
+    Back,
+    Forward,
+    Select(Option<EventId>),
+    /// Selects an event and brings it into view.
+    Reveal(EventId),
+    /// Unfolds and scrolls the tracks until an event's row is in view.
+    Uncover(EventId),
+    Measure(Option<Span>),
+    Annotation(AnnotationEdit),
+    GoToAnnotation(AnnotationId),
+    Highlight(Highlight),
+    /// Reveals the next lit event, or with a negative count an earlier one.
+    Step(isize),
+    StepIn(StepOrder),
+    Arrange(Edit),
+    ColorBy(ColorBy),
+    ShowPane(Pane),
+    ChooseSubjects(Arc<[SubjectId]>),
+    HideTimeline(bool),
+    /// Sets what is added to a file's clock. The run is read again for it.
+    OffsetClock(SourceId, Nanos),
+}
+
+impl View {
+    pub fn opening(run: &OpenRun) -> Self {
+        Self {
+            viewport: Viewport::around(run.opening_span()),
+            selected: None,
+            measured: None,
+            annotations: Annotations::default(),
+            highlight: Highlight::Nothing,
+            step_order: StepOrder::Time,
+            tracks: Arrangement::default(),
+            color_by: ColorBy::Name,
+            pane: Pane::first(run),
+            subjects: None,
+            hides_timeline: run.trace.timing == Timing::CounterRun,
+            bounds: run.trace.span,
+            measured_last: false,
+            back: Vec::new(),
+            forward: Vec::new(),
+            last_moved: f64::NEG_INFINITY,
+        }
+    }
+
+    /// What a new mark goes on: the selected event or the measured span, whichever came last.
+    pub fn target(&self) -> Option<Target> {
+        let (event, span) = (self.selected.map(Target::Event), self.measured.map(Target::Time));
+        if self.measured_last { span.or(event) } else { event.or(span) }
+    }
+
+    pub fn select(&mut self, event: Option<EventId>) {
+        (self.selected, self.measured_last) = (event, false);
+        self.annotations.choose(None);
+    }
+
+    pub fn measure(&mut self, span: Option<Span>) {
+        (self.measured, self.measured_last) = (span, true);
+        self.annotations.choose(None);
+    }
+
+    /// Chooses a mark, selects or measures what it is on, and brings that into view. Returns where its event is drawn.
+    pub fn go_to(&mut self, id: AnnotationId, run: &OpenRun) -> Option<Location> {
+        let (event, span) =
+            self.annotations.get(id).map(|annotation| (annotation.event(), annotation.span.clamped(run.trace.span)))?;
+        // A span that the user measured stays. One that came with the last mark goes with it.
+        let last = self.annotations.chosen().and_then(|last| self.annotations.get(last)).map(|last| last.span);
+        let own = self.measured.filter(|&measured| Some(measured) != last);
+        self.measured = Some(span).filter(|span| event.is_none() && span.duration() > Nanos::ZERO).or(own);
+        (self.selected, self.measured_last) = (event, self.measured == Some(span) && event.is_none());
+        self.annotations.choose(Some(id));
+        if let Some(event) = event {
+            return self.uncover(event, run);
+        }
+        let is_too_long = span.duration().as_f64() > self.viewport.length_ns();
+        self.jump_to(if is_too_long { Viewport::around(span) } else { self.viewport.showing(span) });
+        None
+    }
+
+    pub fn pane_fills_window(&self) -> bool {
+        self.hides_timeline && matches!(self.pane, Pane::Counters | Pane::Kernel)
+    }
+
+    pub fn glide_to(&mut self, viewport: Viewport, now: f64) {
+        if now - self.last_moved > GESTURE_PAUSE {
+            self.remember();
+        }
+        self.viewport = viewport.kept_within(self.bounds);
+        self.last_moved = now;
+    }
+
+    pub fn jump_to(&mut self, viewport: Viewport) {
+        if viewport != self.viewport {
+            self.remember();
+            self.viewport = viewport;
+        }
+        self.last_moved = f64::NEG_INFINITY;
+    }
+
+    pub fn go_back(&mut self) {
+        if let Some(viewport) = self.back.pop() {
+            self.forward.push(std::mem::replace(&mut self.viewport, viewport));
+        }
+        self.last_moved = f64::NEG_INFINITY;
+    }
+
+    pub fn go_forward(&mut self) {
+        if let Some(viewport) = self.forward.pop() {
+            self.back.push(std::mem::replace(&mut self.viewport, viewport));
+        }
+        self.last_moved = f64::NEG_INFINITY;
+    }
+
+    /// Returns where the event is drawn, for the timeline to scroll to.
+    pub fn reveal(&mut self, id: EventId, run: &OpenRun) -> Option<Location> {
+        self.select(Some(id));
+        self.uncover(id, run)
+    }
+
+    fn uncover(&mut self, id: EventId, run: &OpenRun) -> Option<Location> {
+        self.jump_to(self.viewport.showing(run.trace[id].span()));
+        run.tracks.locate(&run.trace, id).inspect(|&location| self.tracks.uncover(location, &run.tracks))
+    }
+
+    fn remember(&mut self) {
+        if self.back.len() == MAX_HISTORY {
+            self.back.remove(0);
+        }
+        self.back.push(self.viewport);
+        self.forward.clear();
+    }
+}

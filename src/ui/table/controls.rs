@@ -1,0 +1,123 @@
+//! The controls that the tables share: which kinds of event, which part of the run, a filter, and copying.
+
+use egui::{Ui, vec2};
+
+use super::grid::{self, Cell, Contents};
+use crate::analysis::search::{Query, Syntax};
+use crate::base::Span;
+use crate::model::{Event, Kind};
+use crate::ui::kit::theme::palette;
+use crate::ui::kit::widgets::{bar, search_field, segmented};
+use crate::ui::state::{OpenRun, Scene};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kinds {
+    Gpu,
+    Calls,
+    Ranges,
+    Other,
+    All,
+}
+
+impl Kinds {
+    pub fn of(kind: Kind) -> Self {
+        match kind {
+            Kind::Api | Kind::InnerApi => Self::Calls,
+            Kind::Range | Kind::Mark => Self::Ranges,
+            _ if kind.is_gpu_work() => Self::Gpu,
+            _ => Self::Other,
+        }
+    }
+
+    pub fn holds(self, kind: Kind) -> bool {
+        self == Self::All || self == Self::of(kind)
+    }
+
+    /// Whether a table of them needs a column that says each row's kind.
+    pub fn is_mixed(self) -> bool {
+        matches!(self, Self::Other | Self::All)
+    }
+
+    /// Offers those that the run has, if there is a choice.
+    pub fn choose(&mut self, ui: &mut Ui, run: &OpenRun) {
+        let all = [
+            (Self::Gpu, "GPU"),
+            (Self::Calls, "Calls"),
+            (Self::Ranges, "Ranges"),
+            (Self::Other, "Other"),
+            (Self::All, "All"),
+        ];
+        let choices: Vec<_> =
+            all.into_iter().filter(|choice| run.kinds.iter().any(|&kind| choice.0.holds(kind))).collect();
+        if choices.len() > 2 {
+            segmented(ui, self, &choices);
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Extent {
+    #[default]
+    Whole,
+    Visible,
+    Measured,
+}
+
+/// Which part of the run the tables describe. A new measurement takes it over, and gives it back when cleared.
+#[derive(Default)]
+pub struct Scope {
+    extent: Extent,
+    before_measuring: Extent,
+    last_measured: Option<Span>,
+}
+
+impl Scope {
+    pub fn range(&mut self, scene: &Scene<'_>) -> Span {
+        let measured = scene.view.measured;
+        if measured != std::mem::replace(&mut self.last_measured, measured) {
+            self.before_measuring = if self.extent == Extent::Measured { self.before_measuring } else { self.extent };
+            self.extent = if measured.is_some() { Extent::Measured } else { self.before_measuring };
+        }
+        match self.extent {
+            Extent::Whole => Span::ALL,
+            Extent::Visible => scene.view.viewport.span(),
+            Extent::Measured => measured.unwrap_or(Span::ALL),
+        }
+    }
+
+    pub fn choose(&mut self, ui: &mut Ui, scene: &Scene<'_>) {
+        let choices =
+            [(Extent::Whole, "Whole trace"), (Extent::Visible, "Visible range"), (Extent::Measured, "Selection")];
+        segmented(ui, &mut self.extent, &choices[..if scene.view.measured.is_some() { 3 } else { 2 }]);
+    }
+}
+
+/// The strip between a pane's title and its table.
+pub fn toolbar<R>(ui: &mut Ui, contents: impl FnOnce(&mut Ui) -> R) -> R {
+    bar(ui, 32.0, palette(ui).canvas, contents)
+}
+
+pub fn filter_field(ui: &mut Ui, text: &mut String) {
+    search_field(ui, text, "Filter rows", vec2(150.0, 22.0));
+}
+
+/// The copy menu and the filter, at the right end of a [`toolbar`].
+pub fn copy_and_filter(ui: &mut Ui, contents: &Contents<'_>, filter: &mut String) {
+    grid::copy_button(ui, contents);
+    filter_field(ui, filter);
+}
+
+/// An event's short name in its colour, with the whole one on hover.
+pub fn name_cell(run: &OpenRun, event: &Event) -> Cell {
+    Cell::name(run.trace.short_name(event.name), &run.trace[event.name], run.colors.of_name(event.kind, event.name))
+}
+
+/// What to say in place of a table without rows.
+pub fn why_empty(filter: &str) -> &'static str {
+    if filter.is_empty() { "Nothing of this kind lies in this range" } else { "No row matches the filter" }
+}
+
+/// What a filter's text looks for; `None` lets everything pass.
+pub fn query(filter: &str) -> Option<Query> {
+    Query::new(filter.trim(), Syntax::Substring).ok().filter(|_| !filter.trim().is_empty())
+}
