@@ -33,7 +33,7 @@ impl Window {
 
     fn showing(trace: Trace) -> Self {
         let mut window = Self::new();
-        window.app.add_run(Origin::Files(Vec::new()), OpenRun::new(trace));
+        window.app.add_run(Origin::Files(Vec::new()), OpenRun::of_trace(trace));
         window.settle();
         window
     }

@@ -34,7 +34,7 @@ pub fn run() -> Vec<Line> {
 }
 
 fn run_on(events: &str, file: &Path) -> Vec<Line> {
-    let (run, other, progress) = (OpenRun::new(inputs::load(file)), inputs::load(file), &Progress::default());
+    let (run, other, progress) = (OpenRun::of_trace(inputs::load(file)), inputs::load(file), &Progress::default());
     let trace = &run.trace;
     let most = Span::new(Nanos(trace.span.end.0 / 20), trace.span.end);
     let search = Highlight::Search(Query::new("kernel|launch", Syntax::Regex).unwrap());

@@ -41,6 +41,10 @@ pub mod session;
 #[cfg(not(feature = "internals"))]
 mod session;
 #[cfg(feature = "internals")]
+pub mod table;
+#[cfg(not(feature = "internals"))]
+mod table;
+#[cfg(feature = "internals")]
 pub mod ui;
 #[cfg(not(feature = "internals"))]
 mod ui;

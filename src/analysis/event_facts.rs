@@ -2,7 +2,9 @@
 
 use crate::base::escape::clipboard_text;
 use crate::base::{Nanos, units};
+use crate::model::ArgumentPolicy;
 use crate::model::{Detail, Event, EventId, Kind, PAYLOAD, Site, Trace, Value};
+use serde_json::json;
 
 /// A title is cut here; the inspector shows the whole name below.
 const LONGEST_TITLE: usize = 120;
@@ -112,4 +114,16 @@ pub fn as_text(trace: &Trace, id: EventId) -> String {
         .map(|(label, value)| format!("{label}: {value}"));
     let lines: Vec<_> = [trace[event.name].to_owned(), whereabouts(trace, event)].into_iter().chain(facts).collect();
     clipboard_text(&lines.join("\n"))
+}
+
+/// An event's further facts as a JSON object; `None` if it has none.
+pub fn details(trace: &Trace, event: &Event, policy: ArgumentPolicy) -> Option<serde_json::Value> {
+    let value = |value: Value<'_>| match value {
+        Value::Int(number) | Value::Duration(Nanos(number)) => json!(number),
+        Value::Unsigned(number) | Value::Bytes(number) => json!(number),
+        Value::Float(number) => json!(number),
+        Value::Text(_) | Value::Address(_) => json!(value.to_string()),
+    };
+    let mut fields = trace.fields_with(event, policy).map(|(label, field)| (label, value(field))).peekable();
+    fields.peek().is_some().then(|| fields.collect())
 }

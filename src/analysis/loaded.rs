@@ -2,7 +2,7 @@
 
 use super::compare::StepChoice;
 use super::time::gpu_ranges::GpuRanges;
-use super::time::steps::{self, Repeating};
+use super::time::steps::{self, Repeating, Step};
 use crate::base::{Span, units};
 use crate::model::{EventId, Kind, Trace};
 
@@ -28,9 +28,25 @@ pub fn check_operators(trace: &Trace, range: Span) -> Result<(), NotLoaded> {
     Ok(())
 }
 
-/// Steps are numbered from the start of the run, and one that touches `range` counts whole.
-pub fn check_steps(trace: &Trace, range: Span) -> Result<(), NotLoaded> {
-    check_chosen_steps(trace, range, |candidates| Ok(candidates.first()))
+/// Steps are numbered from the start of the run.
+pub fn check_numbering(trace: &Trace) -> Result<(), NotLoaded> {
+    match trace.loaded {
+        Some(loaded) if !loaded.has_all_ranges => {
+            Err(NotLoaded("it has too many ranges to number its steps".to_owned()))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A step that touches the time range counts whole.
+pub fn check_steps(trace: &Trace, repeating: &Repeating, touching: &[Step]) -> Result<(), NotLoaded> {
+    match touching.iter().find(|step| !step.is_loaded(trace)) {
+        Some(step) => Err(NotLoaded(format!(
+            "step {} of “{}” reaches beyond it. For the steps, choose a shorter time range",
+            step.number, repeating.name
+        ))),
+        None => Ok(()),
+    }
 }
 
 /// The same for the steps by which a comparison divides its figures.
@@ -53,19 +69,14 @@ fn check_chosen_steps(
     range: Span,
     choose: impl Fn(&[Repeating]) -> Result<Option<&Repeating>, NotLoaded>,
 ) -> Result<(), NotLoaded> {
-    let Some(loaded) = trace.loaded else { return Ok(()) };
-    if !loaded.has_all_ranges {
-        return Err(NotLoaded("it has too many ranges to number its steps".to_owned()));
+    if trace.loaded.is_none() {
+        return Ok(());
     }
+    check_numbering(trace)?;
     let gpu_ranges = GpuRanges::of(trace);
     let candidates = steps::candidates(trace, &gpu_ranges);
     let Some(repeating) = choose(&candidates)? else { return Ok(()) };
-    let steps = steps::steps(trace, &gpu_ranges, repeating);
-    match steps.iter().find(|step| step.span.touches(range) && !step.is_loaded(trace)) {
-        Some(step) => Err(NotLoaded(format!(
-            "step {} of “{}” reaches beyond it. For the steps, choose a shorter time range",
-            step.number, repeating.name
-        ))),
-        None => Ok(()),
-    }
+    let mut steps = steps::steps(trace, &gpu_ranges, repeating);
+    steps.retain(|step| step.span.touches(range));
+    check_steps(trace, repeating, &steps)
 }

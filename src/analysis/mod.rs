@@ -1,6 +1,7 @@
 //! Questions asked of a trace. The window and the command line both show these answers, so they cannot disagree.
 
 pub mod compare;
+pub mod contents;
 pub mod cpu;
 pub mod crash;
 pub mod event_facts;
@@ -10,6 +11,8 @@ pub mod kernels;
 pub mod loaded;
 pub mod names;
 pub mod ranks;
+pub mod run;
 pub mod search;
+pub mod tables;
 pub mod time;
 pub mod tracks;

@@ -5,6 +5,7 @@ pub mod fs;
 pub mod intern;
 pub mod jobs;
 pub mod limits;
+pub mod memo;
 mod progress;
 pub mod range_tree;
 mod time;

@@ -51,3 +51,10 @@ impl Progress {
         (total > 0).then(|| (self.0.done.load(Relaxed) as f32 / total as f32).min(1.0))
     }
 }
+
+/// Lets a writer stop with `?` when its job is cancelled.
+impl From<Cancelled> for std::io::Error {
+    fn from(cancelled: Cancelled) -> Self {
+        Self::other(cancelled)
+    }
+}

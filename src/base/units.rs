@@ -16,6 +16,18 @@ pub enum Unit {
 }
 
 impl Unit {
+    /// The word for it in JSON and CSV, as counters have it.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Number => "",
+            Self::Bytes => "byte",
+            Self::Hertz => "Hz",
+            Self::Percent => "%",
+            Self::Watts => "W",
+            Self::Celsius => "°C",
+        }
+    }
+
     pub fn format(self, value: f64) -> String {
         match self {
             Self::Number => number(value),

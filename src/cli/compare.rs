@@ -35,9 +35,6 @@ pub struct Arguments {
     range: TimeRange,
     #[command(flatten)]
     style: output::Style,
-    /// Print Markdown, for a pull request comment
-    #[arg(long, conflicts_with_all = ["json", "csv"])]
-    markdown: bool,
     /// Exit with 1 if a kernel or copy that takes at least 1% of GPU time is slower by more than this, or if GPU time
     /// per step grows by more
     #[arg(long, value_name = "PERCENT", value_parser = share)]
@@ -114,7 +111,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let printed = match arguments.style.form() {
         Form::Json => output::json(report.json(), &warnings),
         Form::Csv => output::text(&report.csv(), &warnings),
-        Form::Text if arguments.markdown => {
+        Form::Markdown => {
             let names = [&arguments.a, &arguments.b].map(|path| path.display().to_string());
             output::text(&report.markdown(&names, max_rows), &warnings)
         }

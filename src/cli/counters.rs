@@ -1,130 +1,65 @@
 //! `warpglass counters`
 
-use serde::Serialize;
 use serde_json::json;
 
 use super::Outcome;
 use super::output::{self, Form};
-use super::run::Query;
+use super::run::about_run;
+use super::table::Printing;
 use crate::analysis::kernels::counter_join::CounterJoin;
 use crate::analysis::kernels::hot_lines::{self, HotLines};
 use crate::analysis::kernels::limiter::{self, Limiter};
 use crate::analysis::kernels::measured::{self, Measured};
 use crate::analysis::kernels::occupancy::Resource;
+use crate::analysis::tables::counters;
 use crate::base::Span;
-use crate::base::escape::printable;
-use crate::export::counters::{Block, Row, rows, subjects_within};
-use crate::export::table::{optional, write_csv_row};
-use crate::model::{CodeLine, Column, DiagnosticId, Quantity, SubjectId, SubjectKind, Trace, Warning};
+use crate::export::counters::Block;
+use crate::model::{CodeLine, DiagnosticId, Quantity, SubjectKind, Warning};
 
 /// JSON lists this many of a kernel's hottest source lines.
 const LINES_LISTED: usize = 50;
 
-/// Hardware counters by launch or region
-#[derive(clap::Args)]
-#[group(skip)]
-#[command(
-    after_help = "Examples:\n  warpglass counters run.ncu-rep --counter dram\n  warpglass counters papi_hl_output --csv"
-)]
-pub struct Arguments {
-    #[command(flatten)]
-    query: Query,
-    /// Only kernels or regions whose name contains this; may be repeated
-    #[arg(long, value_name = "TEXT")]
-    subject: Vec<String>,
-    /// Only counters whose name contains this; may be repeated
-    #[arg(long, value_name = "TEXT")]
-    counter: Vec<String>,
-}
-
-struct Selection<'a> {
-    trace: &'a Trace,
-    subjects: Vec<SubjectId>,
-    columns: Vec<&'a Column>,
-}
-
-pub fn run(arguments: &Arguments) -> Outcome {
-    let &(ref trace, range) = &arguments.query.load()?;
-    let counters = &trace.counters;
-    let join = CounterJoin::of(trace);
-    let subjects = within(trace, &join, range)?.into_iter();
-    let subjects = subjects.filter(|&id| contains_any(&trace[counters[id].name], &arguments.subject));
-    let columns = counters.columns.iter().filter(|column| contains_any(&column.counter.name, &arguments.counter));
-    let selection = Selection { trace, subjects: subjects.collect(), columns: columns.collect() };
-    let mut warnings = trace.warnings();
-    if counters.columns.is_empty() {
-        warnings.push(Warning::new(DiagnosticId::NothingToShow, "The run has no counters"));
-    } else if selection.rows().next().is_none() {
-        warnings.push(Warning::new(DiagnosticId::NothingToShow, "No counter value passes the filters"));
+pub fn print(mut printing: Printing) -> Outcome {
+    let (trace, join) = (printing.scope.trace(), printing.scope.of_run::<CounterJoin>()?);
+    if printing.scope.range != Span::ALL && join.matched == 0 {
+        let problem = "no counters belong to launches on its timeline, so --from and --to cannot apply";
+        return Err(about_run(trace, problem).into());
     }
-    match arguments.query.style.form() {
+    if printing.table.is_empty() {
+        let text = if trace.counters.columns.is_empty() {
+            "The run has no counters"
+        } else {
+            "No counter value passes the filters"
+        };
+        printing.warnings.push(Warning::new(DiagnosticId::NothingToShow, text));
+    }
+    let kernels = measured::by_name(trace, counters::subjects(&printing.scope, &printing.options)?);
+    let kernels = kernels.iter().map(|subjects| Measured { trace, subjects });
+    match printing.form {
+        Form::Csv => printing.print("rows", (), ""),
         Form::Json => {
-            let kernels = selection.kernels();
-            let kernels = kernels.iter().filter_map(|subjects| kernel_json(Measured { trace, subjects })).collect();
+            let kernels: Vec<_> = kernels.filter_map(kernel_json).take(printing.max_rows).collect();
             let joined = join.summary().map(|_| json!({"kernels": join.kernels, "matched": join.matched}));
-            output::json(Document { rows: &selection, kernels, joined }, &warnings)
+            printing.print("rows", json!({ "kernels": kernels, "joined": joined }), "")
         }
-        Form::Csv => selection.write_csv(&warnings),
-        Form::Text => output::text(&selection.text(&join), &warnings),
+        Form::Text | Form::Markdown => {
+            let columns: Vec<_> =
+                trace.counters.columns.iter().filter(|it| counters::is_wanted(it, &printing.options)).collect();
+            let blocks =
+                kernels.filter_map(|kernel| Block::of(kernel, &columns)).map(|block| for_people(&printing, block));
+            let parts: Vec<_> =
+                join.summary().map(|summary| printing.paragraph(&summary)).into_iter().chain(blocks).collect();
+            output::text(&parts.join("\n"), &printing.warnings)
+        }
     }
 }
 
-fn contains_any(name: &str, parts: &[String]) -> bool {
-    parts.is_empty() || parts.iter().any(|part| name.to_lowercase().contains(&part.to_lowercase()))
-}
-
-#[derive(Serialize)]
-struct Document<'a> {
-    rows: &'a Selection<'a>,
-    kernels: Vec<serde_json::Value>,
-    joined: Option<serde_json::Value>,
-}
-
-impl Serialize for Selection<'_> {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.rows())
-    }
-}
-
-impl<'a> Selection<'a> {
-    fn rows(&self) -> impl Iterator<Item = Row<'a>> {
-        self.subjects
-            .iter()
-            .flat_map(move |&id| self.columns.iter().flat_map(move |column| rows(self.trace, id, column)))
-    }
-
-    fn write_csv(&self, warnings: &[Warning]) -> Outcome {
-        output::warn(warnings);
-
-        let titles = ["subject", "launch", "unit_index", "counter", "value", "unit", "caveat", "text", "rank", "calls"];
-        output::print(|out| {
-            write_csv_row(out, titles)?;
-            for Row { subject, launch, unit_index, counter, value, unit, caveat, text, rank, calls, .. } in self.rows()
-            {
-                let (launch, index, value) = (launch.to_string(), optional(unit_index), optional(value));
-                let (caveat, text) = (caveat.unwrap_or_default(), text.unwrap_or_default());
-                let (rank, calls) = (optional(rank), calls.unwrap_or(1).to_string());
-                write_csv_row(out, [subject, &launch, &index, counter, &value, unit, caveat, text, &rank, &calls])?;
-            }
-            Ok(())
-        })
-    }
-
-    fn kernels(&self) -> Vec<Vec<SubjectId>> {
-        measured::by_name(self.trace, self.subjects.iter().copied())
-    }
-
-    /// A block for each name, with each counter's least, mean and greatest value.
-    fn text(&self, join: &CounterJoin) -> String {
-        let kernels = self.kernels();
-        let blocks =
-            kernels.iter().filter_map(|subjects| Block::of(Measured { trace: self.trace, subjects }, &self.columns));
-        let blocks = blocks.map(|it| {
-            let remarks: String = it.remarks.iter().map(|remark| format!("{}\n", printable(remark))).collect();
-            format!("{} ({})\n{remarks}{}", printable(&it.name), it.count, it.table.text())
-        });
-        join.summary().map(|summary| summary + "\n").into_iter().chain(blocks).collect::<Vec<_>>().join("\n")
-    }
+/// A name with each counter's least, mean and greatest value.
+fn for_people(printing: &Printing, block: Block) -> String {
+    let lines = [format!("{} ({})", block.name, block.count)].into_iter().chain(block.remarks);
+    let gap = if printing.form == Form::Markdown { "\n" } else { "" };
+    lines.map(|line| printing.paragraph(&line) + gap).collect::<String>()
+        + &printing.rows_for_people(&block.listing.limit(printing.max_rows))
 }
 
 /// What the window's kernel page shows first.
@@ -154,13 +89,4 @@ fn kernel_json(kernel: Measured<'_>) -> Option<serde_json::Value> {
         "samples": Some(lines.total.samples).filter(|&samples| samples > 0),
         "lines": lines.hottest_first().iter().take(LINES_LISTED).map(line).collect::<Vec<_>>(),
     }))
-}
-
-/// The subjects that belong to launches inside `range`.
-fn within(trace: &Trace, join: &CounterJoin, range: Span) -> Result<Vec<SubjectId>, String> {
-    if range != Span::ALL && join.matched == 0 {
-        let file = trace.sources.first().map(|source| source.path.display().to_string()).unwrap_or_default();
-        return Err(format!("{file}: no counters belong to launches on its timeline, so --from and --to cannot apply"));
-    }
-    Ok(subjects_within(trace, join, range))
 }

@@ -10,8 +10,11 @@ use super::compare::{Judging, check_steps};
 use super::progress_bar::with_progress;
 use super::run::{Files, TimeRange};
 use super::{Outcome, one_of, output};
+use crate::analysis::run::Run;
+use crate::analysis::tables::{TABLES, TableSpec};
+use crate::base::Progress;
 use crate::export::chrome;
-use crate::export::dataset::{Dataset, Encoding, Sheet};
+use crate::export::dataset::{Dataset, Encoding, main_table};
 use crate::export::file::Inputs;
 use crate::model::ArgumentPolicy;
 use crate::ui::app::Origin;
@@ -41,8 +44,8 @@ pub struct Arguments {
     #[command(flatten)]
     range: TimeRange,
     /// Write this table alone, as the file OUT [default for a CSV file: events, or what the run has instead]
-    #[arg(long, value_name = "NAME", value_parser = one_of(Sheet::ALL.map(|sheet| (sheet.name(), sheet)).to_vec()))]
-    table: Option<Sheet>,
+    #[arg(long, value_name = "NAME", value_parser = one_of(TABLES.iter().map(|&spec| (spec.id, spec)).collect()))]
+    table: Option<&'static TableSpec>,
     /// The run's name in each row of a table, and in a report's title [default: the file's name]
     #[arg(long, value_name = "NAME", conflicts_with = "compare")]
     run: Option<String>,
@@ -78,22 +81,23 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let name = arguments.run.clone().unwrap_or_else(|| Origin::Files(arguments.files.files.clone()).title());
     output::warn(&trace.warning_texts());
     let policy = ArgumentPolicy::show_if(arguments.show_arguments);
+    let run = Run::new(trace);
     with_progress(|progress| {
         let encoding = match arguments.format {
             Format::Parquet => Encoding::Parquet,
             Format::Csv => Encoding::Csv,
-            Format::Chrome => return chrome::write(&trace, range, policy, &inputs, out, progress),
+            Format::Chrome => return chrome::write(&run.trace, range, policy, &inputs, out, progress),
             Format::Html => {
-                let run = Arc::new(OpenRun::new(trace));
+                let run = Arc::new(OpenRun::new(run, progress)?);
                 return inputs
                     .write(out, |out| out.write_all(report::of_run(&run, &name, range, policy, progress)?.as_bytes()));
             }
         };
-        let dataset = Dataset { trace: &trace, range, run: &name, arguments: policy, progress };
+        let dataset = Dataset { scope: &run.scope(range, progress), run: &name, arguments: policy };
         let names_folder = out.as_os_str() != "-" && (out.is_dir() || out.to_string_lossy().ends_with('/'));
         let is_folder = encoding == Encoding::Parquet || names_folder;
-        match arguments.table.or((!is_folder).then(|| Sheet::main(&trace))) {
-            Some(sheet) => inputs.write(out, |out| dataset.write(sheet, encoding, out)),
+        match arguments.table.or((!is_folder).then(|| main_table(&run.trace))) {
+            Some(spec) => inputs.write(out, |out| dataset.write(spec, encoding, out)),
             None => dataset.write_folder(encoding, &inputs, out),
         }
     })?;
@@ -121,7 +125,8 @@ fn compare(arguments: &Arguments) -> Outcome {
     let ((a, range), (b, _)) = (load(0)?, load(1)?);
     let inputs = Inputs::named(paths).and_those_of(&a).and_those_of(&b);
     output::warn(&[a.warning_texts(), b.warning_texts()].concat());
-    let runs = [a, b].map(|trace| Arc::new(OpenRun::new(trace)));
+    let [a, b] = [a, b].map(|trace| OpenRun::new(Run::new(trace), &Progress::default()).map(Arc::new));
+    let runs = [a?, b?];
     let settings = arguments.judging.settings(range, ArgumentPolicy::show_if(arguments.show_arguments));
     check_steps(runs.each_ref().map(|run| &run.trace), &settings)?;
     let origins = paths.each_ref().map(|path| Origin::Files(vec![path.clone()]));

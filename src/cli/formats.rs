@@ -1,10 +1,12 @@
 //! `warpglass formats`
 
+use std::sync::Arc;
+
 use serde_json::json;
 
 use super::{Outcome, output};
-use crate::export::table::{Align, Table};
-use crate::import::FORMATS;
+use crate::import::{FORMATS, Format};
+use crate::table::{Field, Listing, Rows, Unit, write};
 
 /// List the formats that can be read
 #[derive(clap::Args)]
@@ -20,11 +22,15 @@ pub fn run(arguments: &Arguments) -> Outcome {
     if arguments.json {
         return output::json(json!({ "formats": FORMATS }), &[]);
     }
-    let mut table = Table::new(["Id", "Format", "Usual extensions"].map(|title| (title, Align::Left)));
-    for format in FORMATS {
-        let extensions: Vec<String> =
-            format.extensions.iter().chain(format.shared_extensions).map(|extension| format!(".{extension}")).collect();
-        table.rows.push(vec![format.id.to_owned(), format.name.to_owned(), extensions.join(" ")]);
-    }
-    output::text(&format!("{}\nFiles are recognised by content, also through gzip and zstd.\n", table.text()), &[])
+    type F = Field<(), &'static Format>;
+    let columns = vec![
+        F::new("id", "Id", Unit::Text, |(), format| format.id.into()),
+        F::new("name", "Format", Unit::Text, |(), format| format.name.into()),
+        F::new("extensions", "Usual extensions", Unit::Text, |(), format| {
+            let extensions = format.extensions.iter().chain(format.shared_extensions);
+            extensions.map(|extension| format!(".{extension}")).collect::<Vec<_>>().join(" ").into()
+        }),
+    ];
+    let table = write::text(&Listing::of(Arc::new(Rows::new((), FORMATS.iter().collect(), columns))));
+    output::text(&format!("{table}\nFiles are recognised by content, also through gzip and zstd.\n"), &[])
 }

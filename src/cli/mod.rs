@@ -7,15 +7,13 @@ mod crash;
 mod export;
 mod findings;
 mod formats;
-mod operators;
 mod output;
 mod progress_bar;
-mod ranks;
 mod record;
-mod regions;
 mod render;
 mod run;
 mod summary;
+mod table;
 mod workspace;
 
 use std::io::{self, Write};
@@ -52,12 +50,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    Summary(summary::Arguments),
-    Operators(operators::Arguments),
-    Ranks(ranks::Arguments),
-    Counters(counters::Arguments),
-    Regions(regions::Arguments),
-    Findings(findings::Arguments),
+    #[command(flatten)]
+    Table(table::TableCommand),
     Compare(compare::Arguments),
     Crash(crash::Arguments),
     Export(export::Arguments),
@@ -88,13 +82,8 @@ pub fn main() -> ExitCode {
     let arguments = Arguments::parse_from(words);
     crate::import::sweep_temporary_files();
     let outcome = match arguments.command {
-        Some(Command::Summary(arguments)) => summary::run(&arguments),
-        Some(Command::Regions(arguments)) => regions::run(&arguments),
-        Some(Command::Operators(arguments)) => operators::run(&arguments),
-        Some(Command::Ranks(arguments)) => ranks::run(&arguments),
-        Some(Command::Counters(arguments)) => counters::run(&arguments),
+        Some(Command::Table(command)) => table::run(command),
         Some(Command::Compare(arguments)) => compare::run(&arguments),
-        Some(Command::Findings(arguments)) => findings::run(&arguments),
         Some(Command::Crash(arguments)) => crash::run(&arguments),
         Some(Command::Record(arguments)) => record::run(&arguments),
         Some(Command::Render(arguments)) => render::run(&arguments),

@@ -22,6 +22,9 @@ pub struct Style {
     /// Print CSV
     #[arg(long)]
     csv: bool,
+    /// Print Markdown
+    #[arg(long)]
+    markdown: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +32,7 @@ pub enum Form {
     Text,
     Json,
     Csv,
+    Markdown,
 }
 
 impl Style {
@@ -36,12 +40,13 @@ impl Style {
         match self {
             Self { json: true, .. } => Form::Json,
             Self { csv: true, .. } => Form::Csv,
+            Self { markdown: true, .. } => Form::Markdown,
             _ => Form::Text,
         }
     }
 }
 
-/// What `--top` asks for.
+/// What `--top` or `--limit` asks for.
 pub fn max_rows(top: usize) -> usize {
     if top == 0 { usize::MAX } else { top }
 }

@@ -8,7 +8,9 @@ use std::sync::{Arc, LazyLock};
 
 use super::run::{Files, TimeRange};
 use super::{Outcome, one_of, output, workspace};
+use crate::analysis::run::Run;
 use crate::analysis::search::{Query, Syntax};
+use crate::base::Progress;
 use crate::base::Span;
 use crate::export::file::Inputs;
 use crate::model::Trace;
@@ -158,7 +160,7 @@ fn saved_view(arguments: &Arguments, opened: &Opened) -> Outcome {
         let named: Vec<PathBuf> = opened.files().map(|file| file.path.clone()).chain([opened.path.clone()]).collect();
         Inputs::named(&named).and_those_of(&trace).check(&arguments.output)?;
         output::warn(&trace.warning_texts());
-        let mut run = OpenRun::new(trace);
+        let mut run = OpenRun::new(Run::new(trace), &Progress::default())?;
         run.fingerprints = fingerprints;
         runs.push(Arc::new(run));
     }
@@ -183,7 +185,7 @@ impl Arguments {
         let (trace, range) = self.files.load_only(files, &self.range)?;
         Inputs::named(files).and_those_of(&trace).check(&self.output)?;
         output::warn(&trace.warning_texts());
-        Ok((OpenRun::new(trace), range))
+        Ok((OpenRun::new(Run::new(trace), &Progress::default())?, range))
     }
 
     fn draw(&self, prepare: impl FnOnce(&mut App)) -> Outcome {

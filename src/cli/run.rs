@@ -13,23 +13,6 @@ use crate::model::Trace;
 use crate::remote::{Config, Remote};
 use crate::session::open;
 
-/// The arguments of a command that prints a table about a run or a part of one.
-#[derive(clap::Args)]
-pub struct Query {
-    #[command(flatten)]
-    files: Files,
-    #[command(flatten)]
-    range: TimeRange,
-    #[command(flatten)]
-    pub style: Style,
-}
-
-impl Query {
-    pub fn load(&self) -> Result<(Trace, Span), Box<dyn Error>> {
-        self.files.load(&self.range)
-    }
-}
-
 #[derive(clap::Args)]
 pub struct Files {
     /// Profiles, compressed or not, folders or zips of them, here or at HOST:PATH, which form one run; or a workspace; or - for standard input

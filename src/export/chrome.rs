@@ -11,8 +11,8 @@ use std::path::Path;
 use foldhash::HashMap;
 use serde_json::json;
 
-use super::counters::unit_key;
 use super::file::{Error, Inputs};
+use crate::analysis::event_facts::details;
 use crate::analysis::ranks;
 use crate::analysis::tracks::Packer;
 use crate::base::escape::PrintableJson;
@@ -310,7 +310,7 @@ impl<'a, W: Write> Writer<'a, W> {
     }
 
     fn series(&mut self, series: &Series) -> io::Result<()> {
-        let unit = if series.unit == Unit::Number { String::new() } else { format!(" ({})", unit_key(series.unit)) };
+        let unit = if series.unit == Unit::Number { String::new() } else { format!(" ({})", series.unit.key()) };
         let name = match self.trace[series.place].site {
             Site::Process => json!(format!("{}{unit}", series.name)),
             _ => json!(format!("{} · {}{unit}", self.place_name(series.place), series.name)),
@@ -365,16 +365,4 @@ impl<W: Write> Arguments<'_, W> {
             Detail::None | Detail::Annotation { .. } | Detail::Wait(_) => Ok(()),
         }
     }
-}
-
-/// An event's further facts as a JSON object; `None` if it has none.
-pub(super) fn details(trace: &Trace, event: &Event, policy: ArgumentPolicy) -> Option<serde_json::Value> {
-    let value = |value: Value<'_>| match value {
-        Value::Int(number) | Value::Duration(Nanos(number)) => json!(number),
-        Value::Unsigned(number) | Value::Bytes(number) => json!(number),
-        Value::Float(number) => json!(number),
-        Value::Text(_) | Value::Address(_) => json!(value.to_string()),
-    };
-    let mut fields = trace.fields_with(event, policy).map(|(label, field)| (label, value(field))).peekable();
-    fields.peek().is_some().then(|| fields.collect())
 }

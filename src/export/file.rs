@@ -39,13 +39,6 @@ impl Error {
     }
 }
 
-/// Lets a writer stop with `?` when its job is cancelled.
-impl From<Cancelled> for io::Error {
-    fn from(cancelled: Cancelled) -> Self {
-        Self::other(cancelled)
-    }
-}
-
 /// What the file at `target` holds, unless it must be kept. `path` is the user's name for it.
 fn replaceable_content(path: &Path, target: &Path) -> Result<Content, Error> {
     let protected = |what| Err(Error::Protected(path.to_owned(), what));

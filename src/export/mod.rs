@@ -7,6 +7,6 @@ pub mod crash;
 pub mod dataset;
 pub mod file;
 pub mod findings;
-pub mod listings;
 pub mod report;
+pub mod sections;
 pub mod table;

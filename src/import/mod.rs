@@ -12,6 +12,7 @@ mod temporary;
 
 pub use detect::content::{Content, is_journal};
 pub use error::{Cause, Error};
+pub use format::Format;
 pub use formats::FORMATS;
 #[cfg(feature = "internals")]
 pub use formats::chrome::load_in_chunks;

@@ -29,6 +29,15 @@ impl Shape {
         }
     }
 
+    /// Threads or bytes, by which shapes are put in order.
+    pub fn size(self) -> i64 {
+        match self {
+            Self::Any => 0,
+            Self::Launch { grid, block } => grid.into_iter().chain(block).map(i64::from).fold(1, i64::saturating_mul),
+            Self::Bytes(bytes) => bytes.try_into().unwrap_or(i64::MAX),
+        }
+    }
+
     pub fn label(self) -> String {
         let compact = |sizes: [u32; 3]| {
             let used = sizes.iter().rposition(|&size| size != 1).unwrap_or(0);

@@ -172,7 +172,7 @@ fn lanes_drawn_coarsely_for_speed_end_up_in_full_and_the_window_rests() {
             );
             app.add_run(
                 Origin::Files(vec!["built".into()]),
-                OpenRun::new(Trace::from_builders(vec![builder]).unwrap()),
+                OpenRun::of_trace(Trace::from_builders(vec![builder]).unwrap()),
             );
             app
         });

@@ -8,6 +8,9 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use crate::analysis::run::{OfRun, Run};
+use crate::base::Cancelled;
+use crate::base::Progress;
 use crate::base::{Nanos, units};
 use crate::model::{
     CounterId, CounterRow, CounterUnit, Level, NameId, Precision, ProcessId, Quantity, Rollup, SubjectId, SubjectKind,
@@ -277,4 +280,10 @@ fn gather(trace: &Trace) -> (Vec<Region>, Vec<Option<usize>>) {
         }
     }
     (regions, parents)
+}
+
+impl OfRun for Regions {
+    fn of_run(run: &Arc<Run>, _: &Progress) -> Result<Self, Cancelled> {
+        Ok(Self::of(&run.trace))
+    }
 }

@@ -1,4 +1,4 @@
-//! The longest stretches in which a process's GPUs had no work.
+//! The stretches in which a process's GPUs had no work.
 
 use std::cmp::Reverse;
 
@@ -20,28 +20,18 @@ pub struct Gap {
 
 impl Execution<'_> {
     /// The longest first.
-    pub fn longest_gaps(&self, count: usize) -> Vec<Gap> {
-        let mut gaps = Vec::new();
-        let keep_longest = |gaps: &mut Vec<Gap>| {
-            gaps.sort_unstable_by_key(|gap| (Reverse(gap.span.duration()), gap.span.start, gap.process));
-            gaps.truncate(count);
-            gaps.get(count.saturating_sub(1)).map_or(Nanos::ZERO, |gap| gap.span.duration())
-        };
-        let (mut pieces, mut shortest) = (Vec::<Piece>::new(), Nanos::ZERO);
-        for gpu_process in &self.gpu_processes {
+    pub fn gaps(&self) -> Vec<Gap> {
+        let (mut gaps, mut pieces) = (Vec::new(), Vec::<Piece>::new());
+        for gpu_process in self.gpu_processes.iter().filter(|_| self.has_real_times()) {
             self.for_each_idle_piece(gpu_process, |piece| {
-                if piece.gap.duration() < shortest {
-                    return;
-                }
                 if pieces.first().is_some_and(|first| first.gap != piece.gap) {
                     gaps.extend(self.gap(gpu_process.process, &mut pieces));
-                    shortest = if gaps.len() > 2 * count { keep_longest(&mut gaps) } else { shortest };
                 }
                 pieces.push(piece);
             });
             gaps.extend(self.gap(gpu_process.process, &mut pieces));
         }
-        keep_longest(&mut gaps);
+        gaps.sort_unstable_by_key(|gap| (Reverse(gap.span.duration()), gap.span.start, gap.process));
         gaps
     }
 

@@ -29,6 +29,7 @@ use super::execution::breakdown::TimeBreakdown;
 use super::execution::critical_path::CriticalPath;
 use super::execution::{Execution, GpuProcess};
 use super::kernels::counter_join::CounterJoin;
+use crate::analysis::run::{OfScope, Scope};
 use crate::base::{Cancelled, Nanos, Progress, Span, units};
 use crate::model::{Kind, Timing, Trace};
 pub use changes::{Change, Status, changes};
@@ -218,4 +219,10 @@ fn next_step(execution: &Execution<'_>) -> Option<String> {
     let (name, time) = times.largest().filter(|_| execution.trace.counters.is_empty())?;
     let (name, share) = (clipped(execution.trace.short_name(name)), units::percent(time.share_of(times.total())));
     Some(format!(" {name} has {share} of the kernel time; its counters would show whether it could be faster."))
+}
+
+impl OfScope for Diagnosis {
+    fn of_scope(scope: &Scope) -> Result<Self, Cancelled> {
+        Self::of(scope.trace(), scope.range, &scope.progress)
+    }
 }

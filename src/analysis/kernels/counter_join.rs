@@ -9,8 +9,12 @@ use foldhash::{HashMap, HashSet};
 
 use super::measured;
 use crate::analysis::names::pairing::pair_kernels;
+use crate::analysis::run::{OfRun, Run};
+use crate::base::Cancelled;
+use crate::base::Progress;
 use crate::base::units;
 use crate::model::{Event, EventId, Kind, Launch, NameId, SubjectId, SubjectKind, Timing, Trace};
+use std::sync::Arc;
 
 /// Grid and block, where known.
 type Shape = Option<[[u32; 3]; 2]>;
@@ -138,4 +142,10 @@ fn namesakes(trace: &Trace, launched: &[NameId]) -> HashMap<NameId, Vec<SubjectI
         }
     }
     namesakes
+}
+
+impl OfRun for CounterJoin {
+    fn of_run(run: &Arc<Run>, _: &Progress) -> Result<Self, Cancelled> {
+        Ok(Self::of(&run.trace))
+    }
 }

@@ -4,10 +4,14 @@
 
 use std::collections::BTreeMap;
 
+use crate::analysis::run::{OfRun, Run};
+use crate::base::Cancelled;
+use crate::base::Progress;
 use crate::base::range_tree::{Combine, RangeTree};
 use crate::base::zoom_index::gallop;
 use crate::base::{Nanos, Span};
 use crate::model::{DeviceId, EventId, Kind, PlaceId, Trace};
+use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct GpuRange {
@@ -131,5 +135,11 @@ impl Launched {
         let operations = inside.len() as u32;
         let Extent(span) = self.extents.combined(inside, |index| Extent(trace[self.work[index]].span()));
         (operations > 0).then_some(GpuRange { range, device: self.device, span, operations })
+    }
+}
+
+impl OfRun for GpuRanges {
+    fn of_run(run: &Arc<Run>, _: &Progress) -> Result<Self, Cancelled> {
+        Ok(Self::of(&run.trace))
     }
 }

@@ -5,7 +5,11 @@ use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 
+use crate::analysis::run::{OfRun, Run};
+use crate::base::Cancelled;
+use crate::base::Progress;
 use crate::model::{Kind, NameId, SubjectId, Timing, Trace};
+use std::sync::Arc;
 
 /// The launches of each kernel that no event or total stands for, the most first.
 pub fn launches(trace: &Trace) -> Vec<(NameId, u64)> {
@@ -39,4 +43,13 @@ fn count(trace: &Trace, subjects: &[SubjectId]) -> u64 {
     let columns = trace.counters.columns.iter().filter(|_| trace.sources.len() > 1);
     let most = columns.map(|column| calls(&|id| column.value(id).is_some())).max();
     most.filter(|&count| count > 0).unwrap_or_else(|| calls(&|_| true))
+}
+
+/// See [`launches`].
+pub struct LaunchesWithoutDuration(pub Vec<(NameId, u64)>);
+
+impl OfRun for LaunchesWithoutDuration {
+    fn of_run(run: &Arc<Run>, _: &Progress) -> Result<Self, Cancelled> {
+        Ok(Self(launches(&run.trace)))
+    }
 }

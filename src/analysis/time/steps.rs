@@ -5,8 +5,12 @@ use std::collections::BTreeMap;
 
 use super::coverage::Coverage;
 use super::gpu_ranges::GpuRanges;
+use crate::analysis::run::{OfRun, Run};
+use crate::base::Cancelled;
+use crate::base::Progress;
 use crate::base::{Nanos, Span};
 use crate::model::{EventId, Kind, ProcessId, Trace};
+use std::sync::Arc;
 
 /// A range that repeats. Names that differ only in a final number, as `ProfilerStep#12` does, are one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -111,4 +115,24 @@ pub fn steps(trace: &Trace, gpu_ranges: &GpuRanges, repeating: &Repeating) -> Ve
         }));
     }
     steps
+}
+
+/// The ranges that repeat in a run.
+pub struct Loops {
+    /// The likeliest to be the program's step first.
+    pub candidates: Vec<Repeating>,
+}
+
+impl Loops {
+    /// The range that is the program's step, if one is.
+    pub fn step(&self) -> Option<&Repeating> {
+        self.candidates.first()
+    }
+}
+
+impl OfRun for Loops {
+    fn of_run(run: &Arc<Run>, progress: &Progress) -> Result<Self, Cancelled> {
+        let gpu_ranges = run.get::<GpuRanges>(progress)?;
+        Ok(Self { candidates: if run.trace.has_timeline() { candidates(&run.trace, &gpu_ranges) } else { Vec::new() } })
+    }
 }

@@ -11,6 +11,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::analysis::run::{OfScope, Scope};
 use crate::base::{Cancelled, Nanos, Progress, Span, units};
 use crate::model::{Detail, Event, EventGroup, Grouping, Kind, NameId, Shape, Total, Trace};
 
@@ -166,5 +167,11 @@ impl Group<'_> {
             (stats.median, stats.mean) = (None, mean(stats.total, stats.count));
         }
         Row { key, whole_time: stats.total, stats: Stats { total: stats.total - outside, ..stats }, histogram }
+    }
+}
+
+impl OfScope for Summary {
+    fn of_scope(scope: &Scope) -> Result<Self, Cancelled> {
+        Self::of(scope.trace(), scope.range, Grouping::Name, &scope.progress)
     }
 }

@@ -1,7 +1,9 @@
 //! How much of the time the GPUs had work.
 
+use crate::analysis::run::{OfScope, Scope};
+use crate::base::Cancelled;
 use crate::base::{Nanos, Span};
-use crate::model::{Kind, Trace};
+use crate::model::{Device, Kind, Trace};
 
 /// The figures of one GPU, or of all taken together.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -51,6 +53,12 @@ impl Utilisation {
         Self { all: all.usage(), devices: devices.iter().map(Meter::usage).collect(), range: range.clamped(trace.span) }
     }
 
+    /// The GPUs that did work; all that the files list if none did.
+    pub fn used_devices<'a>(&self, trace: &'a Trace) -> impl Iterator<Item = &'a Device> {
+        let devices = trace.devices.iter().zip(&self.devices);
+        devices.filter(|(_, usage)| usage.active.is_some() || self.all.active.is_none()).map(|(device, _)| device)
+    }
+
     /// Visual Profiler's compute utilisation: the union of kernels over the whole trace.
     pub fn compute_share(&self, usage: &Usage) -> f64 {
         usage.computing.share_of(self.range.duration())
@@ -97,5 +105,11 @@ impl Union {
     pub fn add(&mut self, span: Span) {
         self.total += span.overlap(Span::new(self.reach, Nanos::MAX));
         self.reach = self.reach.max(span.end);
+    }
+}
+
+impl OfScope for Utilisation {
+    fn of_scope(scope: &Scope) -> Result<Self, Cancelled> {
+        Ok(Self::of(scope.trace(), scope.range))
     }
 }

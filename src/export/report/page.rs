@@ -13,6 +13,7 @@ const STYLE: &str = include_str!("style.css");
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
 
+#[derive(Default)]
 pub struct Page {
     title: String,
     subtitle: String,
@@ -142,6 +143,28 @@ impl Page {
              srcset=\"data:image/png;base64,{dark}\"><img alt=\"{caption}\" src=\"data:image/png;base64,{light}\">\
              </picture><figcaption>{caption}</figcaption></figure>\n"
         );
+    }
+
+    /// With the table's caption, and a count of the rows that were left out.
+    pub fn rows(&mut self, listing: &crate::table::Listing) {
+        if let Some(caption) = listing.table.caption() {
+            self.remark(caption);
+        }
+        self.body += &format!("<div class=\"table\">{}</div>\n", crate::table::write::html(listing));
+        if listing.omitted > 0 {
+            self.remark(&format!("And {}.", units::counted(listing.omitted, "more row")));
+        }
+    }
+
+    /// A part of a page, to be [appended](Self::append) later.
+    pub fn fragment(contents: impl FnOnce(&mut Self)) -> Self {
+        let mut fragment = Self::default();
+        contents(&mut fragment);
+        fragment
+    }
+
+    pub fn append(&mut self, fragment: Self) {
+        self.body += &fragment.body;
     }
 
     /// Without its title. A terminal has the names last; here they come first.

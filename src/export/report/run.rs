@@ -1,27 +1,30 @@
 //! The report on one run. A section is there only if the run has something for it.
 
 use std::io;
+use std::sync::Arc;
 
 use super::page::Page;
 use super::{Draw, Subject};
 use crate::analysis::compare::{Card, Tone};
-use crate::analysis::cpu::regions::Regions;
+use crate::analysis::contents::Contents;
 use crate::analysis::crash::{facts, no_fault};
 use crate::analysis::findings::Diagnosis;
-use crate::analysis::kernels::counter_join::CounterJoin;
 use crate::analysis::kernels::measured::{self, Measured};
-use crate::analysis::loaded;
-use crate::analysis::ranks::{has_ranks, ranks};
-use crate::analysis::time::gpu_ranges::GpuRanges;
-use crate::analysis::time::operators::{OperatorGrouping, operators};
+use crate::analysis::run::Scope;
+use crate::analysis::tables::{self, BuildError, Built, Options, TABLES, TableSpec};
 use crate::analysis::time::summary::Summary;
 use crate::analysis::time::utilisation::Utilisation;
-use crate::base::{Progress, Span, units};
-use crate::export::counters::{Block, subjects_within};
-use crate::export::{crash, listings};
-use crate::model::Grouping;
+use crate::base::{Span, units};
+use crate::export::counters::Block;
+use crate::export::{crash, sections};
 use crate::model::crash::Crash;
 use crate::model::{ArgumentPolicy, Kind, SourceId, SubjectKind, Timing, Trace};
+use crate::table::{Listing, Table};
+
+/// The tables that are open, with how many rows of each. Others are folded.
+const OPEN_TABLES: [(&str, usize); 3] = [("ranks", 4 * MAX_ROWS), ("regions", 4 * MAX_ROWS), ("operators", MAX_ROWS)];
+/// These are told in a form of their own, with pictures or sentences.
+const TOLD_OTHERWISE: [&str; 7] = ["summary", "findings", "counters", "faults", "devices", "files", "warnings"];
 
 pub const MAX_ROWS: usize = 25;
 /// So many findings get a picture.
@@ -33,24 +36,16 @@ const MAX_WARNINGS: usize = 50;
 struct Writer<'a> {
     page: Page,
     trace: &'a Trace,
-    range: Span,
+    scope: &'a Scope,
     draw: &'a Draw<'a>,
-    progress: &'a Progress,
 }
 
-pub fn of_run(
-    trace: &Trace,
-    name: &str,
-    range: Span,
-    arguments: ArgumentPolicy,
-    draw: &Draw<'_>,
-    progress: &Progress,
-) -> io::Result<String> {
-    progress.begin("Summing up", 0);
-    let summary = Summary::of(trace, range, Grouping::Name, progress)?;
-    let utilisation = Utilisation::of(trace, range);
+pub fn of_run(scope: &Scope, name: &str, arguments: ArgumentPolicy, draw: &Draw<'_>) -> io::Result<String> {
+    scope.progress.begin("Summing up", 0);
+    let (trace, range) = (scope.trace(), scope.range);
+    let (summary, utilisation) = (scope.get::<Summary>()?, scope.get::<Utilisation>()?);
     let page = Page::new(name, &subtitle(trace, range, &utilisation));
-    let mut writer = Writer { page, trace, range, draw, progress };
+    let mut writer = Writer { page, trace, scope, draw };
     let crashes: Vec<&Crash> = trace.sources.iter().filter_map(|source| source.crash.as_deref()).collect();
     writer.page.cards(&cards(trace, &summary, &utilisation));
     if summary.rows.is_empty() && trace.counters.is_empty() && crashes.is_empty() {
@@ -68,9 +63,9 @@ pub fn of_run(
         draw(Subject::Timeline)?.iter().for_each(|figure| writer.page.figure(figure, caption));
     }
     if utilisation.all.active.is_some() {
-        writer.findings(&Diagnosis::of(trace, range, progress)?)?;
+        writer.findings(&*scope.get::<Diagnosis>()?)?;
     }
-    writer.tables(&summary)?;
+    writer.tables()?;
     writer.counters()?;
     writer.recording(arguments);
     Ok(writer.page.finish())
@@ -83,10 +78,9 @@ pub fn part(trace: &Trace, range: Span) -> Option<String> {
 }
 
 fn subtitle(trace: &Trace, range: Span, utilisation: &Utilisation) -> Vec<String> {
-    let used = trace.devices.iter().zip(&utilisation.devices);
-    let used = used.filter(|(_, usage)| usage.active.is_some() || utilisation.all.active.is_none());
     let profilers = trace.sources.iter().map(|source| source.profiler.clone());
-    let mut words: Vec<String> = profilers.chain(used.filter_map(|(device, _)| device.name.clone())).collect();
+    let mut words: Vec<String> =
+        profilers.chain(utilisation.used_devices(trace).filter_map(|device| device.name.clone())).collect();
     words.dedup();
     words.truncate(MAX_ITEMS);
     words.extend((trace.sources.len() > 1).then(|| units::counted(trace.sources.len(), "file")));
@@ -149,15 +143,15 @@ impl Writer<'_> {
             self.page.panel(&finding.title, diagnosis.saving_text(finding).as_deref(), |page| {
                 page.paragraph(&finding.message);
                 page.remark(&finding.advice);
-                figure
-                    .iter()
-                    .for_each(|figure| page.figure(figure, "Its worst instance, with the events at fault lit."));
+                figure.iter().for_each(|figure| {
+                    page.figure(figure, "Its worst instance, with the events at fault highlighted.")
+                });
             });
         }
         if diagnosis.findings.len() > 1 {
             self.page.remark("Findings can claim the same time, so their savings do not add up.");
         }
-        let path = listings::critical_path(&diagnosis.critical_path);
+        let path = sections::critical_path(&diagnosis.critical_path);
         if diagnosis.breakdowns.is_empty() && path.is_empty() {
             return Ok(());
         }
@@ -166,14 +160,14 @@ impl Writer<'_> {
             for breakdown in diagnosis.breakdowns.iter().take(MAX_ITEMS) {
                 page.group(|page| {
                     page.heading(if diagnosis.breakdowns.len() > 1 { &breakdown.label } else { "Active time" });
-                    page.listing(listings::breakdown(breakdown));
+                    page.rows(&sections::breakdown(breakdown));
                     page.remark(&breakdown.surroundings());
                 });
             }
             if !path.is_empty() {
                 page.group(|page| {
-                    page.heading(path.title);
-                    page.listing(path);
+                    page.heading("Critical path");
+                    page.rows(&path);
                 });
             }
         });
@@ -181,36 +175,54 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn tables(&mut self, summary: &Summary) -> io::Result<()> {
-        let (trace, range, page) = (self.trace, self.range, &mut self.page);
-        if trace.has_timeline() && has_ranks(trace) {
-            page.section("Ranks");
-            page.listing(listings::ranks(trace, &ranks(trace, range), 4 * MAX_ROWS));
-        }
-        if Regions::exist_in(trace) {
-            page.section("Regions");
-            page.listing(listings::regions(trace, &Regions::of(trace), 4 * MAX_ROWS));
-        }
-        let on_gpu = GpuRanges::of(trace).time_by_name(trace, range);
-        for (index, listing) in listings::summary(trace, summary, &on_gpu, MAX_ROWS).into_iter().enumerate() {
+    fn build(&self, spec: &TableSpec) -> Built {
+        (spec.build)(self.scope, &Options::default())
+    }
+
+    fn tables(&mut self) -> io::Result<()> {
+        for (index, (title, listing)) in
+            sections::of_summary(&self.build(&tables::summary::SPEC)?).into_iter().enumerate()
+        {
+            let listing = listing.limit(MAX_ROWS);
             if index == 0 {
-                page.section("Summary");
+                self.page.section("Summary");
             }
-            if index == 0 || [Kind::Api, Kind::Range].map(Kind::plural).contains(&listing.title) {
-                page.heading(listing.title);
-                page.listing(listing);
+            if index == 0 || [Kind::Api, Kind::Range].map(Kind::plural).contains(&title) {
+                self.page.heading(title);
+                self.page.rows(&listing);
             } else {
-                page.folded(listing.title, |page| page.listing(listing));
+                self.page.folded(title, |page| page.rows(&listing));
             }
         }
-        if summary.totals.contains_key(&Kind::Operator) {
-            page.section("Operators");
-            if let Err(why) = loaded::check_operators(trace, range) {
-                page.remark(&format!("{why}."));
-            } else {
-                let rows = operators(trace, range, OperatorGrouping::Name, self.progress)?;
-                page.listing(listings::operators(&rows, MAX_ROWS));
+        let (contents, mut folded) = (self.scope.of_run::<Contents>()?, Vec::new());
+        for spec in
+            TABLES.iter().filter(|spec| !TOLD_OTHERWISE.contains(&spec.id) && (spec.applies)(self.trace, &contents))
+        {
+            let listing = match self.build(spec) {
+                Err(BuildError::NotLoaded(why)) => {
+                    self.page.section(spec.title);
+                    self.page.remark(&format!("{why}."));
+                    continue;
+                }
+                built => Listing::of(built?),
+            };
+            match OPEN_TABLES.iter().find(|open| open.0 == spec.id) {
+                _ if listing.is_empty() => {}
+                Some(&(_, rows)) => {
+                    self.page.section(spec.title);
+                    self.page.rows(&listing.limit(rows));
+                }
+                None => {
+                    // Written at once, so that no table of millions of rows is held beside another.
+                    folded.push(Page::fragment(|page| {
+                        page.folded(spec.title, |page| page.rows(&listing.limit(MAX_ROWS)))
+                    }));
+                }
             }
+        }
+        if !folded.is_empty() {
+            self.page.section("More tables");
+            folded.into_iter().for_each(|fragment| self.page.append(fragment));
         }
         Ok(())
     }
@@ -218,7 +230,7 @@ impl Writer<'_> {
     /// The kernels that took longest come first, the very first with a picture.
     fn counters(&mut self) -> io::Result<()> {
         let trace = self.trace;
-        let mut kernels = measured::by_name(trace, subjects_within(trace, &CounterJoin::of(trace), self.range));
+        let mut kernels = measured::by_name(trace, tables::counters::subjects(self.scope, &Options::default())?);
         let time = |subjects: &[_]| {
             let kernel = Measured { trace, subjects };
             kernel.duration().unwrap_or(0.0) * kernel.calls() as f64
@@ -236,9 +248,9 @@ impl Writer<'_> {
             self.page.panel(&format!("{} ({})", block.name, block.count), None, |page| {
                 block.remarks.iter().for_each(|remark| page.paragraph(remark));
                 figure.iter().for_each(|figure| page.figure(figure, "What its counters say."));
-                match block.table.rows.len() {
-                    rows if rows <= MAX_ROWS && figure.is_none() => page.table(&block.table),
-                    rows => page.folded(&units::counted(rows, "counter"), |page| page.table(&block.table)),
+                match block.listing.len() {
+                    rows if rows <= MAX_ROWS && figure.is_none() => page.rows(&block.listing),
+                    rows => page.folded(&units::counted(rows, "counter"), |page| page.rows(&block.listing)),
                 }
             });
         }
@@ -266,7 +278,7 @@ impl Writer<'_> {
             for device in trace.devices.iter().take(MAX_ITEMS) {
                 let facts = [
                     ("Compute capability", device.compute_capability.map(|(major, minor)| format!("{major}.{minor}"))),
-                    ("Multiprocessors", device.multiprocessors.map(|count| count.to_string())),
+                    ("SMs", device.multiprocessors.map(|count| count.to_string())),
                     ("Clock", device.clock_hertz.map(|hertz| units::Unit::Hertz.format(hertz as f64))),
                     ("Memory", device.memory_bytes.map(|bytes| units::bytes(bytes as f64))),
                 ];

@@ -16,6 +16,7 @@ use crate::export::chrome;
 use crate::export::dataset::{Dataset, Encoding};
 use crate::export::file::{Error, Inputs};
 use crate::model::ArgumentPolicy;
+use crate::table::write;
 use crate::ui::kit::services::Pick;
 use crate::ui::kit::theme::palette;
 use crate::ui::kit::widgets::{Icon, dialog, from_right, icon_button, link, primary_button};
@@ -23,7 +24,7 @@ use crate::ui::modes::document::Document;
 use crate::ui::offscreen::raster::Shot;
 use crate::ui::offscreen::report;
 use crate::ui::state::commands::{Export, REVEAL};
-use crate::ui::table::grid::saving::{self, Saving, Shown};
+use crate::ui::table::saving::{self, Shown};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(60);
 const FAILED: &str = "The export failed";
@@ -35,8 +36,6 @@ pub(super) struct Exports {
     done: Option<PathBuf>,
     /// Where this frame's picture goes.
     picture: Option<PathBuf>,
-    /// Where the table goes that its grid is writing.
-    table: PathBuf,
 }
 
 impl App {
@@ -132,11 +131,8 @@ impl App {
         self.ask_and_write(self.proposed_path(&format!("{side}{part}{ending}")), move |inputs, path, progress| {
             match what {
                 Export::Chrome => chrome::write(&run.trace, range, arguments, inputs, path, progress),
-                Export::Parquet => Dataset { trace: &run.trace, range, run: &name, arguments, progress }.write_folder(
-                    Encoding::Parquet,
-                    inputs,
-                    path,
-                ),
+                Export::Parquet => Dataset { scope: &run.analysis.scope(range, progress), run: &name, arguments }
+                    .write_folder(Encoding::Parquet, inputs, path),
                 _ => {
                     let page = || report::of_run(&run, &name, range, arguments, progress);
                     inputs.write(path, |out| out.write_all(page()?.as_bytes()))
@@ -147,12 +143,9 @@ impl App {
 
     fn export_table(&mut self, table: Shown) {
         let proposed = self.proposed_path(&format!("-{}.csv", table.name.replace(' ', "-")));
-        self.pick_path(Pick::Save(proposed), move |app, path| match app.inputs().draft(&path) {
-            Ok(draft) => {
-                saving::start(&app.services.context, &table, draft);
-                app.exports.table = path;
-            }
-            Err(error) => app.alert(FAILED, error),
+        self.ask_and_write(proposed, move |inputs, path, progress| {
+            progress.begin("Writing rows", table.listing.len() as u64);
+            inputs.write(path, |out| write::csv(&table.listing, out, progress))
         });
     }
 
@@ -190,7 +183,9 @@ impl App {
             let (shot, inputs) = (Shot::of(context, view), self.inputs());
             self.start_export(path.clone(), move |_| inputs.write(&path, |out| out.write_all(&shot.draw().to_png()?)));
         }
-        self.follow_tables(context);
+        if let Some(table) = saving::end_frame(context) {
+            self.export_table(table);
+        }
         let mut failure = None;
         self.exports.running.retain_mut(|(path, job)| {
             match job.take() {
@@ -210,26 +205,6 @@ impl App {
         corner.show(context, |ui| {
             Frame::popup(ui.style()).inner_margin(12).corner_radius(10).show(ui, |ui| self.show_export_notes(ui));
         });
-    }
-
-    fn follow_tables(&mut self, context: &Context) {
-        let (asked_for, saving) = saving::end_frame(context);
-        asked_for.into_iter().for_each(|table| self.export_table(table));
-        match saving {
-            // A sheet, so that the table stays as it is until its last row is written.
-            Some(Saving::Going(share)) => {
-                dialog(context, &format!("Exporting “{}”", file_name(&self.exports.table)), 320.0, |ui| {
-                    progress_bar(ui, share);
-                    if ui.button("Cancel").clicked() {
-                        saving::cancel(context);
-                    }
-                });
-                context.request_repaint();
-            }
-            Some(Saving::Written(draft)) => self.start_export(self.exports.table.clone(), |_| draft.finish()),
-            Some(Saving::Failed(message)) => self.alert(FAILED, message),
-            None => {}
-        }
     }
 
     fn show_export_notes(&mut self, ui: &mut Ui) {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
+use crate::analysis::run::Run;
 use crate::base::Progress;
 use crate::base::jobs::{Job, Threading};
 use crate::import;
@@ -51,7 +52,7 @@ impl Origin {
             let read = || {
                 let (trace, fingerprints) = origin.read(&remote, &options, progress)?;
                 progress.begin("Laying out the timeline", 0);
-                let mut run = OpenRun::new(trace);
+                let mut run = OpenRun::new(Run::new(trace), progress).map_err(|cancelled| cancelled.to_string())?;
                 run.fingerprints = fingerprints;
                 Ok::<_, Failure>(run)
             };

@@ -60,7 +60,7 @@ pub fn of_run(
             }),
         }
     };
-    report::of_run(&run.trace, name, range, arguments, &draw, progress)
+    report::of_run(&run.analysis.scope(range, progress), name, arguments, &draw)
 }
 
 pub fn of_comparison(

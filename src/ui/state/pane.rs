@@ -1,6 +1,7 @@
 //! Which page is on show below the timeline, and which pages a run has.
 
 use super::OpenRun;
+use crate::analysis::tables;
 use crate::model::{Kind, SubjectKind, Timing};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,6 +18,8 @@ pub enum Pane {
     Counters,
     Kernel,
     Devices,
+    /// Every table that has no page of its own.
+    More,
     Notes,
 }
 
@@ -24,18 +27,19 @@ type Applies = fn(&OpenRun) -> bool;
 
 /// The panes in their order, each with its title and whether a run has anything for it.
 pub const PANES: &[(Pane, &str, Applies)] = &[
-    (Pane::Regions, "Regions", |run| run.has_regions),
-    (Pane::Summary, "Summary", |run| !run.kinds.is_empty()),
-    (Pane::Operators, "Operators", |run| run.kinds.contains(&Kind::Operator)),
-    (Pane::Ranks, "Ranks", |run| run.has_ranks),
-    (Pane::Events, "Events", |run| !run.trace.events.is_empty()),
-    (Pane::Findings, "Findings", |run| !run.trace.events.is_empty()),
-    (Pane::Gaps, "Gaps", |run| run.trace.timing == Timing::Real && run.utilisation.all.active.is_some()),
-    (Pane::Cpu, "CPU", has_cpu_time),
-    (Pane::Steps, "Steps", |run| run.trace.has_timeline() && run.kinds.contains(&Kind::Range)),
+    (Pane::Regions, "Regions", |run| run.contents.has_regions),
+    (Pane::Summary, "Summary", |run| run.has_table(&tables::summary::SPEC)),
+    (Pane::Operators, "Operators", |run| run.has_table(&tables::operators::SPEC)),
+    (Pane::Ranks, "Ranks", |run| run.has_table(&tables::ranks::SPEC)),
+    (Pane::Events, "Events", |run| run.has_table(&tables::events::SPEC)),
+    (Pane::Findings, "Findings", |run| run.has_table(&tables::findings::SPEC)),
+    (Pane::Gaps, "Gaps", |run| run.has_table(&tables::gaps::SPEC)),
+    (Pane::Cpu, "CPU", |run| run.has_table(&tables::calls::SPEC)),
+    (Pane::Steps, "Steps", |run| run.has_table(&tables::steps::SPEC)),
     (Pane::Counters, "Counters", |run| !run.trace.counters.is_empty()),
     (Pane::Kernel, "Kernel", has_kernels),
-    (Pane::Devices, "Devices", |run| !run.trace.devices.is_empty()),
+    (Pane::Devices, "Devices", |run| run.has_table(&tables::devices::SPEC)),
+    (Pane::More, "Tables", |_| true),
     // Its title shows only once there is a note.
     (Pane::Notes, "Notes", |_| true),
 ];
@@ -53,7 +57,7 @@ impl Pane {
         }
         PANES
             .iter()
-            .find(|pane| !matches!(pane.0, Self::Devices | Self::Notes) && pane.2(run))
+            .find(|pane| !matches!(pane.0, Self::Devices | Self::More | Self::Notes) && pane.2(run))
             .map_or(Self::Summary, |pane| pane.0)
     }
 
@@ -72,22 +76,24 @@ impl Pane {
     pub fn has_scope(self) -> bool {
         matches!(
             self,
-            Self::Summary | Self::Findings | Self::Gaps | Self::Cpu | Self::Operators | Self::Ranks | Self::Events
+            Self::Summary
+                | Self::Findings
+                | Self::Gaps
+                | Self::Cpu
+                | Self::Operators
+                | Self::Ranks
+                | Self::Events
+                | Self::More
         )
     }
 }
 
-fn has_cpu_time(run: &OpenRun) -> bool {
-    let is_on_threads = |kind: &Kind| (..Kind::Overhead).contains(kind);
-    !run.trace.samples.list.is_empty() || (run.trace.has_timeline() && run.kinds.iter().any(is_on_threads))
-}
-
 fn has_kernels(run: &OpenRun) -> bool {
     let is_measured = run.trace.counters.subjects.iter().any(|subject| subject.kind == SubjectKind::Launch);
-    is_measured || run.kinds.contains(&Kind::Kernel) && !run.trace.events.is_empty()
+    is_measured || run.contents.kinds.contains(&Kind::Kernel) && !run.trace.events.is_empty()
 }
 
 /// Whether the counter table says most about a run that has no real timeline.
 fn counters_lead(run: &OpenRun) -> bool {
-    run.trace.counters.columns.len() > 1 && !run.has_regions
+    run.trace.counters.columns.len() > 1 && !run.contents.has_regions
 }

@@ -1,37 +1,38 @@
-//! A trace with all that the window derives from it once, while it loads.
+//! A run that is open in the window, with its tracks and colours.
 
-use std::sync::{Arc, OnceLock};
+use std::ops::Deref;
+use std::sync::Arc;
 use std::time::Duration;
 
+use crate::analysis::contents::Contents;
 use crate::analysis::cpu::regions::Regions;
 use crate::analysis::findings::Diagnosis;
 use crate::analysis::kernels::counter_join::CounterJoin;
 use crate::analysis::ranks::has_ranks;
+use crate::analysis::run::Run;
+use crate::analysis::tables::TableSpec;
 use crate::analysis::time::coverage::Coverage;
 use crate::analysis::time::gpu_ranges::GpuRanges;
 use crate::analysis::time::utilisation::Utilisation;
 use crate::analysis::tracks::Tracks;
 use crate::base::Span;
+use crate::base::{Cancelled, Progress};
 use crate::model::{DeviceId, Kind, Trace};
 use crate::ui::kit::colors::Colors;
 
+/// It stands for its [`Run`] too. What a frame needs of that is held here, so that drawing never waits.
 pub struct OpenRun {
-    pub trace: Trace,
-    pub utilisation: Utilisation,
-    pub gpu_ranges: GpuRanges,
+    pub analysis: Arc<Run>,
+    pub contents: Arc<Contents>,
+    pub utilisation: Arc<Utilisation>,
+    pub gpu_ranges: Arc<GpuRanges>,
     pub tracks: Tracks,
-    pub join: CounterJoin,
+    pub join: Arc<CounterJoin>,
     pub colors: Colors,
     /// When any GPU was busy; without GPU work, when any thread was.
     pub activity: Coverage,
     /// When each GPU was busy; empty where only one was, as `activity` then says it.
     gpus: Vec<Coverage>,
-    /// The kinds of event that the trace has.
-    pub kinds: Vec<Kind>,
-    pub has_ranks: bool,
-    pub has_regions: bool,
-    /// Of the whole run. The first job that asks for it fills it in.
-    pub diagnosis: OnceLock<Arc<Diagnosis>>,
     /// `None` in pictures, which must not differ from run to run.
     pub opened_in: Option<Duration>,
     /// How its files were when reading began.
@@ -40,40 +41,55 @@ pub struct OpenRun {
     pub fingerprints: crate::session::workspace::Fingerprints,
 }
 
+impl Deref for OpenRun {
+    type Target = Run;
+
+    fn deref(&self) -> &Run {
+        &self.analysis
+    }
+}
+
 impl OpenRun {
-    pub fn new(trace: Trace) -> Self {
-        let (utilisation, gpu_ranges) = rayon::join(|| Utilisation::of(&trace, Span::ALL), || GpuRanges::of(&trace));
+    pub fn new(analysis: Arc<Run>, progress: &Progress) -> Result<Self, Cancelled> {
+        let (trace, whole) = (&analysis.trace, analysis.scope(Span::ALL, progress));
+        let (utilisation, gpu_ranges) = rayon::join(|| whole.get::<Utilisation>(), || whole.of_run::<GpuRanges>());
+        let (utilisation, gpu_ranges) = (utilisation?, gpu_ranges?);
         let has_work = utilisation.all.active.is_some();
         let coverages = || {
             let is_activity = |kind: Kind| if has_work { kind.is_gpu_work() } else { kind != Kind::Range };
             let several = utilisation.devices.iter().filter(|usage| usage.active.is_some()).count() > 1;
             (
-                Coverage::of(&trace, |event| is_activity(event.kind)),
-                if several { Coverage::of_each_gpu(&trace) } else { Vec::new() },
+                Coverage::of(trace, |event| is_activity(event.kind)),
+                if several { Coverage::of_each_gpu(trace) } else { Vec::new() },
             )
         };
-        let (tracks, (activity, gpus)) = rayon::join(|| Tracks::of(&trace, &gpu_ranges, &utilisation), coverages);
-        let kinds = trace.events.iter().map(|event| event.kind).chain(trace.totals.iter().map(|total| total.kind));
-        let present = kinds.fold(0u32, |bits, kind| bits | 1 << kind as u32);
-        let kinds = Kind::ALL.into_iter().filter(|&kind| present & 1 << kind as u32 != 0).collect();
+        let (tracks, (activity, gpus)) = rayon::join(|| Tracks::of(trace, &gpu_ranges, &utilisation), coverages);
         trace.caused();
-        Self {
-            colors: Colors::of(&trace),
-            join: CounterJoin::of(&trace),
-            has_ranks: has_ranks(&trace),
-            has_regions: Regions::exist_in(&trace),
-            trace,
+        Ok(Self {
+            colors: Colors::of(trace),
+            join: whole.of_run()?,
+            contents: whole.of_run()?,
+            analysis,
             utilisation,
             gpu_ranges,
             tracks,
             activity,
             gpus,
-            kinds,
-            diagnosis: OnceLock::new(),
             opened_in: None,
             stamp: Default::default(),
             fingerprints: Vec::new(),
-        }
+        })
+    }
+
+    /// For tests and benchmarks, which build their traces.
+    #[cfg(feature = "internals")]
+    #[allow(clippy::unwrap_used, reason = "nothing else holds the progress, so it cannot be cancelled")]
+    pub fn of_trace(trace: crate::model::Trace) -> Self {
+        Self::new(Run::new(trace), &Progress::default()).unwrap()
+    }
+
+    pub fn has_table(&self, spec: &TableSpec) -> bool {
+        (spec.applies)(&self.trace, &self.contents)
     }
 
     pub fn busy(&self, device: DeviceId) -> &Coverage {

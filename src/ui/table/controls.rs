@@ -1,59 +1,14 @@
-//! The controls that the tables share: which kinds of event, which part of the run, a filter, and copying.
+//! The controls that the tables share: which part of the run, a filter, and copying.
 
 use egui::{Ui, vec2};
 
-use super::grid::{self, Cell, Contents};
+use super::old_grid::{self, Cell, Contents};
 use crate::analysis::search::{Query, Syntax};
 use crate::base::Span;
 use crate::model::{Event, Kind};
 use crate::ui::kit::theme::palette;
 use crate::ui::kit::widgets::{bar, search_field, segmented};
 use crate::ui::state::{OpenRun, Scene};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kinds {
-    Gpu,
-    Calls,
-    Ranges,
-    Other,
-    All,
-}
-
-impl Kinds {
-    pub fn of(kind: Kind) -> Self {
-        match kind {
-            Kind::Api | Kind::InnerApi => Self::Calls,
-            Kind::Range | Kind::Mark => Self::Ranges,
-            _ if kind.is_gpu_work() => Self::Gpu,
-            _ => Self::Other,
-        }
-    }
-
-    pub fn holds(self, kind: Kind) -> bool {
-        self == Self::All || self == Self::of(kind)
-    }
-
-    /// Whether a table of them needs a column that says each row's kind.
-    pub fn is_mixed(self) -> bool {
-        matches!(self, Self::Other | Self::All)
-    }
-
-    /// Offers those that the run has, if there is a choice.
-    pub fn choose(&mut self, ui: &mut Ui, run: &OpenRun) {
-        let all = [
-            (Self::Gpu, "GPU"),
-            (Self::Calls, "Calls"),
-            (Self::Ranges, "Ranges"),
-            (Self::Other, "Other"),
-            (Self::All, "All"),
-        ];
-        let choices: Vec<_> =
-            all.into_iter().filter(|choice| run.kinds.iter().any(|&kind| choice.0.holds(kind))).collect();
-        if choices.len() > 2 {
-            segmented(ui, self, &choices);
-        }
-    }
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Extent {
@@ -65,13 +20,13 @@ enum Extent {
 
 /// Which part of the run the tables describe. A new measurement takes it over, and gives it back when cleared.
 #[derive(Default)]
-pub struct Scope {
+pub struct RangeChoice {
     extent: Extent,
     before_measuring: Extent,
     last_measured: Option<Span>,
 }
 
-impl Scope {
+impl RangeChoice {
     pub fn range(&mut self, scene: &Scene<'_>) -> Span {
         let measured = scene.view.measured;
         if measured != std::mem::replace(&mut self.last_measured, measured) {
@@ -103,13 +58,8 @@ pub fn filter_field(ui: &mut Ui, text: &mut String) {
 
 /// The copy menu and the filter, at the right end of a [`toolbar`].
 pub fn copy_and_filter(ui: &mut Ui, contents: &Contents<'_>, filter: &mut String) {
-    grid::copy_button(ui, contents);
+    old_grid::copy_button(ui, contents);
     filter_field(ui, filter);
-}
-
-/// An event's short name in its colour, with the whole one on hover.
-pub fn name_cell(run: &OpenRun, event: &Event) -> Cell {
-    Cell::name(run.trace.short_name(event.name), &run.trace[event.name], run.colors.of_name(event.kind, event.name))
 }
 
 /// What to say in place of a table without rows.

@@ -48,7 +48,7 @@ fn two_kernels() -> Window {
 
 fn showing(trace: Trace) -> Window {
     let mut window = Window::new();
-    window.app_mut().add_run(Origin::Files(vec!["run".into()]), OpenRun::new(trace));
+    window.app_mut().add_run(Origin::Files(vec!["run".into()]), OpenRun::of_trace(trace));
     window.settle();
     window
 }

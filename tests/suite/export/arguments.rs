@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use warpglass::analysis::compare::{Comparison, Settings};
+use warpglass::analysis::run::Run;
+use warpglass::analysis::tables::TABLES;
 use warpglass::base::{Progress, Span};
 use warpglass::export::chrome;
 use warpglass::export::comparison::Report;
-use warpglass::export::dataset::{Dataset, Encoding, Sheet};
+use warpglass::export::dataset::{Dataset, Encoding};
 use warpglass::export::file::Inputs;
-use warpglass::model::{ArgumentPolicy, CommandLine, Trace};
+use warpglass::model::{ArgumentPolicy, CommandLine};
 use warpglass::ui::app::{Origin, Request};
 use warpglass::ui::state::Action;
 use warpglass::ui::state::commands::{Command, Export};
@@ -141,11 +143,12 @@ fn recordings(folder: &Path, line: &str) -> Vec<PathBuf> {
 }
 
 /// What the model prints, every table, the Chrome export, and a comparison in each of its forms.
-fn outputs(trace: &Trace, arguments: ArgumentPolicy, scratch: &Path) -> String {
+fn outputs(run: &std::sync::Arc<Run>, arguments: ArgumentPolicy, scratch: &Path) -> String {
     let (progress, mut bytes) = (&Progress::default(), Vec::new());
-    let dataset = Dataset { trace, range: Span::ALL, run: "run", arguments, progress };
-    for sheet in Sheet::ALL {
-        dataset.write(sheet, Encoding::Csv, &mut bytes).unwrap();
+    let (trace, scope) = (&run.trace, &run.scope(Span::ALL, progress));
+    let dataset = Dataset { scope, run: "run", arguments };
+    for spec in TABLES {
+        dataset.write(spec, Encoding::Csv, &mut bytes).unwrap();
     }
     if trace.has_timeline() {
         chrome::write(trace, Span::ALL, arguments, &Inputs::default(), scratch, progress).unwrap();
@@ -191,7 +194,7 @@ fn no_format_gives_an_argument_away_unless_it_is_asked_for() {
     for (line, _) in LINES {
         let folder = tempfile::tempdir().unwrap();
         for path in recordings(folder.path(), line) {
-            let (trace, scratch) = (load(&path), folder.path().join("out.json"));
+            let (trace, scratch) = (Run::new(load(&path)), folder.path().join("out.json"));
             let hidden = outputs(&trace, ArgumentPolicy::Hide, &scratch);
             assert_eq!(hidden.lines().find(|it| it.contains(SECRET)), None, "{}: {line}", path.display());
             // Of a command with several lines, nvprof's log is read only for the first.

@@ -107,7 +107,7 @@ impl Window {
     pub fn showing(trace: impl Fn() -> Trace + 'static) -> Self {
         Self::with(move |context| {
             let mut app = App::new(Services::headless(context), Default::default(), Default::default());
-            app.add_run(Origin::Files(vec!["built".into()]), warpglass::ui::state::OpenRun::new(trace()));
+            app.add_run(Origin::Files(vec!["built".into()]), warpglass::ui::state::OpenRun::of_trace(trace()));
             app
         })
     }

@@ -70,7 +70,7 @@ impl Campaign {
         let mut cases = cases.filter(|case| case.is_multiple_of(turn)).peekable();
         let loaded = cases.peek().map(|_| try_load(&[&seeds::store(&self.folder.join("case"), &seed.wrapped())]));
         let Some((format, loaded)) = loaded.and_then(|loaded| Some((format_of(&loaded)?, loaded))) else { return };
-        let subject = Subject { seed, format, whole: loaded.ok().map(|trace| Arc::new(OpenRun::new(trace))) };
+        let subject = Subject { seed, format, whole: loaded.ok().map(|trace| Arc::new(OpenRun::of_trace(trace))) };
         for case in cases {
             let (name, mut dice) = (format!("{}-{case}", subject.seed.name), Dice::new(&subject.seed.name, case));
             starting.send(name.clone()).unwrap();
@@ -95,7 +95,7 @@ impl Campaign {
             }
         };
         self.counts.entry(subject.format).or_default().1 += 1;
-        let (run, Some(whole)) = (OpenRun::new(trace), &subject.whole) else { return };
+        let (run, Some(whole)) = (OpenRun::of_trace(trace), &subject.whole) else { return };
         analyse(&run, &whole.trace);
         match dice.below(32) {
             0 => Screen::new(&self.context).browse(run, whole, dice),

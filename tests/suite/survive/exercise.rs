@@ -35,7 +35,7 @@ pub fn analyse(run: &OpenRun, other: &Trace) {
         let diagnosis = Diagnosis::of(trace, window, progress).unwrap();
         assert!(diagnosis.findings.iter().all(|it| (Nanos::ZERO..=diagnosis.reference).contains(&it.saving)));
         let execution = Execution::of(trace, window);
-        assert!(execution.longest_gaps(3).iter().all(|gap| gap.cause.1 <= gap.span.duration()));
+        assert!(execution.gaps().iter().all(|gap| gap.cause.1 <= gap.span.duration()));
         assert!(execution.collectives().iter().all(|collective| collective.delay.duration() >= Nanos::ZERO));
         operators(trace, window, OperatorGrouping::NameAndShapes, progress).unwrap();
         assert!(ranks::ranks(trace, window).iter().all(|rank| rank.idle() >= Nanos::ZERO));

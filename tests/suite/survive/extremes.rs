@@ -43,7 +43,7 @@ fn for_each_format(kernels: &[(i64, i64)], check: impl Fn(&Path)) {
 }
 
 fn use_fully(path: &Path) {
-    let (run, other) = (OpenRun::new(load(path)), OpenRun::new(load(path)).into());
+    let (run, other) = (OpenRun::of_trace(load(path)), OpenRun::of_trace(load(path)).into());
     analyse(&run, &run.trace);
     Screen::new(&egui::Context::default()).browse(run, &other, &mut Dice::new("", 0));
 }
@@ -125,7 +125,7 @@ fn a_hundred_thousand_nested_ranges_are_summed_diagnosed_and_compared() {
 #[test]
 fn a_hundred_thousand_nested_ranges_show_in_the_window() {
     let folder = tempfile::tempdir().unwrap();
-    let run = OpenRun::new(try_load(&[&nested_ranges(folder.path())]).unwrap());
+    let run = OpenRun::of_trace(try_load(&[&nested_ranges(folder.path())]).unwrap());
     let lanes = run.tracks.iter().filter(|(_, track)| matches!(track.content, Content::Lanes(_)));
     assert_eq!(lanes.map(|(_, track)| track.lanes().len()).max(), Some(DEPTH as usize));
     let innermost = EventId::from_index(DEPTH as usize - 1);

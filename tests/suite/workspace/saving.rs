@@ -8,7 +8,6 @@ use egui::{Key, Modifiers, Role, ViewportCommand, ViewportEvent, ViewportId};
 use warpglass::analysis::compare::Settings;
 use warpglass::ui::kit::services::Pick;
 use warpglass::ui::modes::compare::Action;
-use warpglass::ui::modes::document;
 use warpglass::ui::state::annotations::{AnnotationEdit, AnnotationKind, Target};
 use warpglass::ui::state::arrangement::Edit;
 

@@ -17,7 +17,7 @@ use crate::ui::kit::theme::{self, Palette, palette};
 use crate::ui::kit::widgets::{
     Icon, dialog, icon_button, named, placeholder, primary_button, search_field, section, text_in,
 };
-use crate::ui::table::grid::{Cell, Column, Contents, Exact, Grid};
+use crate::ui::table::old_grid::{Cell, Column, Contents, Exact, Grid};
 
 const WIDTH: f32 = 780.0;
 const HOSTS_WIDTH: f32 = 180.0;
@@ -45,7 +45,7 @@ pub struct Browser {
     folder: Folder,
     grid: Grid,
     /// The entries on show, and the filter and the order that they are for.
-    rows: Option<(String, Option<crate::ui::table::grid::Sort>, Vec<usize>)>,
+    rows: Option<(String, Option<crate::ui::table::old_grid::Sort>, Vec<usize>)>,
     selected: Option<usize>,
     choice: Option<Choice>,
 }

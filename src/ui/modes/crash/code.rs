@@ -9,7 +9,7 @@ use crate::ui::kit::services::Services;
 use crate::ui::kit::source::{Finder, Listing};
 use crate::ui::kit::theme::palette;
 use crate::ui::kit::widgets::{from_right, placeholder};
-use crate::ui::table::grid::{Cell, Column, Contents, Grid, ROW_HEIGHT};
+use crate::ui::table::old_grid::{Cell, Column, Contents, Grid, ROW_HEIGHT};
 
 /// How many rows a table here has before it scrolls.
 const ROWS_IN_VIEW: usize = 4;

@@ -8,7 +8,7 @@ use crate::model::crash::{Crash, Fault, Frame};
 use crate::model::{Source, plain_name};
 use crate::ui::kit::theme::palette;
 use crate::ui::kit::widgets::{bar, placeholder};
-use crate::ui::table::grid::{Cell, Column, Contents, Grid};
+use crate::ui::table::old_grid::{Cell, Column, Contents, Grid};
 
 #[derive(Default)]
 pub struct Lists {

@@ -13,7 +13,7 @@ use crate::model::crash::{Crash, Fault, Lane, Warp};
 use crate::model::{Source, Trace};
 use crate::ui::kit::theme::palette;
 use crate::ui::state::Scene;
-use crate::ui::table::grid::ROW_HEIGHT;
+use crate::ui::table::old_grid::ROW_HEIGHT;
 
 /// How many faults are listed before their list scrolls.
 const FAULTS_IN_VIEW: usize = 6;

@@ -8,7 +8,7 @@ use crate::analysis::crash::Outliers;
 use crate::model::crash::{Lane, Warp};
 use crate::ui::kit::theme::palette;
 use crate::ui::kit::widgets::{from_right, segmented};
-use crate::ui::table::grid::{Cell, Column, Contents, Exact, Grid};
+use crate::ui::table::old_grid::{Cell, Column, Contents, Exact, Grid};
 
 /// The eighth predicate register is always true.
 const PREDICATES: u32 = 7;

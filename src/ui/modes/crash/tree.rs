@@ -9,7 +9,7 @@ use crate::model::crash::{Crash, Warp};
 use crate::model::plain_name;
 use crate::ui::kit::theme::{Palette, palette};
 use crate::ui::kit::widgets::Icon;
-use crate::ui::table::grid::{Cell, Column, Contents, Grid};
+use crate::ui::table::old_grid::{Cell, Column, Contents, Grid};
 
 const INDENT: f32 = 10.0;
 

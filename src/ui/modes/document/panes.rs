@@ -2,35 +2,62 @@
 
 use egui::{Align, Layout, Ui};
 
+use crate::analysis::findings::Diagnosis;
+use crate::analysis::tables;
+use crate::base::Span;
 use crate::model::{Kind, Timing};
 use crate::ui::kit::theme::palette;
 use crate::ui::kit::widgets::{bar, from_right, page_tabs, placeholder};
 use crate::ui::modes::cpu::{CpuPane, regions};
 use crate::ui::modes::drawer::notes::NotesPane;
-use crate::ui::modes::drawer::{events, gaps, steps, summary};
+use crate::ui::modes::drawer::{more, steps, summary};
 use crate::ui::modes::kernels::{CountersPane, KernelPage};
 use crate::ui::modes::overview::{FindingsPane, devices};
 use crate::ui::modes::{model, ranks};
 use crate::ui::state::pane::PANES;
 use crate::ui::state::{Action, OpenRun, Pane, Scene};
-use crate::ui::table::controls::Scope;
+use crate::ui::table::controls::RangeChoice;
+use crate::ui::table::pane::TablePane;
+use crate::ui::table::view::TableView;
 
-#[derive(Default)]
 pub struct Panes {
-    scope: Scope,
+    scope: RangeChoice,
     summary: summary::SummaryPane,
     operators: model::OperatorsPane,
     ranks: ranks::RanksPane,
-    events: events::EventsPane,
+    events: TablePane,
     regions: regions::RegionsPane,
     findings: FindingsPane,
-    gaps: gaps::GapsPane,
+    gaps: TablePane,
     cpu: CpuPane,
     steps: steps::StepsPane,
     counters: CountersPane,
     kernel: KernelPage,
-    devices: devices::DevicesPane,
+    devices: TablePane,
+    more: more::MoreTables,
     notes: NotesPane,
+}
+
+impl Default for Panes {
+    fn default() -> Self {
+        Self {
+            scope: Default::default(),
+            summary: Default::default(),
+            operators: Default::default(),
+            ranks: Default::default(),
+            events: TablePane::new(&tables::events::SPEC, TableView::default()),
+            regions: Default::default(),
+            findings: Default::default(),
+            gaps: TablePane::new(&tables::gaps::SPEC, TableView::largest_first("duration_ns")),
+            cpu: Default::default(),
+            steps: Default::default(),
+            counters: Default::default(),
+            kernel: Default::default(),
+            devices: devices::pane(),
+            more: Default::default(),
+            notes: Default::default(),
+        }
+    }
 }
 
 impl Panes {
@@ -38,7 +65,7 @@ impl Panes {
         let (run, pane) = (scene.run, scene.view.pane);
         ui.set_min_size(ui.available_size());
         let notes = scene.view.annotations.all().len();
-        let title = |page: Pane, title: &str| match run.diagnosis.get().map(|diagnosis| diagnosis.findings.len()) {
+        let title = |page: Pane, title: &str| match run.peek::<Diagnosis>().map(|diagnosis| diagnosis.findings.len()) {
             Some(count @ 1..) if page == Pane::Findings => format!("{title} ({count})"),
             _ if page == Pane::Notes && notes > 0 => format!("{title} ({notes})"),
             _ => title.to_owned(),
@@ -64,7 +91,7 @@ impl Panes {
             self.summary.stay(scene.view.selected);
         }
         ui.push_id(pane, |ui| match pane {
-            Pane::Summary if run.kinds.is_empty() => placeholder(ui, "This profile holds no activity."),
+            Pane::Summary if run.contents.kinds.is_empty() => placeholder(ui, "This profile holds no activity."),
             Pane::Summary => self.summary.show(ui, scene, range, actions),
             Pane::Operators => self.operators.show(ui, scene, range, actions),
             Pane::Ranks => self.ranks.show(ui, scene, range, actions),
@@ -76,7 +103,8 @@ impl Panes {
             Pane::Steps => self.steps.show(ui, scene, actions),
             Pane::Counters => self.counters.show(ui, scene, &mut self.kernel, actions),
             Pane::Kernel => self.kernel.show(ui, scene, actions),
-            Pane::Devices => self.devices.show(ui, scene),
+            Pane::Devices => self.devices.show(ui, scene, Span::ALL, actions),
+            Pane::More => self.more.show(ui, scene, range, actions),
             Pane::Notes => {
                 let asked = self.notes.show(ui, &[(&run.trace, &scene.view.annotations)], 0);
                 actions.extend(asked.into_iter().map(|(_, action)| action));

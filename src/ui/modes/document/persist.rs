@@ -29,6 +29,7 @@ const PANES: Words<Pane> = Words(&[
     (Pane::Counters, "counters"),
     (Pane::Kernel, "kernel"),
     (Pane::Devices, "devices"),
+    (Pane::More, "tables"),
     (Pane::Notes, "notes"),
 ]);
 

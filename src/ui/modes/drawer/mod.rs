@@ -1,7 +1,6 @@
 //! The tables that go with the timeline.
 
-pub mod events;
-pub mod gaps;
+pub mod more;
 pub mod notes;
 pub mod steps;
 pub mod summary;

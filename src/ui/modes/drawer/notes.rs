@@ -13,7 +13,7 @@ use crate::ui::state::Action;
 use crate::ui::state::annotation_style::color;
 use crate::ui::state::annotations::{Annotation, AnnotationEdit, Annotations, Field, Subject};
 use crate::ui::table::controls;
-use crate::ui::table::grid::{Cell, Column, Contents, Exact, Grid};
+use crate::ui::table::old_grid::{Cell, Column, Contents, Exact, Grid};
 
 const HOW_TO_BEGIN: &str = "Press B for a bookmark, N for a note on the selected event or the measured span, and K to \
     keep a measurement. File › Save Workspace keeps them.";

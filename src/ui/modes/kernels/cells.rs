@@ -11,7 +11,7 @@ use crate::model::{CounterUnit, Subject, SubjectKind, Trace};
 use crate::ui::kit::theme::Palette;
 use crate::ui::kit::widgets::Icon;
 use crate::ui::state::OpenRun;
-use crate::ui::table::grid::{Cell, Column, Exact};
+use crate::ui::table::old_grid::{Cell, Column, Exact};
 
 /// The room for a change against the baseline.
 pub const CHANGE_WIDTH: f32 = 72.0;

@@ -15,7 +15,7 @@ use crate::model::{Quantity, Subject, SubjectKind, Trace};
 use crate::ui::kit::theme::LIGHT;
 use crate::ui::state::OpenRun;
 use crate::ui::table::controls;
-use crate::ui::table::grid::{Cell, Column, Sort};
+use crate::ui::table::old_grid::{Cell, Column, Sort};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Axes {

@@ -16,7 +16,7 @@ use crate::ui::kit::theme::palette;
 use crate::ui::kit::widgets::{from_right, placeholder, search_field, segmented, toggle};
 use crate::ui::state::{Action, OpenRun, Pane, Scene};
 use crate::ui::table::controls::toolbar;
-use crate::ui::table::grid::{self, Cell, Contents, Grid, Outcome, ROW_HEIGHT};
+use crate::ui::table::old_grid::{self, Cell, Contents, Grid, Outcome, ROW_HEIGHT};
 
 /// A pane this tall has room for more below the table; a lower one puts the plot beside it.
 const TALL: f32 = 440.0;
@@ -176,7 +176,7 @@ impl CountersPane {
         self.choose_baseline(ui, row);
         from_right(ui, |ui| {
             height_toggle(ui, scene, actions);
-            grid::copy_button(ui, contents);
+            old_grid::copy_button(ui, contents);
             let width = ((ui.available_width() - 16.0) / 2.0).clamp(70.0, 150.0);
             search_field(ui, &mut self.choice.counter_filter, "Find counters", vec2(width, 22.0));
             search_field(ui, &mut self.choice.row_filter, "Filter rows", vec2(width, 22.0));

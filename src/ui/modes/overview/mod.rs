@@ -22,11 +22,8 @@ pub struct Diagnoser(Cached<Span, Arc<Diagnosis>>);
 impl Diagnoser {
     /// The latest result, which may be for an earlier window.
     pub fn get(&mut self, jobs: &JobRunner, run: &Arc<OpenRun>, range: Span) -> Option<Arc<Diagnosis>> {
-        let run = Arc::clone(run);
-        let work = move |progress: &Progress| match range {
-            Span::ALL => Ok(Arc::clone(run.diagnosis.get_or_init(|| Arc::new(Diagnosis::of_whole(&run.trace))))),
-            _ => Diagnosis::of(&run.trace, range, progress).map(Arc::new),
-        };
+        let run = Arc::clone(&run.analysis);
+        let work = move |progress: &Progress| run.scope(range, progress).get::<Diagnosis>();
         self.0.get(jobs, &range, work).map(|diagnosis| Arc::clone(&*diagnosis))
     }
 
@@ -34,7 +31,7 @@ impl Diagnoser {
     /// nearly as much memory again as the run.
     pub fn unasked(&mut self, jobs: &JobRunner, run: &Arc<OpenRun>) -> Option<Arc<Diagnosis>> {
         const MAX_EVENTS: usize = 500_000;
-        if run.trace.events.len() > MAX_EVENTS { run.diagnosis.get().cloned() } else { self.get(jobs, run, Span::ALL) }
+        if run.trace.events.len() > MAX_EVENTS { run.peek() } else { self.get(jobs, run, Span::ALL) }
     }
 
     pub fn status(&self) -> String {

@@ -1,22 +1,20 @@
-//! The Ranks table: where each rank's GPU time went, and the offset of its clock.
+//! The Ranks page: where each rank's GPU time went, the offset of its clock, and the collectives.
 
-mod collectives;
+use egui::{Color32, Key, Rect, Sense, TextEdit, Ui, vec2};
 
-use std::sync::Arc;
-
-use egui::{Align, Color32, Key, Layout, Rect, Sense, TextEdit, Ui, vec2};
-
-use crate::analysis::ranks::{self, Rank};
-use crate::base::jobs::Cached;
+use crate::analysis::ranks::Rank;
+use crate::analysis::tables::collectives;
+use crate::analysis::tables::ranks::{self, RanksTable};
 use crate::base::{Nanos, Span, units};
 use crate::model::{ProcessId, Trace};
 use crate::ui::kit::colors;
 use crate::ui::kit::theme::palette;
-use crate::ui::kit::widgets::{from_right, placeholder, segmented, swatch};
+use crate::ui::kit::widgets::{placeholder, segmented, swatch};
 use crate::ui::state::{Action, Scene};
 use crate::ui::table::controls;
-use crate::ui::table::grid::{Cell, Column, Contents, Grid};
-use collectives::Collectives;
+use crate::ui::table::grid::{Cell, Column};
+use crate::ui::table::pane::TablePane;
+use crate::ui::table::view::{Look, Picture, TableView};
 
 /// The parts that a rank's active time adds up from, each with its colour.
 type Parts = [(&'static str, Color32, fn(&Rank) -> Nanos); 4];
@@ -34,57 +32,76 @@ impl Page {
     }
 }
 
-#[derive(Default)]
 pub struct RanksPane {
     page: Page,
-    collectives: Collectives,
-    grid: Grid,
-    filter: String,
-    ranks: Cached<Span, Vec<Rank>>,
-    /// The rank whose clock can be moved, and what has been typed for it.
+    time: TablePane,
+    collectives: TablePane,
+    clock: ClockField,
+}
+
+/// The rank whose clock can be moved, and what has been typed for it.
+#[derive(Default)]
+struct ClockField {
     chosen: Option<(ProcessId, String)>,
+}
+
+impl Default for RanksPane {
+    fn default() -> Self {
+        Self {
+            page: Page::default(),
+            time: TablePane::new(&ranks::SPEC, TableView::default()),
+            collectives: TablePane::new(&collectives::SPEC, TableView::largest_first("late_ns")),
+            clock: ClockField::default(),
+        }
+    }
 }
 
 impl RanksPane {
     pub fn show(&mut self, ui: &mut Ui, scene: &Scene<'_>, range: Span, actions: &mut Vec<Action>) {
-        if self.page == Page::Collectives {
-            return self.collectives.show(ui, scene, range, |ui| self.page.choose(ui), actions);
-        }
-        let (run, trace) = (Arc::clone(scene.run), &scene.run.trace);
-        let Some(ranks) = self.ranks.get(&scene.services.jobs, &range, move |_| Ok(ranks::ranks(&run.trace, range)))
-        else {
-            return placeholder(ui, &self.ranks.status());
+        let (trace, parts) = (&scene.run.trace, parts(ui));
+        let pane = if self.page == Page::Time { &mut self.time } else { &mut self.collectives };
+        let Some(mut prepared) = pane.prepare(scene, range) else {
+            controls::toolbar(ui, |ui| self.page.choose(ui));
+            return placeholder(ui, &pane.status());
         };
-        if ranks.is_empty() {
-            return placeholder(ui, "No GPU work lies in this range");
-        }
-        let (parts, columns) = (parts(ui), columns(trace));
-        let longest = ranks.iter().map(Rank::active_time).max().unwrap_or_default();
-        let cell = |row: usize, column: usize| cell(trace, &ranks[row], &columns[column], parts, longest);
-        let order = self.grid.arrange(&columns, ranks.len(), &self.filter, cell);
-        let chosen = self.chosen.as_ref().map(|chosen| chosen.0);
-        let selected = order.iter().position(|&row| Some(ranks[row].process) == chosen);
-        let contents =
-            Contents { columns: &columns, rows: order.len(), selected, cell: &|row, column| cell(order[row], column) };
+        let arranged = prepared.arranged.clone();
+        let Some(RanksTable { rows: ranks, .. }) = arranged.table().downcast() else {
+            controls::toolbar(ui, |ui| {
+                self.page.choose(ui);
+                pane.toolbar(ui, scene, &prepared, actions, |_| {});
+            });
+            pane.grid(ui, scene, &prepared, Look::default(), actions);
+            return;
+        };
+        let chosen = self.clock.chosen.as_ref().map(|chosen| chosen.0);
+        prepared.selected = ranks.iter().position(|rank| Some(rank.process) == chosen);
+        let mut moved = None;
         controls::toolbar(ui, |ui| {
             self.page.choose(ui);
-            from_right(ui, |ui| {
-                controls::copy_and_filter(ui, &contents, &mut self.filter);
+            legend(ui, parts);
+            pane.toolbar(ui, scene, &prepared, actions, |ui| {
                 if trace.sources.len() > 1 {
-                    actions.extend(self.clock_field(ui, trace, selected.map(|row| &ranks[order[row]])));
+                    moved = self.clock.show(ui, trace, prepared.selected.map(|row| &ranks[row]));
                 }
-                ui.with_layout(Layout::left_to_right(Align::Center), |ui| legend(ui, parts));
             });
         });
-        let outcome = self.grid.show(ui, "ranks", &contents);
-        if let Some(rank) = outcome.chosen.map(|row| &ranks[order[row]]) {
-            self.chosen = Some((rank.process, typed(offset(trace, rank))));
-        }
-        actions.extend(outcome.double_clicked.map(|row| Action::ZoomTo(ranks[order[row]].active)));
-    }
+        actions.extend(moved);
 
+        let longest = ranks.iter().map(Rank::active_time).max().unwrap_or_default();
+        let bars =
+            |row: usize| stacked(parts.map(|(_, color, time)| (color, time(&ranks[row]).share_of(longest) as f32)));
+        let column = Column { stretches: true, ..Column::picture("Breakdown", 140.0) };
+        let pictures = [Picture { column, before: "start_ns", cell: &bars }];
+        let look = Look { pictures: &pictures, ..Look::default() };
+        if let Some(row) = pane.grid(ui, scene, &prepared, look, actions).chosen {
+            self.clock.chosen = Some((ranks[row].process, typed(offset(trace, &ranks[row]))));
+        }
+    }
+}
+
+impl ClockField {
     /// For a right-to-left layout.
-    fn clock_field(&mut self, ui: &mut Ui, trace: &Trace, rank: Option<&Rank>) -> Option<Action> {
+    fn show(&mut self, ui: &mut Ui, trace: &Trace, rank: Option<&Rank>) -> Option<Action> {
         let (Some(rank), Some((_, text))) = (rank, &mut self.chosen) else {
             ui.weak("Choose a rank to move its clock");
             return None;
@@ -122,7 +139,8 @@ fn parts(ui: &Ui) -> Parts {
 }
 
 fn legend(ui: &mut Ui, parts: Parts) {
-    const WIDTH: f32 = 380.0;
+    // With the controls at its right.
+    const WIDTH: f32 = 860.0;
     if ui.available_width() < WIDTH {
         return;
     }
@@ -130,45 +148,6 @@ fn legend(ui: &mut Ui, parts: Parts) {
         let (mark, _) = ui.allocate_exact_size(vec2(10.0, 10.0), Sense::hover());
         swatch(ui.painter(), mark.center(), color);
         ui.weak(label);
-    }
-}
-
-fn columns(trace: &Trace) -> Vec<Column> {
-    let mut columns = vec![
-        Column::number("Rank", 52.0, ""),
-        Column { stretches: true, ..Column::picture("Breakdown", 140.0) },
-        Column::time("Active").help("From the rank's first GPU work to the end of its last"),
-        Column::time("Compute").help("While any kernel ran that does not communicate"),
-        Column::number("Communication", 116.0, "ns")
-            .help("While any NCCL or RCCL kernel ran, waiting for others included"),
-        Column::time("Overlap").help("While it both computed and communicated"),
-        Column::number("Overlapped", 92.0, "%").help("The share of communication that computing hid"),
-        Column::time("Copies").help("While only copies and memsets ran"),
-        Column::time("Idle").help("While its GPUs had no work"),
-    ];
-    if trace.sources.len() > 1 {
-        columns.push(Column::number("Clock offset", 96.0, "ns").help("What you added to the rank's own clock"));
-    }
-    columns.push(Column::name("Process", 140.0));
-    columns
-}
-
-fn cell(trace: &Trace, rank: &Rank, column: &Column, parts: Parts, longest: Nanos) -> Cell {
-    match &column.title[..] {
-        "Rank" => Cell::count(rank.number.into()),
-        "Breakdown" => stacked(parts.map(|(_, color, time)| (color, time(rank).share_of(longest) as f32))),
-        "Active" => Cell::time(rank.active_time()),
-        "Compute" => Cell::time(rank.compute),
-        "Communication" => Cell::time(rank.communication),
-        "Overlap" => Cell::time(rank.overlap),
-        "Overlapped" => rank.overlap_share().map_or_else(Cell::missing, Cell::share),
-        "Copies" => Cell::time(rank.transfers()),
-        "Idle" => Cell::time(rank.idle()),
-        "Clock offset" => Cell::time(Some(offset(trace, rank)).filter(|&offset| offset != Nanos::ZERO)),
-        _ => {
-            let process = &trace[rank.process];
-            Cell { tooltip: Some(trace[process.source].file_name()), ..Cell::text(process.label()) }
-        }
     }
 }
 

@@ -13,7 +13,7 @@ use crate::ui::kit::theme::{Palette, palette};
 use crate::ui::kit::widgets::{from_right, placeholder, segmented};
 use crate::ui::modes::compare::{Action, Compared, Scene};
 use crate::ui::table::controls;
-use crate::ui::table::grid::{Cell, Column, Contents, Exact, Grid, Sort};
+use crate::ui::table::old_grid::{Cell, Column, Contents, Exact, Grid, Sort};
 
 const TOTAL: &str = "Total";
 const NAME_WIDTH: f32 = 170.0;

@@ -7,7 +7,7 @@ use crate::model::ArgumentPolicy;
 use crate::ui::kit::theme::palette;
 use crate::ui::kit::widgets::bar;
 use crate::ui::modes::compare::{Action, Scene};
-use crate::ui::table::grid::{Cell, Column, Contents, Grid};
+use crate::ui::table::old_grid::{Cell, Column, Contents, Grid};
 
 #[derive(Default)]
 pub struct SetupPane {

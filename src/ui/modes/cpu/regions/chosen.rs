@@ -12,7 +12,7 @@ use crate::ui::kit::colors;
 use crate::ui::kit::theme::{self, palette};
 use crate::ui::kit::widgets::text_in;
 use crate::ui::state::Scene;
-use crate::ui::table::grid::{Cell, Column, Contents, Exact, Grid};
+use crate::ui::table::old_grid::{Cell, Column, Contents, Exact, Grid};
 
 const TITLE_HEIGHT: f32 = 32.0;
 

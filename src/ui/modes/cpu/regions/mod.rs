@@ -16,7 +16,7 @@ use crate::ui::kit::theme::palette;
 use crate::ui::kit::widgets::{from_right, placeholder};
 use crate::ui::state::Scene;
 use crate::ui::table::controls;
-use crate::ui::table::grid::{Cell, Column, Contents, Grid, ROW_HEIGHT, Sort};
+use crate::ui::table::old_grid::{Cell, Column, Contents, Grid, ROW_HEIGHT, Sort};
 
 /// In a pane lower than this, the chosen region's details go beside the tree.
 const TALL: f32 = 420.0;

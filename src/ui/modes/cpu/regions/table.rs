@@ -8,7 +8,7 @@ use crate::model::Kind;
 use crate::ui::kit::colors;
 use crate::ui::kit::widgets::Icon;
 use crate::ui::state::Scene;
-use crate::ui::table::grid::{Cell, Column, Exact};
+use crate::ui::table::old_grid::{Cell, Column, Exact};
 
 const INDENT: f32 = 16.0;
 /// Deeper regions are not indented further.

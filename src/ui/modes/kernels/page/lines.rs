@@ -10,7 +10,7 @@ use crate::model::CodeLine;
 use crate::ui::kit::theme::{Palette, palette};
 use crate::ui::kit::widgets::{from_right, link, segmented};
 use crate::ui::modes::kernels::cells::bar;
-use crate::ui::table::grid::{self, Cell, Column, Contents, Exact, Grid, ROW_HEIGHT};
+use crate::ui::table::old_grid::{self, Cell, Column, Contents, Exact, Grid, ROW_HEIGHT};
 
 const HOTTEST: usize = 10;
 /// The card grows to this many rows, and then scrolls.
@@ -123,7 +123,7 @@ impl Lines {
         }
         let lacks_source = lines.iter().any(|line| line.line.is_some() && !facts.sources.contains_key(&line.file));
         from_right(ui, |ui| {
-            grid::copy_button(ui, contents);
+            old_grid::copy_button(ui, contents);
             lacks_source && link(ui, "Choose the source folder…").clicked()
         })
     }

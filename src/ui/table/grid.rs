@@ -1,44 +1,29 @@
-//! The grid that all tables share. It is virtual on both axes: only visible cells are asked for. The first column
+//! The widget that draws every table. It is virtual on both axes: only visible cells are asked for. The first column
 //! stays in place.
-
-mod cell;
-pub mod saving;
 
 use std::collections::BTreeMap;
 
 use egui::{Align, CursorIcon, Id, Key, Modifiers, Rangef, Rect, Role, Sense, Stroke, Ui, WidgetInfo, vec2};
 
-pub use self::cell::{Cell, Column, Exact};
-use self::cell::{Flavor, PADDING};
+pub use super::cell::{Cell, Column, PADDING};
 use crate::base::units;
+use crate::table::Sort;
 use crate::ui::kit::scrollbar::{Axis, scrollbar};
 use crate::ui::kit::theme::{self, palette};
 use crate::ui::kit::widgets::{named, text_in};
 
 pub const ROW_HEIGHT: f32 = 24.0;
 const MARGIN: f32 = 6.0;
-/// The clipboard is no place for millions of rows.
-const MAX_COPIED_ROWS: usize = 100_000;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Sort {
-    /// By title, so that it survives a change of columns.
-    pub column: String,
-    pub descending: bool,
-}
-
-impl Sort {
-    pub fn apply(&self, order: std::cmp::Ordering) -> std::cmp::Ordering {
-        if self.descending { order.reverse() } else { order }
-    }
-}
 
 /// What to show. `cell(row, column)` is asked for rows in the order in which they are shown.
 pub struct Contents<'a> {
     pub columns: &'a [Column],
     pub rows: usize,
     pub selected: Option<usize>,
+    pub sort: Option<&'a Sort>,
     pub cell: &'a dyn Fn(usize, usize) -> Cell,
+    /// Fills a row's context menu.
+    pub menu: &'a dyn Fn(&mut Ui),
 }
 
 #[derive(Default)]
@@ -47,12 +32,12 @@ pub struct Outcome {
     pub chosen: Option<usize>,
     pub clicked_column: Option<usize>,
     pub double_clicked: Option<usize>,
+    /// The order that a click on the header asks for.
+    pub sort: Option<Sort>,
 }
 
 #[derive(Debug, Default)]
 pub struct Grid {
-    /// The header sets it; the grid's owner orders the rows.
-    pub sort: Option<Sort>,
     top_row: f64,
     left: f64,
     dragged_widths: BTreeMap<String, f32>,
@@ -61,37 +46,9 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// Sorted by this column, largest first.
-    pub fn largest_first(column: &str) -> Self {
-        Self { sort: Some(Sort { column: column.to_owned(), descending: true }), ..Self::default() }
-    }
-
     /// Scrolls to this row in the next frame.
     pub fn reveal(&mut self, row: usize) {
         self.revealed = Some(row);
-    }
-
-    /// For a table small enough to sort in every frame: the rows whose text holds `filter`, in the header's order.
-    pub fn arrange(
-        &self,
-        columns: &[Column],
-        rows: usize,
-        filter: &str,
-        cell: impl Fn(usize, usize) -> Cell,
-    ) -> Vec<usize> {
-        let filter = filter.to_lowercase();
-        let passes = |&row: &usize| {
-            filter.is_empty()
-                || (0..columns.len()).any(|column| cell(row, column).text.to_lowercase().contains(&filter))
-        };
-        let order = (0..rows).filter(passes);
-        let sorted = |sort: &Sort| columns.iter().position(|column| column.title == sort.column);
-        let Some((sort, column)) = self.sort.as_ref().and_then(|sort| Some((sort, sorted(sort)?))) else {
-            return order.collect();
-        };
-        let mut keyed: Vec<(Cell, usize)> = order.map(|row| (cell(row, column), row)).collect();
-        keyed.sort_by(|a, b| sort.apply(a.0.order(&b.0)));
-        keyed.into_iter().map(|(_, row)| row).collect()
     }
 
     /// Fills the rest of `ui`. `name` tells the grid from others in it.
@@ -122,10 +79,9 @@ impl Grid {
             let rect = Rect::from_x_y_ranges(body.x_range(), top..=top + ROW_HEIGHT);
             show_row(&inside, id, (row, rect), &places, contents, &mut outcome);
         }
-        self.header(ui, id, rect.with_max_y(body.top()), &places, contents.columns);
+        outcome.sort = self.header(ui, id, rect.with_max_y(body.top()), &places, contents);
         scrollbar(ui, id, body, Axis::Vertical, &mut self.top_row, page, contents.rows as f64);
         scrollbar(ui, id, body, Axis::Horizontal, &mut self.left, rect.width().into(), whole_width.floor());
-        saving::attend(ui, id, name, rect.area(), contents);
         outcome
     }
 
@@ -167,12 +123,12 @@ impl Grid {
         places
     }
 
-    fn header(&mut self, ui: &Ui, id: Id, rect: Rect, places: &[Placed], columns: &[Column]) {
-        let colors = palette(ui);
+    fn header(&mut self, ui: &Ui, id: Id, rect: Rect, places: &[Placed], contents: &Contents<'_>) -> Option<Sort> {
+        let (colors, mut wanted) = (palette(ui), None);
         for place in places {
-            let column = &columns[place.column];
+            let column = &contents.columns[place.column];
             let (area, painter) = place.within(ui, rect);
-            let sort = self.sort.as_ref().filter(|sort| sort.column == column.title && !column.is_picture);
+            let sort = contents.sort.filter(|sort| Some(&sort.column) == column.key.as_ref());
             let arrow = sort.map_or("", |sort| if sort.descending { " ↓" } else { " ↑" });
             let color = if sort.is_some() { colors.text } else { colors.weak };
             text_in(
@@ -190,9 +146,9 @@ impl Grid {
                 ui.interact(area.intersect(painter.clip_rect()), id.with(("title", place.column)), Sense::click());
             let response = named(response, Role::ColumnHeader, &column.title)
                 .on_hover_text(column.help.as_ref().unwrap_or(&column.title));
-            if response.clicked() && !column.is_picture {
+            if let (true, Some(key)) = (response.clicked(), &column.key) {
                 let descending = sort.map_or(column.align == Align::Max, |sort| !sort.descending);
-                self.sort = Some(Sort { column: column.title.clone(), descending });
+                wanted = Some(Sort { column: key.clone(), descending });
                 self.top_row = 0.0;
                 ui.ctx().request_repaint();
             }
@@ -206,6 +162,7 @@ impl Grid {
             }
         }
         ui.painter().hline(rect.x_range(), rect.bottom() - 0.5, Stroke::new(1.0, colors.line));
+        wanted
     }
 }
 
@@ -251,28 +208,8 @@ fn show_row(
     response.widget_info(|| WidgetInfo::selected(Role::Row, true, is_selected, texts.join(", ")));
     outcome.chosen = response.clicked().then_some(row).or(outcome.chosen);
     outcome.double_clicked = response.double_clicked().then_some(row).or(outcome.double_clicked);
-    response.context_menu(|ui| copy_choices(ui, contents));
+    response.context_menu(contents.menu);
     if let Some(tooltip) = tooltip {
         response.on_hover_text_at_pointer(tooltip.chars().take(1200).collect::<String>());
-    }
-}
-
-/// A menu that copies or exports the table as it is filtered and sorted.
-pub fn copy_button(ui: &mut Ui, contents: &Contents<'_>) {
-    let button = ui.add(egui::Button::new(egui::RichText::new("Copy").size(11.5)).fill(palette(ui).line));
-    egui::Popup::menu(&button).show(|ui| copy_choices(ui, contents));
-}
-
-fn copy_choices(ui: &mut Ui, contents: &Contents<'_>) {
-    let rows = contents.rows.min(MAX_COPIED_ROWS);
-    let what =
-        if rows < contents.rows { format!("first {} rows", units::count(rows as u64)) } else { "table".to_owned() };
-    for (flavor, name) in [(Flavor::Csv, "CSV"), (Flavor::Markdown, "Markdown")] {
-        if ui.button(format!("Copy {what} as {name}")).clicked() {
-            ui.ctx().copy_text(cell::to_text(flavor, contents, rows));
-        }
-    }
-    if ui.button("Export table as CSV…").clicked() {
-        saving::ask_for_next(ui.ctx());
     }
 }

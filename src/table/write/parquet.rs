@@ -4,15 +4,17 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use parquet::basic::Compression;
-use parquet::data_type::{ByteArray, ByteArrayType, DoubleType, Int64Type};
+use parquet::basic::{self, Compression, LogicalType};
+use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DoubleType, Int64Type};
 use parquet::errors::ParquetError;
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
-use parquet::schema::parser::parse_message_type;
+use parquet::schema::types::Type;
 
-use super::{Datum, Sink, Type};
+use super::for_each_row;
+use crate::base::Progress;
+use crate::table::{Listing, Storage, Value};
 
 /// A group ends at this many rows, which is DuckDB's own size, or at this many bytes of different texts.
 const GROUP_ROWS: usize = 122_880;
@@ -24,7 +26,8 @@ struct Values {
     /// For each row, 1 if it has a value.
     levels: Vec<i16>,
     texts: Vec<ByteArray>,
-    wholes: Vec<i64>,
+    flags: Vec<bool>,
+    ints: Vec<i64>,
     reals: Vec<f64>,
 }
 
@@ -42,15 +45,16 @@ impl Group {
         Self { columns, rows: 0, texts: HashMap::default(), text_bytes: 0 }
     }
 
-    fn push(&mut self, row: &[Datum<'_>]) {
+    fn push<'a>(&mut self, row: impl Iterator<Item = Value<'a>>) {
         self.rows += 1;
-        for (values, datum) in self.columns.iter_mut().zip(row) {
-            values.levels.push(i16::from(!matches!(datum, Datum::Null)));
-            match datum {
-                Datum::Null => {}
-                Datum::Whole(number) => values.wholes.push(*number),
-                Datum::Real(number) => values.reals.push(*number),
-                Datum::Text(text) => {
+        for (values, value) in self.columns.iter_mut().zip(row) {
+            values.levels.push(i16::from(!value.is_null()));
+            match &value {
+                Value::Null => {}
+                Value::Bool(flag) => values.flags.push(*flag),
+                Value::Int(number) => values.ints.push(*number),
+                Value::Real(number) => values.reals.push(*number),
+                Value::Text(text) => {
                     let known = self.texts.get(&**text).cloned();
                     values.texts.push(known.unwrap_or_else(|| {
                         self.text_bytes += text.len();
@@ -63,7 +67,7 @@ impl Group {
 
     fn write<W: Write + Send>(
         self,
-        types: &[(&str, Type)],
+        types: &[(&str, Storage)],
         file: &mut SerializedFileWriter<W>,
     ) -> Result<(), ParquetError> {
         let mut group = file.next_row_group()?;
@@ -71,9 +75,10 @@ impl Group {
             let Some(mut column) = group.next_column()? else { break };
             let levels = Some(&values.levels[..]);
             match kind {
-                Type::Text => column.typed::<ByteArrayType>().write_batch(&values.texts, levels, None)?,
-                Type::Whole => column.typed::<Int64Type>().write_batch(&values.wholes, levels, None)?,
-                Type::Real => column.typed::<DoubleType>().write_batch(&values.reals, levels, None)?,
+                Storage::Text => column.typed::<ByteArrayType>().write_batch(&values.texts, levels, None)?,
+                Storage::Bool => column.typed::<BoolType>().write_batch(&values.flags, levels, None)?,
+                Storage::Int => column.typed::<Int64Type>().write_batch(&values.ints, levels, None)?,
+                Storage::Real => column.typed::<DoubleType>().write_batch(&values.reals, levels, None)?,
             };
             column.close()?;
         }
@@ -81,26 +86,28 @@ impl Group {
     }
 }
 
-/// `rows` gives each row to the function that it is handed.
-pub fn write(
-    columns: &[(&str, Type)],
-    out: impl Write + Send,
-    rows: impl FnOnce(&mut Sink<'_>) -> io::Result<()>,
-) -> io::Result<()> {
-    let field = |&(name, kind): &(&str, Type)| match kind {
-        Type::Text => format!("OPTIONAL BYTE_ARRAY {name} (STRING);"),
-        Type::Whole => format!("OPTIONAL INT64 {name};"),
-        Type::Real => format!("OPTIONAL DOUBLE {name};"),
-    };
-    let schema = format!("message warpglass {{ {} }}", columns.iter().map(field).collect::<String>());
+pub fn parquet(listing: &Listing, out: impl Write + Send, progress: &Progress) -> io::Result<()> {
+    let (table, positions) = (&*listing.table, listing.program_columns());
+    let typed = positions.iter().map(|&at| (&*table.columns()[at].key, table.columns()[at].unit.storage()));
+    let columns: &[(&str, Storage)] = &typed.collect::<Vec<_>>();
+    let fields = columns.iter().map(|&(name, storage)| {
+        let (physical, logical) = match storage {
+            Storage::Text => (basic::Type::BYTE_ARRAY, Some(LogicalType::String)),
+            Storage::Bool => (basic::Type::BOOLEAN, None),
+            Storage::Int => (basic::Type::INT64, None),
+            Storage::Real => (basic::Type::DOUBLE, None),
+        };
+        Type::primitive_type_builder(name, physical).with_logical_type(logical).build().map(Arc::new)
+    });
+    let schema = Type::group_type_builder("warpglass").with_fields(fields.collect::<Result<_, _>>().map_err(cause)?);
     let version = KeyValue::new("warpglass.schema".to_owned(), "1".to_owned());
     let properties =
         WriterProperties::builder().set_compression(Compression::SNAPPY).set_key_value_metadata(Some(vec![version]));
-    let schema = Arc::new(parse_message_type(&schema).map_err(cause)?);
+    let schema = Arc::new(schema.build().map_err(cause)?);
     let mut file = SerializedFileWriter::new(out, schema, Arc::new(properties.build())).map_err(cause)?;
     let mut group = Group::new(columns.len());
-    rows(&mut |row| {
-        group.push(row);
+    for_each_row(listing, progress, |row| {
+        group.push(positions.iter().map(|&column| table.value(row, column)));
         if group.rows < GROUP_ROWS && group.text_bytes < GROUP_TEXT_BYTES {
             return Ok(());
         }

@@ -1,0 +1,38 @@
+//! What a run holds, by which its tables and panes are offered or not.
+
+use std::sync::Arc;
+
+use super::cpu::regions::Regions;
+use super::ranks::has_ranks;
+use super::run::{OfRun, Run};
+use super::time::no_duration::LaunchesWithoutDuration;
+use crate::base::{Cancelled, Progress};
+use crate::model::Kind;
+
+pub struct Contents {
+    /// Those that have an event, a total or a launch without a duration, in the order of [`Kind::ALL`].
+    pub kinds: Vec<Kind>,
+    pub has_ranks: bool,
+    pub has_regions: bool,
+}
+
+impl Contents {
+    pub fn has_gpu_work(&self) -> bool {
+        self.kinds.iter().any(|kind| kind.is_gpu_work())
+    }
+}
+
+impl OfRun for Contents {
+    fn of_run(run: &Arc<Run>, progress: &Progress) -> Result<Self, Cancelled> {
+        let (trace, mut present) = (&run.trace, [false; Kind::ALL.len()]);
+        for kind in trace.iter().map(|(_, event)| event.kind).chain(trace.totals.iter().map(|total| total.kind)) {
+            present[kind as usize] = true;
+        }
+        present[Kind::Kernel as usize] |= !run.get::<LaunchesWithoutDuration>(progress)?.0.is_empty();
+        Ok(Self {
+            kinds: Kind::ALL.into_iter().filter(|&kind| present[kind as usize]).collect(),
+            has_ranks: has_ranks(trace),
+            has_regions: Regions::exist_in(trace),
+        })
+    }
+}

@@ -1,0 +1,120 @@
+//! Every event that touches the range, uncut, by start.
+
+use std::sync::Arc;
+
+use super::fields::{self, RunField};
+use super::kinds::{self, Kinds};
+use super::{Built, Options, TableSpec};
+use crate::analysis::event_facts;
+use crate::analysis::run::Scope;
+use crate::base::units;
+use crate::model::{ArgumentPolicy, Detail, Event, EventId, Shape, Site, Trace};
+use crate::table::{Audience, Rows, Target, Unit, Value};
+
+pub static SPEC: TableSpec = TableSpec {
+    id: "events",
+    title: "Events",
+    about: "Every kernel, copy, call and range, by start",
+    when_empty: "No event of this kind lies here.",
+    examples: &["run.sqlite --kinds gpu --from 600ms --to 610ms"],
+    terminal_rows: 30,
+    options: &[&kinds::OPTION],
+    applies: |trace, _| trace.iter().len() > 0,
+    build,
+};
+
+fn build(scope: &Scope, options: &Options) -> Built {
+    let (trace, kinds) = (scope.trace(), Kinds::chosen(options));
+    let touching = trace.touching(scope.range).filter(|(_, event)| kinds.holds(event.kind));
+    let events: Vec<EventId> = touching.map(|(id, _)| id).collect();
+    let caption = units::counted(events.len(), "event");
+    let shown = ["name", "kind", "start_ns", "duration_ns", "where", "shape", "queued_ns"];
+    let table = Rows::new(Arc::clone(&scope.run), events, columns(options.arguments))
+        .showing(shown)
+        .with_caption(caption)
+        .with_subject(|run, &id| Some((run.trace[id].kind, run.trace[id].name)))
+        .with_target(|_, &id| Some(Target::Event(id)))
+        .with_events(|_, &row, id| row == id);
+    Ok(Arc::new(table))
+}
+
+type F = RunField<EventId>;
+
+fn field(key: &'static str, title: &'static str, unit: Unit, of: fn(&Trace, &Event) -> Value<'static>) -> F {
+    F::new(key, title, unit, move |run, &id| of(&run.trace, &run.trace[id]))
+}
+
+fn columns(arguments: ArgumentPolicy) -> Vec<F> {
+    let [file, rank, pid] = fields::of_process(|trace, &id: &EventId| trace[trace[id].place].process);
+    let mut columns = vec![
+        file,
+        rank,
+        F::new("id", "Id", Unit::Id, |_, id| id.index().into()),
+        field("parent_id", "Parent", Unit::Id, |_, event| event.parent.map(EventId::index).into()),
+        fields::kind(|trace, &id| trace[id].kind),
+        fields::name("name", "Name", |trace, &id| Some(trace[id].name)),
+        field("start_ns", "Start", Unit::Timestamp, |trace, event| trace.has_timeline().then_some(event.start).into())
+            .optional(),
+        field("duration_ns", "Duration", Unit::Duration, |_, event| event.duration.into()),
+        pid,
+        field("tid", "Thread", Unit::Id, |trace, event| match trace[event.place].site {
+            Site::Thread(tid) => Value::id(tid),
+            _ => Value::Null,
+        }),
+        field("device", "GPU", Unit::Id, |trace, event| {
+            trace.device_of(event).map(|it| Value::id(trace[it].number)).into()
+        }),
+        field("stream", "Stream", Unit::Id, |trace, event| match trace[event.place].site {
+            Site::Stream(_, stream) => Value::id(stream),
+            _ => Value::Null,
+        }),
+        field("correlation", "Correlation", Unit::Id, |_, event| Some(event.correlation).filter(|&it| it != 0).into()),
+        field("bytes", "Bytes", Unit::Bytes, |trace, event| trace.transfer(event).and_then(|it| it.bytes).into()),
+    ];
+    for (index, key) in ["grid_x", "grid_y", "grid_z", "block_x", "block_y", "block_z"].into_iter().enumerate() {
+        columns.push(F::new(key, key, Unit::Count, move |run, &id| {
+            let size = run.trace.launch(&run.trace[id]).map(|launch| [launch.grid, launch.block][index / 3][index % 3]);
+            size.filter(|&size| size > 0).into()
+        }));
+    }
+    columns.extend([
+        field("registers", "Registers", Unit::Count, |trace, event| {
+            trace.launch(event).and_then(|launch| launch.registers_per_thread).into()
+        }),
+        field("shared_bytes", "Shared memory", Unit::Bytes, |trace, event| {
+            let sizes =
+                trace.launch(event).into_iter().flat_map(|it| [it.static_shared_bytes, it.dynamic_shared_bytes]);
+            sizes.flatten().reduce(u32::saturating_add).into()
+        }),
+        field("error_code", "Error", Unit::Id, |trace, event| match trace[event.detail] {
+            Detail::Failed { code } => code.into(),
+            _ => Value::Null,
+        }),
+        F::new("details", "Details", Unit::Text, move |run, &id| {
+            event_facts::details(&run.trace, &run.trace[id], arguments).map(|it| it.to_string()).into()
+        }),
+        field("where", "Where", Unit::Text, |trace, event| event_facts::place(trace, event).into())
+            .sort_key(|run, &id| place_order(&run.trace, &run.trace[id]))
+            .only_for(Audience::People),
+        field("shape", "Shape or size", Unit::Text, |trace, event| {
+            Some(Shape::of(trace, event)).filter(|&shape| shape != Shape::Any).map(Shape::label).into()
+        })
+        .sort_key(|run, &id| Shape::of(&run.trace, &run.trace[id]).size())
+        .only_for(Audience::People)
+        .optional(),
+        field("queued_ns", "Queued", Unit::Duration, |trace, event| {
+            trace.queue_wait(event).filter(|_| trace.has_timeline()).into()
+        })
+        .help("From the return of the launch call to the start on the GPU")
+        .only_for(Audience::People)
+        .optional(),
+    ]);
+    columns
+}
+
+/// Threads by process, then streams by GPU.
+fn place_order(trace: &Trace, event: &Event) -> i64 {
+    let place = &trace[event.place];
+    let device = place.site.device().map_or(0, |device| device.index() + 1);
+    (device as i64) << 44 | (place.process.index() as i64) << 24 | event.place.index() as i64
+}

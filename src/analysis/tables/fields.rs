@@ -1,0 +1,47 @@
+//! The columns that many tables have.
+
+use std::sync::Arc;
+
+use crate::analysis::run::Run;
+use crate::model::{Kind, NameId, Process, ProcessId, SourceId, Trace};
+use crate::table::{Field, Unit, Value};
+
+/// A column of a table whose rows share nothing but the run.
+pub type RunField<R> = Field<Arc<Run>, R>;
+
+/// The full name for programs, and the short one for people.
+pub fn name<R: 'static>(key: &'static str, title: &'static str, of: fn(&Trace, &R) -> Option<NameId>) -> RunField<R> {
+    RunField::new(key, title, Unit::Name, move |run, row| of(&run.trace, row).map(|name| &run.trace[name]).into())
+        .label(move |run, row| Some(run.trace.short_name(of(&run.trace, row)?).into()))
+}
+
+pub fn kind<R: 'static>(of: fn(&Trace, &R) -> Kind) -> RunField<R> {
+    RunField::new("kind", "Kind", Unit::Text, move |run, row| of(&run.trace, row).key().into())
+        .label(move |run, row| Some(of(&run.trace, row).label().into()))
+}
+
+/// `file` and `rank` of a row that belongs to a file.
+pub fn of_file<R: 'static>(of: fn(&Trace, &R) -> SourceId) -> [RunField<R>; 2] {
+    [
+        file(of),
+        RunField::new("rank", "Rank", Unit::Id, move |run, row| run.trace[of(&run.trace, row)].rank.into()).optional(),
+    ]
+}
+
+/// `file`, `rank` and `pid` of a row that belongs to a process.
+pub fn of_process<R: 'static>(of: fn(&Trace, &R) -> ProcessId) -> [RunField<R>; 3] {
+    let source = move |trace: &Trace, row: &R| trace[of(trace, row)].source;
+    let pid = move |trace: &Trace, row: &R| {
+        Some(trace[of(trace, row)].pid).filter(|pid| (1..Process::UNNUMBERED).contains(pid))
+    };
+    [
+        file(source),
+        RunField::new("rank", "Rank", Unit::Id, move |run, row| run.trace[source(&run.trace, row)].rank.into())
+            .optional(),
+        RunField::new("pid", "Process", Unit::Id, move |run, row| pid(&run.trace, row).into()).optional(),
+    ]
+}
+
+fn file<R: 'static>(of: impl Fn(&Trace, &R) -> SourceId + Send + Sync + 'static) -> RunField<R> {
+    RunField::new("file", "File", Unit::Id, move |run, row| Value::from(of(&run.trace, row).0))
+}

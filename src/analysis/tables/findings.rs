@@ -1,0 +1,54 @@
+//! The causes of lost time, largest first.
+
+use std::sync::Arc;
+
+use super::fields::RunField;
+use super::{Built, Options, TableSpec};
+use crate::analysis::findings::{Diagnosis, Finding};
+use crate::analysis::run::Scope;
+use crate::table::{Rows, Target, Unit};
+
+pub static SPEC: TableSpec = TableSpec {
+    id: "findings",
+    title: "Findings",
+    about: "Causes of lost time, largest first",
+    when_empty: "No rule found anything here.",
+    examples: &["run.sqlite", "run.sqlite run.ncu-rep --json"],
+    terminal_rows: 0,
+    options: &[],
+    applies: |trace, _| trace.iter().len() > 0,
+    build,
+};
+
+fn build(scope: &Scope, _: &Options) -> Built {
+    let diagnosis = scope.get::<Diagnosis>()?;
+    let table = Rows::new(Arc::clone(&scope.run), diagnosis.findings.clone(), columns())
+        .showing(["title", "saving_ns", "rule", "advice"])
+        .with_fact("verdict", diagnosis.verdict.clone())
+        .with_fact("reference_ns", diagnosis.reference)
+        .with_caption(diagnosis.verdict.clone())
+        .with_target(|_, Finding { evidence, .. }| {
+            let (events, spans) = (evidence.events.clone(), evidence.spans.clone());
+            Some(Target::Evidence { events, spans, focus: evidence.focus, selected: None })
+        });
+    Ok(Arc::new(table))
+}
+
+pub fn columns() -> Vec<RunField<Finding>> {
+    type F = RunField<Finding>;
+    vec![
+        F::new("rule", "Rule", Unit::Text, |_, finding| finding.rule.id().into()).searched(),
+        F::new("subject", "Subject", Unit::Name, |_, finding| finding.subject.as_str().into()),
+        F::new("title", "Finding", Unit::Name, |_, finding| finding.title.as_str().into()),
+        F::new("message", "Message", Unit::Name, |_, finding| finding.message.as_str().into()),
+        F::new("advice", "Advice", Unit::Name, |_, finding| finding.advice.as_str().into()),
+        F::new("saving_ns", "Saving", Unit::Duration, |_, finding| finding.saving.into())
+            .help("The most that a fix could win"),
+        F::new("start_ns", "Start", Unit::Timestamp, |run, it| {
+            run.trace.has_timeline().then_some(it.evidence.focus.start).into()
+        }),
+        F::new("end_ns", "End", Unit::Timestamp, |run, it| {
+            run.trace.has_timeline().then_some(it.evidence.focus.end).into()
+        }),
+    ]
+}

@@ -1,0 +1,82 @@
+//! A CPU program's regions as a tree, with rates and the spread over threads and ranks.
+
+use std::sync::Arc;
+
+use super::fields::RunField;
+use super::{Built, Options, TableSpec};
+use crate::analysis::cpu::regions::{Rate, Region, Regions, Spread};
+use crate::analysis::run::{Run, Scope};
+use crate::base::{Nanos, units};
+use crate::table::{Audience, Rows, Unit};
+
+pub static SPEC: TableSpec = TableSpec {
+    id: "regions",
+    title: "Regions",
+    about: "A CPU program's regions as a tree, with rates and the spread over threads and ranks",
+    when_empty: "The run has no regions: they come from PAPI and perf stat.",
+    examples: &["papi_hl_output", "perf.csv --json"],
+    terminal_rows: 0,
+    options: &[],
+    applies: |_, contents| contents.has_regions,
+    build,
+};
+
+pub type RegionsTable = Rows<Arc<Run>, Arc<Region>>;
+type F = RunField<Arc<Region>>;
+type Across = fn(&Region) -> Option<Spread>;
+
+/// What a region's time can be spread over: its word in keys, its title, and the spread.
+const SPREADS: [(&str, &str, Across); 2] =
+    [("thread", "Threads", Region::across_threads), ("rank", "Ranks", Region::across_ranks)];
+
+fn build(scope: &Scope, _: &Options) -> Built {
+    let regions = scope.of_run::<Regions>()?;
+    let rates = regions.rates();
+    let shown = ["name", "calls", "total_ns", "self_ns"].into_iter().chain(rates.iter().map(|rate| rate.key()));
+    let table = RegionsTable::new(Arc::clone(&scope.run), regions.list.clone(), columns(&rates))
+        .showing(shown.chain(SPREADS.map(|spread| spread.1)))
+        .with_parent(|_, region| region.parent);
+    Ok(Arc::new(table))
+}
+
+fn columns(rates: &[Rate]) -> Vec<F> {
+    let mut columns = vec![
+        F::new("name", "Region", Unit::Name, |run, region| run.trace[region.name].into()),
+        F::new("depth", "Depth", Unit::Id, |_, region| region.depth.into()),
+        F::new("calls", "Calls", Unit::Count, |_, region| region.calls.into()),
+        F::new("total_ns", "Total", Unit::Duration, |_, region| region.time.into())
+            .help("Summed over threads and ranks"),
+        F::new("self_ns", "Self", Unit::Duration, |_, region| region.own_time.into())
+            .help("Less the regions directly inside"),
+    ];
+    for (word, _, across) in SPREADS {
+        columns.push(spread_time(word, "min_ns", across, |spread| spread.min));
+        columns.push(spread_time(word, "max_ns", across, |spread| spread.max));
+    }
+    // The rates that the run has come first, as released programs find them by position.
+    for &rate in rates.iter().chain(Rate::ALL.iter().filter(|rate| !rates.contains(rate))) {
+        let column =
+            F::new(rate.key(), rate.label(), Unit::Number, move |_, region| region.rates.get(&rate).copied().into())
+                .label(move |_, region| {
+                    Some(region.rates.get(&rate).map_or("–".to_owned(), |&it| rate.format(it)).into())
+                });
+        columns.push(column.help(rate.about()).json_path(format!("rates.{}", rate.key())).sparse());
+    }
+    for (word, title, across) in SPREADS {
+        let count = F::new(format!("{word}_count"), title, Unit::Count, move |_, region| {
+            across(region).map(|it| it.count).into()
+        });
+        columns.extend([count.json_path(format!("{word}s.count")), spread_time(word, "mean_ns", across, |it| it.mean)]);
+        let text = |it: Spread| format!("{} × {} to {}", it.count, units::time(it.min), units::time(it.max));
+        let summary = F::new(title, title, Unit::Share, move |_, region| across(region).map(Spread::imbalance).into())
+            .label(move |_, region| Some(across(region).map_or("–".to_owned(), text).into()))
+            .help("How many there are, and the least and the most time of one. It sorts by imbalance");
+        columns.push(summary.only_for(Audience::People).optional());
+    }
+    columns
+}
+
+fn spread_time(word: &str, figure: &'static str, across: Across, of: fn(Spread) -> Nanos) -> F {
+    F::new(format!("{word}_{figure}"), figure, Unit::Duration, move |_, region| across(region).map(of).into())
+        .json_path(format!("{word}s.{figure}"))
+}

@@ -1,0 +1,126 @@
+//! Time by kernel, copy, call and range.
+
+use std::sync::Arc;
+
+use super::fields::{self, RunField};
+use super::kinds::{self, Kinds};
+use super::{Built, Input, Options, TableOption, TableSpec};
+use crate::analysis::run::{Run, Scope};
+use crate::analysis::time::gpu_ranges::GpuRanges;
+use crate::analysis::time::no_duration::LaunchesWithoutDuration;
+use crate::analysis::time::summary::{self, Summary};
+use crate::base::Nanos;
+use crate::model::{EventGroup, Grouping, Kind, Shape};
+use crate::table::{Audience, Rows, Target, Unit};
+
+pub static SPEC: TableSpec = TableSpec {
+    id: "summary",
+    title: "Summary",
+    about: "Time by kernel, copy, call and range",
+    when_empty: "There is no activity here.",
+    examples: &["run.sqlite", "rank*.nvvp --from 2s --to 2.5s --csv"],
+    terminal_rows: 20,
+    options: &[&kinds::OPTION, &BY_SHAPE],
+    applies: |_, contents| !contents.kinds.is_empty(),
+    build,
+};
+
+pub static BY_SHAPE: TableOption = TableOption {
+    key: "by-shape",
+    title: "By launch shape",
+    help: "Kernels by grid and block too, copies by size",
+    input: Input::Flag,
+};
+
+pub type SummaryTable = Rows<Arc<Run>, Row>;
+
+pub struct Row {
+    pub group: EventGroup,
+    pub count: u64,
+    /// `None` for a kernel whose launches have counters but no duration.
+    pub timed: Option<summary::Row>,
+    pub share: Option<f64>,
+    on_gpu: Option<Nanos>,
+}
+
+fn build(scope: &Scope, options: &Options) -> Built {
+    let (trace, kinds, by_shape) = (scope.trace(), Kinds::chosen(options), options.is_on(&BY_SHAPE));
+    let summary = match by_shape {
+        true => Arc::new(Summary::of(trace, scope.range, Grouping::NameAndShape, &scope.progress)?),
+        false => scope.get::<Summary>()?,
+    };
+    let has_ranges = kinds.holds(Kind::Range) && summary.totals.contains_key(&Kind::Range);
+    let on_gpu =
+        if has_ranges { scope.of_run::<GpuRanges>()?.time_by_name(trace, scope.range) } else { Default::default() };
+    let mut rows = Vec::new();
+    for row in summary.rows.iter().filter(|row| kinds.holds(row.key.kind)) {
+        let on_gpu = if row.key.kind == Kind::Range { on_gpu.get(&row.key.name).copied() } else { None };
+        let (group, count, share) = (row.key, row.stats.count, Some(summary.share(row)));
+        rows.push(Row { group, count, timed: Some(row.clone()), share, on_gpu });
+    }
+    if kinds.holds(Kind::Kernel) {
+        for &(name, count) in &scope.of_run::<LaunchesWithoutDuration>()?.0 {
+            let group = EventGroup { kind: Kind::Kernel, name, shape: None };
+            rows.push(Row { group, count, timed: None, share: None, on_gpu: None });
+        }
+    }
+
+    let (mut columns, mut shown) = (columns(), vec!["name"]);
+    if by_shape {
+        columns.push(shape_column());
+        shown.push("shape");
+    }
+    if kinds.is_mixed() {
+        shown.push("kind");
+    }
+    shown.extend(["share", "total_ns", "count", "median_ns", "min_ns", "max_ns", "bytes", "throughput", "on_gpu_ns"]);
+    let table = SummaryTable::new(Arc::clone(&scope.run), rows, columns)
+        .showing(shown)
+        .with_subject(|_, row| Some((row.group.kind, row.group.name)))
+        .with_target(|_, row| Some(Target::Group(row.group)))
+        .with_events(|run, row, id| row.group.matches(&run.trace, &run.trace[id]));
+    Ok(Arc::new(table))
+}
+
+type F = RunField<Row>;
+
+fn columns() -> Vec<F> {
+    let time = |key, title, of: fn(&summary::Stats) -> Option<Nanos>| {
+        F::new(key, title, Unit::Duration, move |_, row| row.timed.as_ref().and_then(|it| of(&it.stats)).into())
+    };
+    vec![
+        fields::kind(|_, row| row.group.kind),
+        fields::name("name", "Name", |_, row| Some(row.group.name)),
+        F::new("count", "Calls", Unit::Count, |_, row| row.count.into()),
+        time("total_ns", "Total", |stats| Some(stats.total))
+            .help("Of an event that crosses the range's edge, only the part inside counts"),
+        time("min_ns", "Min", |stats| stats.min),
+        time("median_ns", "Median", |stats| stats.median),
+        time("mean_ns", "Mean", |stats| stats.mean),
+        time("max_ns", "Max", |stats| stats.max),
+        F::new("bytes", "Bytes", Unit::Bytes, |_, row| row.timed.as_ref().and_then(|it| it.stats.bytes).into())
+            .optional(),
+        F::new("on_gpu_ns", "On GPU", Unit::Duration, |_, row| row.on_gpu.into())
+            .help("From the first to the last GPU work launched inside each range, added up")
+            .sparse(),
+        F::new("share", "Share", Unit::Share, |_, row| row.share.into())
+            .help("Of all GPU work, or for other rows, of their kind")
+            .only_for(Audience::People),
+        F::new("throughput", "Throughput", Unit::BytesPerSecond, |_, row| throughput(row).into())
+            .only_for(Audience::Window)
+            .optional(),
+    ]
+}
+
+fn throughput(row: &Row) -> Option<f64> {
+    let timed = row.timed.as_ref().filter(|timed| timed.whole_time > Nanos::ZERO)?;
+    Some(timed.stats.bytes? as f64 * 1e9 / timed.whole_time.as_f64())
+}
+
+fn shape_column() -> F {
+    F::new("shape", "Shape", Unit::Text, |_, row| {
+        row.group.shape.filter(|&it| it != Shape::Any).map(Shape::label).into()
+    })
+    .sort_key(|_, row| row.group.shape.map_or(0, Shape::size))
+    .optional()
+}

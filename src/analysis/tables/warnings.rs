@@ -1,0 +1,45 @@
+//! What was skipped, repaired, missing or impossible in the run's files.
+
+use std::sync::Arc;
+
+use super::fields::{self, RunField};
+use super::{Built, Options, TableSpec};
+use crate::analysis::run::Scope;
+use crate::model::Diagnostic;
+use crate::table::{Rows, Unit};
+
+pub static SPEC: TableSpec = TableSpec {
+    id: "warnings",
+    title: "Warnings",
+    about: "What was skipped, repaired, missing or impossible in the files",
+    when_empty: "Every file was read whole.",
+    examples: &["traces/ --json"],
+    terminal_rows: 0,
+    options: &[],
+    applies: |trace, _| !trace.diagnostics.is_empty(),
+    build,
+};
+
+struct Row {
+    diagnostic: Diagnostic,
+    file_name: Option<String>,
+}
+
+fn build(scope: &Scope, _: &Options) -> Built {
+    type F = RunField<Row>;
+    let named = scope.trace().diagnostics.iter().zip(scope.trace().warnings());
+    let rows = named.map(|(diagnostic, warning)| Row { diagnostic: diagnostic.clone(), file_name: warning.file });
+    let mut columns = Vec::from(fields::of_file(|_, row: &Row| row.diagnostic.source));
+    columns.extend([
+        F::new("message", "Message", Unit::Name, |_, row| row.diagnostic.text.as_str().into()),
+        F::new("count", "Count", Unit::Count, |_, row| row.diagnostic.count.into()),
+        F::new("id", "Id", Unit::Text, |_, row| row.diagnostic.id.as_ref().into()).searched(),
+        F::new("file_name", "File", Unit::Text, |_, row| row.file_name.as_deref().into()).searched(),
+    ]);
+    Ok(Arc::new(Rows::new(Arc::clone(&scope.run), rows.collect(), columns).showing([
+        "message",
+        "count",
+        "id",
+        "file_name",
+    ])))
+}

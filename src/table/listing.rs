@@ -1,0 +1,100 @@
+//! The rows of a table that are to be shown or written, in their order.
+
+use std::iter::successors;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::{Audience, Ordering, Table};
+use crate::base::{Cancelled, Progress};
+
+/// Deeper rows are indented no further, so that their names stay in view.
+const MAX_INDENT: usize = 28;
+
+#[derive(Clone)]
+pub struct Listing {
+    pub table: Arc<dyn Table>,
+    /// `None` for the table's own order, which takes no memory.
+    order: Option<Arc<[u32]>>,
+    len: usize,
+    /// How many further rows a [`limit`](Self::limit) has left out.
+    pub omitted: usize,
+    shown: Vec<usize>,
+}
+
+impl Listing {
+    /// Every row, in the table's own order.
+    pub fn of(table: Arc<dyn Table>) -> Self {
+        Self { order: None, len: table.len(), omitted: 0, shown: table.shown(), table }
+    }
+
+    pub fn ordered(table: Arc<dyn Table>, ordering: &Ordering, progress: &Progress) -> Result<Self, Cancelled> {
+        let order = ordering.apply(&*table, progress)?;
+        Ok(Self::of(table).with_rows(order))
+    }
+
+    /// The rows that pass `test`.
+    pub fn only(&self, test: impl Fn(usize) -> bool) -> Self {
+        self.clone().with_rows(self.rows().filter(|&row| test(row)).map(|row| row as u32).collect())
+    }
+
+    /// The first `rows` rows.
+    pub fn limit(self, rows: usize) -> Self {
+        Self { len: self.len.min(rows), omitted: self.omitted + self.len.saturating_sub(rows), ..self }
+    }
+
+    /// Hides a column from people, where something around the table says the same.
+    pub fn without(mut self, key: &str) -> Self {
+        self.shown.retain(|&column| self.table.columns()[column].key != key);
+        self
+    }
+
+    fn with_rows(self, order: Vec<u32>) -> Self {
+        Self { len: order.len(), order: Some(order.into()), ..self }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The table's row at a position of the listing.
+    pub fn row(&self, position: usize) -> usize {
+        self.order.as_ref().map_or(position, |order| order[position] as usize)
+    }
+
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = usize> {
+        (0..self.len).map(|position| self.row(position))
+    }
+
+    /// The columns of CSV, JSON and Parquet.
+    pub fn program_columns(&self) -> Vec<usize> {
+        let columns = self.table.columns();
+        (0..columns.len()).filter(|&column| columns[column].audience == Audience::Everyone).collect()
+    }
+
+    /// The columns of the window. An optional one that no row has is left out, which can take a look at every row.
+    pub fn window_columns(&self) -> Vec<usize> {
+        let has_value = |column| {
+            let positions = (0..self.len + self.omitted).into_par_iter().with_min_len(1 << 12);
+            positions.any(|position| !self.table.value(self.row(position), column).is_null())
+        };
+        let is_shown = |&column: &usize| !self.table.columns()[column].is_optional || has_value(column);
+        self.shown.iter().copied().filter(is_shown).collect()
+    }
+
+    /// The columns of text, Markdown and HTML.
+    pub fn page_columns(&self) -> Vec<usize> {
+        let mut columns = self.window_columns();
+        columns.retain(|&column| self.table.columns()[column].audience != Audience::Window);
+        columns
+    }
+
+    /// By how many levels a row of a tree is indented.
+    pub fn indent(&self, row: usize) -> usize {
+        successors(self.table.parent(row), |&parent| self.table.parent(parent)).take(MAX_INDENT).count()
+    }
+}

@@ -1,0 +1,34 @@
+//! An HTML table, for the report. Its classes are styled in `export/report/style.css`.
+
+use crate::base::escape::html_text;
+use crate::table::Listing;
+
+/// The column `share`, where a table has one, is drawn as a bar too.
+pub fn html(listing: &Listing) -> String {
+    let (table, columns) = (&*listing.table, listing.page_columns());
+    let barred = table.column("share");
+    let class = |column: usize| match table.columns()[column].unit {
+        _ if barred == Some(column) => " class=\"number share\"",
+        unit if unit.is_number() => " class=\"number\"",
+        _ => "",
+    };
+    let mut out = String::from("<table><thead><tr>");
+    for &column in &columns {
+        out += &format!("<th{}>{}</th>", class(column), html_text(&table.columns()[column].title));
+    }
+    out += "</tr></thead><tbody>\n";
+    for row in listing.rows() {
+        out += "<tr>";
+        for &column in &columns {
+            let indent = if column == columns[0] { listing.indent(row) } else { 0 };
+            let mut text = html_text(&table.text(row, column));
+            if barred == Some(column) {
+                let percent = 100.0 * table.value(row, column).as_f64().unwrap_or(0.0).clamp(0.0, 1.0);
+                text = format!("<span class=\"bar\"><i style=\"width:{percent:.1}%\"></i></span><span>{text}</span>");
+            }
+            out += &format!("<td{}>{}{text}</td>", class(column), "&emsp;".repeat(indent));
+        }
+        out += "</tr>\n";
+    }
+    out + "</tbody></table>\n"
+}

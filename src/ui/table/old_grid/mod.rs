@@ -1,0 +1,273 @@
+//! The grid that all tables share. It is virtual on both axes: only visible cells are asked for. The first column
+//! stays in place.
+
+mod cell;
+
+use std::collections::BTreeMap;
+
+use egui::{Align, CursorIcon, Id, Key, Modifiers, Rangef, Rect, Role, Sense, Stroke, Ui, WidgetInfo, vec2};
+
+pub use self::cell::{Cell, Column, Exact};
+use self::cell::{Flavor, PADDING};
+use crate::base::units;
+use crate::ui::kit::scrollbar::{Axis, scrollbar};
+use crate::ui::kit::theme::{self, palette};
+use crate::ui::kit::widgets::{named, text_in};
+
+pub const ROW_HEIGHT: f32 = 24.0;
+const MARGIN: f32 = 6.0;
+/// The clipboard is no place for millions of rows.
+const MAX_COPIED_ROWS: usize = 100_000;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Sort {
+    /// By title, so that it survives a change of columns.
+    pub column: String,
+    pub descending: bool,
+}
+
+impl Sort {
+    pub fn apply(&self, order: std::cmp::Ordering) -> std::cmp::Ordering {
+        if self.descending { order.reverse() } else { order }
+    }
+}
+
+/// What to show. `cell(row, column)` is asked for rows in the order in which they are shown.
+pub struct Contents<'a> {
+    pub columns: &'a [Column],
+    pub rows: usize,
+    pub selected: Option<usize>,
+    pub cell: &'a dyn Fn(usize, usize) -> Cell,
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    /// The row that was clicked, or moved to with the arrow keys.
+    pub chosen: Option<usize>,
+    pub clicked_column: Option<usize>,
+    pub double_clicked: Option<usize>,
+}
+
+#[derive(Debug, Default)]
+pub struct Grid {
+    /// The header sets it; the grid's owner orders the rows.
+    pub sort: Option<Sort>,
+    top_row: f64,
+    left: f64,
+    dragged_widths: BTreeMap<String, f32>,
+    revealed: Option<usize>,
+    has_keys: bool,
+}
+
+impl Grid {
+    /// Sorted by this column, largest first.
+    pub fn largest_first(column: &str) -> Self {
+        Self { sort: Some(Sort { column: column.to_owned(), descending: true }), ..Self::default() }
+    }
+
+    /// Scrolls to this row in the next frame.
+    pub fn reveal(&mut self, row: usize) {
+        self.revealed = Some(row);
+    }
+
+    /// For a table small enough to sort in every frame: the rows whose text holds `filter`, in the header's order.
+    pub fn arrange(
+        &self,
+        columns: &[Column],
+        rows: usize,
+        filter: &str,
+        cell: impl Fn(usize, usize) -> Cell,
+    ) -> Vec<usize> {
+        let filter = filter.to_lowercase();
+        let passes = |&row: &usize| {
+            filter.is_empty()
+                || (0..columns.len()).any(|column| cell(row, column).text.to_lowercase().contains(&filter))
+        };
+        let order = (0..rows).filter(passes);
+        let sorted = |sort: &Sort| columns.iter().position(|column| column.title == sort.column);
+        let Some((sort, column)) = self.sort.as_ref().and_then(|sort| Some((sort, sorted(sort)?))) else {
+            return order.collect();
+        };
+        let mut keyed: Vec<(Cell, usize)> = order.map(|row| (cell(row, column), row)).collect();
+        keyed.sort_by(|a, b| sort.apply(a.0.order(&b.0)));
+        keyed.into_iter().map(|(_, row)| row).collect()
+    }
+
+    /// Fills the rest of `ui`. `name` tells the grid from others in it.
+    pub fn show(&mut self, ui: &mut Ui, name: &str, contents: &Contents<'_>) -> Outcome {
+        let (id, rect) = (ui.scope_id().with(name), ui.available_rect_before_wrap());
+        ui.advance_cursor_after_rect(rect);
+        let body = rect.with_min_y((rect.top() + ROW_HEIGHT).min(rect.bottom()));
+        let page = f64::from(body.height() / ROW_HEIGHT);
+        let mut outcome = Outcome { chosen: self.keys(ui, rect, contents), ..Outcome::default() };
+        let widths = self.widths(contents.columns, rect.width() - 2.0 * MARGIN);
+        let whole_width = f64::from(widths.iter().sum::<f32>() + 2.0 * MARGIN);
+        if ui.rect_contains_pointer(rect) {
+            let scrolled = ui.input_mut(|input| std::mem::take(&mut input.smooth_scroll_delta));
+            self.top_row -= f64::from(scrolled.y / ROW_HEIGHT);
+            self.left -= f64::from(scrolled.x);
+        }
+        if let Some(row) = self.revealed.take().or(outcome.chosen).map(|row| row as f64) {
+            self.top_row = self.top_row.max(row + 1.0 - page).min(row);
+        }
+        self.top_row = self.top_row.min(contents.rows as f64 - page).max(0.0);
+        self.left = self.left.min(whole_width - f64::from(rect.width())).max(0.0);
+
+        let places = self.places(&widths, rect);
+        let mut inside = ui.new_child(egui::UiBuilder::new().max_rect(body));
+        inside.shrink_clip_rect(body);
+        for row in self.top_row as usize..contents.rows.min((self.top_row + page).ceil() as usize) {
+            let top = (body.top() + (row as f64 - self.top_row) as f32 * ROW_HEIGHT).round();
+            let rect = Rect::from_x_y_ranges(body.x_range(), top..=top + ROW_HEIGHT);
+            show_row(&inside, id, (row, rect), &places, contents, &mut outcome);
+        }
+        self.header(ui, id, rect.with_max_y(body.top()), &places, contents.columns);
+        scrollbar(ui, id, body, Axis::Vertical, &mut self.top_row, page, contents.rows as f64);
+        scrollbar(ui, id, body, Axis::Horizontal, &mut self.left, rect.width().into(), whole_width.floor());
+        outcome
+    }
+
+    /// After a click in the grid, the up and down arrows move through its rows.
+    fn keys(&mut self, ui: &Ui, rect: Rect, contents: &Contents<'_>) -> Option<usize> {
+        if ui.input(|input| input.pointer.any_pressed()) {
+            self.has_keys = ui.rect_contains_pointer(rect);
+        }
+        let row = contents.selected.filter(|_| self.has_keys && !ui.ctx().text_edit_focused())?;
+        let pressed = |key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key));
+        let next =
+            if pressed(Key::ArrowDown) { row + 1 } else { row.checked_sub(1).filter(|_| pressed(Key::ArrowUp))? };
+        (next < contents.rows).then_some(next)
+    }
+
+    fn widths(&self, columns: &[Column], room: f32) -> Vec<f32> {
+        let dragged = |column: &Column| self.dragged_widths.get(&column.title).copied();
+        let stretches = |column: &Column| column.stretches && dragged(column).is_none();
+        let least: f32 = columns.iter().map(|column| dragged(column).unwrap_or(column.width)).sum();
+        let extra = (room - least).max(0.0) / columns.iter().filter(|column| stretches(column)).count().max(1) as f32;
+        let width =
+            |column: &Column| dragged(column).unwrap_or(column.width + if stretches(column) { extra } else { 0.0 });
+        columns.iter().map(|column| width(column).floor()).collect()
+    }
+
+    fn places(&self, widths: &[f32], rect: Rect) -> Vec<Placed> {
+        let frozen_end = rect.left() + MARGIN + widths.first().copied().unwrap_or(0.0);
+        let mut left = rect.left() + MARGIN;
+        let mut places = Vec::new();
+        for (column, &width) in widths.iter().enumerate() {
+            let (shift, clip_from) =
+                if column == 0 { (0.0, rect.left()) } else { (self.left.round() as f32, frozen_end) };
+            let x = Rangef::new(left - shift, left - shift + width);
+            if x.max > clip_from && x.min < rect.right() {
+                places.push(Placed { column, x, clip: Rangef::new(clip_from, rect.right()) });
+            }
+            left += width;
+        }
+        places
+    }
+
+    fn header(&mut self, ui: &Ui, id: Id, rect: Rect, places: &[Placed], columns: &[Column]) {
+        let colors = palette(ui);
+        for place in places {
+            let column = &columns[place.column];
+            let (area, painter) = place.within(ui, rect);
+            let sort = self.sort.as_ref().filter(|sort| sort.column == column.title && !column.is_picture);
+            let arrow = sort.map_or("", |sort| if sort.descending { " ↓" } else { " ↑" });
+            let color = if sort.is_some() { colors.text } else { colors.weak };
+            text_in(
+                &painter,
+                area.shrink2(vec2(PADDING - 1.0, 0.0)),
+                column.align,
+                &format!("{}{arrow}", column.title),
+                &theme::strong(11.0),
+                color,
+            );
+            if column.title.is_empty() {
+                continue;
+            }
+            let response =
+                ui.interact(area.intersect(painter.clip_rect()), id.with(("title", place.column)), Sense::click());
+            let response = named(response, Role::ColumnHeader, &column.title)
+                .on_hover_text(column.help.as_ref().unwrap_or(&column.title));
+            if response.clicked() && !column.is_picture {
+                let descending = sort.map_or(column.align == Align::Max, |sort| !sort.descending);
+                self.sort = Some(Sort { column: column.title.clone(), descending });
+                self.top_row = 0.0;
+                ui.ctx().request_repaint();
+            }
+            let edge = Rect::from_center_size(area.right_center(), vec2(6.0, area.height()));
+            let handle =
+                named(ui.interact(edge, id.with(("edge", place.column)), Sense::DRAG), Role::Splitter, "Column width");
+            if handle.on_hover_cursor(CursorIcon::ResizeColumn).dragged()
+                && let Some(pointer) = ui.ctx().pointer_interact_pos()
+            {
+                self.dragged_widths.insert(column.title.clone(), (pointer.x - area.left()).max(40.0));
+            }
+        }
+        ui.painter().hline(rect.x_range(), rect.bottom() - 0.5, Stroke::new(1.0, colors.line));
+    }
+}
+
+/// A visible column.
+struct Placed {
+    column: usize,
+    x: Rangef,
+    clip: Rangef,
+}
+
+impl Placed {
+    fn within(&self, ui: &Ui, row: Rect) -> (Rect, egui::Painter) {
+        let clip = Rect::from_x_y_ranges(self.clip, ui.clip_rect().y_range());
+        (Rect::from_x_y_ranges(self.x, row.y_range()), ui.painter().with_clip_rect(clip))
+    }
+}
+
+fn show_row(
+    ui: &Ui,
+    id: Id,
+    (row, rect): (usize, Rect),
+    places: &[Placed],
+    contents: &Contents<'_>,
+    outcome: &mut Outcome,
+) {
+    let (colors, is_selected) = (palette(ui), contents.selected == Some(row));
+    let response = ui.interact(rect, id.with(row), Sense::CLICK);
+    if is_selected || response.hovered() || row % 2 == 1 {
+        let stripe = if response.hovered() { colors.chrome } else { colors.panel };
+        ui.painter().rect_filled(rect, 0.0, if is_selected { colors.selection } else { stripe });
+    }
+    let (mut texts, mut tooltip) = (Vec::new(), None);
+    for place in places {
+        let cell = (contents.cell)(row, place.column);
+        let (area, painter) = place.within(ui, rect);
+        let is_cut = cell.paint(&painter, area, contents.columns[place.column].align, colors);
+        if response.hover_pos().is_some_and(|pointer| area.intersect(painter.clip_rect()).contains(pointer)) {
+            tooltip = cell.tooltip.or_else(|| is_cut.then(|| cell.text.clone()));
+            outcome.clicked_column = response.clicked().then_some(place.column);
+        }
+        texts.extend(Some(cell.text).filter(|text| !text.is_empty()));
+    }
+    response.widget_info(|| WidgetInfo::selected(Role::Row, true, is_selected, texts.join(", ")));
+    outcome.chosen = response.clicked().then_some(row).or(outcome.chosen);
+    outcome.double_clicked = response.double_clicked().then_some(row).or(outcome.double_clicked);
+    response.context_menu(|ui| copy_choices(ui, contents));
+    if let Some(tooltip) = tooltip {
+        response.on_hover_text_at_pointer(tooltip.chars().take(1200).collect::<String>());
+    }
+}
+
+/// A menu that copies or exports the table as it is filtered and sorted.
+pub fn copy_button(ui: &mut Ui, contents: &Contents<'_>) {
+    let button = ui.add(egui::Button::new(egui::RichText::new("Copy").size(11.5)).fill(palette(ui).line));
+    egui::Popup::menu(&button).show(|ui| copy_choices(ui, contents));
+}
+
+fn copy_choices(ui: &mut Ui, contents: &Contents<'_>) {
+    let rows = contents.rows.min(MAX_COPIED_ROWS);
+    let what =
+        if rows < contents.rows { format!("first {} rows", units::count(rows as u64)) } else { "table".to_owned() };
+    for (flavor, name) in [(Flavor::Csv, "CSV"), (Flavor::Markdown, "Markdown")] {
+        if ui.button(format!("Copy {what} as {name}")).clicked() {
+            ui.ctx().copy_text(cell::to_text(flavor, contents, rows));
+        }
+    }
+}

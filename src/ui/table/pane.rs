@@ -1,0 +1,272 @@
+//! The one pane for an entry of `TABLES`: its options, its rows, and the way from a row to the timeline.
+//!
+//! [`TablePane::show`] is all that a table needs. A page that adds pictures or controls calls its three steps itself.
+
+use std::sync::Arc;
+
+use egui::{Align, ComboBox, Layout, Ui};
+
+use super::controls;
+use super::view::{Arranged, Look, Outcome, TableView};
+use crate::analysis::loaded::NotLoaded;
+use crate::analysis::tables::{BuildError, Choice, Input, Options, TableOption, TableSpec};
+use crate::base::Span;
+use crate::base::jobs::Cached;
+use crate::model::{EventGroup, EventId};
+use crate::table::{Table, Target};
+use crate::ui::kit::widgets::{from_right, placeholder, segmented, toggle};
+use crate::ui::state::{Action, Evidence, Highlight, Scene};
+use crate::ui::timeline::search::stepper;
+
+/// A menu offers so many choices, each cut to so many letters.
+const MAX_CHOICES: usize = 200;
+const MAX_CHOICE_LETTERS: usize = 56;
+
+pub struct TablePane {
+    pub spec: &'static TableSpec,
+    pub options: Options,
+    /// The keys of options that the page around it sets itself.
+    pub hidden_options: &'static [&'static str],
+    pub view: TableView,
+    /// Gives the table another form before it is shown.
+    pub reshape: fn(Arc<dyn Table>) -> Arc<dyn Table>,
+    built: Cached<(Span, Options), Result<Arc<Built>, NotLoaded>>,
+    /// The row of what is selected elsewhere, by the table's address.
+    followed: Cached<(usize, Followed), Option<usize>>,
+    revealed: Option<Followed>,
+    chosen: Option<Chosen>,
+}
+
+struct Built {
+    table: Arc<dyn Table>,
+    /// For each option.
+    choices: Vec<Vec<Choice>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Followed {
+    Event(EventId),
+    Group(EventGroup),
+}
+
+/// The row that was last clicked. It stays selected while the timeline shows what it led to.
+struct Chosen {
+    table: Arc<dyn Table>,
+    row: usize,
+    /// The selection and highlight of the frame after the click.
+    led_to: Option<(Option<EventId>, Highlight)>,
+}
+
+/// What one frame shows.
+pub struct Prepared {
+    pub arranged: Arc<Arranged>,
+    pub selected: Option<usize>,
+    built: Arc<Built>,
+}
+
+impl TablePane {
+    pub fn new(spec: &'static TableSpec, view: TableView) -> Self {
+        Self {
+            spec,
+            options: Options::default(),
+            hidden_options: &[],
+            view,
+            reshape: |table| table,
+            built: Cached::default(),
+            followed: Cached::default(),
+            revealed: None,
+            chosen: None,
+        }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, scene: &Scene<'_>, range: Span, actions: &mut Vec<Action>) {
+        let Some(prepared) = self.prepare(scene, range) else { return placeholder(ui, &self.status()) };
+        controls::toolbar(ui, |ui| self.toolbar(ui, scene, &prepared, actions, |_| {}));
+        self.grid(ui, scene, &prepared, Look::default(), actions);
+    }
+
+    /// Starts the jobs, and gives their latest results.
+    pub fn prepare(&mut self, scene: &Scene<'_>, range: Span) -> Option<Prepared> {
+        let (jobs, key) = (&scene.services.jobs, (range, self.options.clone()));
+        let (run, spec, options) = (Arc::clone(&scene.run.analysis), self.spec, self.options.clone());
+        let reshape = self.reshape;
+        let built = self.built.get(jobs, &key, move |progress| {
+            let scope = run.scope(range, progress);
+            let choices = spec.options.iter().map(|option| option.choices(&scope, &options));
+            let choices = choices.collect::<Result<_, _>>()?;
+            match (spec.build)(&scope, &options) {
+                Ok(table) => Ok(Ok(Arc::new(Built { table: reshape(table), choices }))),
+                Err(BuildError::NotLoaded(why)) => Ok(Err(why)),
+                Err(BuildError::Cancelled(cancelled)) => Err(cancelled),
+            }
+        })?;
+        let built = Arc::clone((*built).as_ref().ok()?);
+        let arranged = self.view.arrange(jobs, &built.table)?;
+        let is_fresh = self.built.is_for(&key) && self.view.is_fresh(&built.table);
+        let selected = self.chosen_row(scene, &arranged).or_else(|| self.followed_row(scene, &arranged, is_fresh));
+        Some(Prepared { arranged, selected, built })
+    }
+
+    /// What to show while nothing is prepared.
+    pub fn status(&self) -> String {
+        match self.built.latest().map(|built| &**built) {
+            Some(Ok(_)) => self.view.status(),
+            Some(Err(why)) => format!("{why}."),
+            None => self.built.status(),
+        }
+    }
+
+    /// The contents of a [toolbar](controls::toolbar). `more` adds controls left of the filter, from right to left.
+    pub fn toolbar(
+        &mut self,
+        ui: &mut Ui,
+        scene: &Scene<'_>,
+        prepared: &Prepared,
+        actions: &mut Vec<Action>,
+        more: impl FnOnce(&mut Ui),
+    ) {
+        for (option, choices) in self.spec.options.iter().zip(&prepared.built.choices) {
+            if !self.hidden_options.contains(&option.key) {
+                option_control(ui, option, choices, &mut self.options);
+            }
+        }
+        from_right(ui, |ui| {
+            self.view.copy_and_filter(ui, self.spec.id, &prepared.arranged);
+            more(ui);
+            if prepared.selected.is_some() && !matches!(scene.view.highlight, Highlight::Search(_)) {
+                stepper(ui, scene, "event", actions);
+            }
+            if let Some(caption) = prepared.arranged.table().caption() {
+                let caption = egui::Label::new(egui::RichText::new(caption).weak()).truncate();
+                ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(caption));
+            }
+        });
+    }
+
+    /// Fills the rest of `ui`, and leads from a clicked row to the timeline.
+    pub fn grid(
+        &mut self,
+        ui: &mut Ui,
+        scene: &Scene<'_>,
+        prepared: &Prepared,
+        look: Look<'_>,
+        actions: &mut Vec<Action>,
+    ) -> Outcome {
+        let arranged = &prepared.arranged;
+        if arranged.listing.is_empty() {
+            placeholder(
+                ui,
+                if arranged.table().is_empty() { self.spec.when_empty } else { "No row matches the filter." },
+            );
+            return Outcome::default();
+        }
+        let color = |kind, name| scene.run.colors.of_name(kind, name);
+        let look = Look { selected: prepared.selected, color: look.color.or(Some(&color)), ..look };
+        let outcome = self.view.show(ui, self.spec.id, arranged, look);
+        if let Some(row) = outcome.chosen {
+            let target = arranged.table().target(row);
+            let highlights = matches!(target, Some(Target::Group(_) | Target::Events(_)));
+            let is_second_click = prepared.selected == Some(row) && scene.view.highlight.dims();
+            if highlights && is_second_click && outcome.double_clicked.is_none() && !arranged.table().is_tree() {
+                self.chosen = None;
+                actions.extend([Action::Select(None), Action::Highlight(Highlight::Nothing)]);
+            } else {
+                self.chosen = Some(Chosen { table: Arc::clone(&arranged.listing.table), row, led_to: None });
+                actions.extend(target.into_iter().flat_map(go_to));
+            }
+        }
+        match outcome.double_clicked.and_then(|row| arranged.table().target(row)) {
+            Some(Target::Event(id)) => actions.push(Action::ZoomTo(scene.run.trace[id].span())),
+            Some(Target::Span(span, _)) => actions.push(Action::ZoomTo(span)),
+            Some(Target::Group(_) | Target::Events(_)) => actions.push(Action::Step(1)),
+            Some(Target::Evidence { .. }) | None => {}
+        }
+        outcome
+    }
+
+    fn chosen_row(&mut self, scene: &Scene<'_>, arranged: &Arranged) -> Option<usize> {
+        let now = (scene.view.selected, scene.view.highlight.clone());
+        self.chosen.take_if(|chosen| {
+            *chosen.led_to.get_or_insert_with(|| now.clone()) != now
+                || !Arc::ptr_eq(&chosen.table, &arranged.listing.table)
+        });
+        self.chosen.as_ref().map(|chosen| chosen.row)
+    }
+
+    /// The row of the selected event or of the highlighted ones. It is scrolled to once.
+    fn followed_row(&mut self, scene: &Scene<'_>, arranged: &Arranged, is_fresh: bool) -> Option<usize> {
+        let followed = match (scene.view.selected, &scene.view.highlight) {
+            (Some(id), _) => Followed::Event(id),
+            (None, Highlight::Row(group)) => Followed::Group(*group),
+            (None, Highlight::Evidence(evidence)) if evidence.spans.is_empty() => {
+                Followed::Event(*evidence.events.first()?)
+            }
+            _ => return None,
+        };
+        let table = Arc::clone(&arranged.listing.table);
+        let key = (Arc::as_ptr(&table).addr(), followed);
+        let row = (*self.followed.get_fresh(&scene.services.jobs, &key, move |_| Ok(row_of(&*table, followed)))?)?;
+        if is_fresh && self.revealed.replace(followed) != Some(followed) {
+            self.view.reveal(arranged, row);
+        }
+        Some(row)
+    }
+}
+
+fn row_of(table: &dyn Table, followed: Followed) -> Option<usize> {
+    match followed {
+        Followed::Event(id) => table.row_of(id),
+        Followed::Group(group) => (0..table.len()).find(|&row| {
+            table.subject(row) == Some((group.kind, group.name)) && table.target(row) == Some(Target::Group(group))
+        }),
+    }
+}
+
+/// What a click on a row does.
+pub fn go_to(target: Target) -> Vec<Action> {
+    let highlight = |highlight| vec![Action::Select(None), Action::Highlight(highlight)];
+    match target {
+        Target::Event(id) => vec![Action::Reveal(id)],
+        Target::Span(span, Some(id)) => vec![Action::Select(Some(id)), Action::ZoomTo(span)],
+        Target::Span(_, None) => Vec::new(),
+        Target::Group(group) => highlight(Highlight::Row(group)),
+        Target::Events(events) => highlight(Highlight::Evidence(Arc::new(Evidence { events, spans: Vec::new() }))),
+        Target::Evidence { events, spans, focus, selected } => {
+            let mut actions = Vec::from(Evidence { events, spans }.show_around(focus));
+            if let Some(id) = selected {
+                actions.extend([Action::Select(Some(id)), Action::Uncover(id)]);
+            }
+            actions
+        }
+    }
+}
+
+fn option_control(ui: &mut Ui, option: &TableOption, choices: &[Choice], options: &mut Options) {
+    let current = choices.iter().position(|choice| Some(&*choice.value) == options.get(option)).unwrap_or(0);
+    let mut chosen = current;
+    match option.input {
+        Input::Flag => {
+            let mut is_on = options.is_on(option);
+            toggle(ui, &mut is_on, option.title).on_hover_text(option.help);
+            options.turn(option, is_on);
+        }
+        Input::Word(_) if choices.len() > 1 => {
+            let words: Vec<(usize, &str)> = choices.iter().map(|choice| &*choice.label).enumerate().collect();
+            segmented(ui, &mut chosen, &words);
+        }
+        Input::Menu(_) if !choices.is_empty() => {
+            let short = |choice: &Choice| choice.label.chars().take(MAX_CHOICE_LETTERS).collect::<String>();
+            let label = ui.label(option.title);
+            let menu = ComboBox::from_id_salt(option.key).selected_text(short(&choices[current])).show_ui(ui, |ui| {
+                for (index, choice) in choices.iter().enumerate().take(MAX_CHOICES) {
+                    ui.selectable_value(&mut chosen, index, short(choice));
+                }
+            });
+            menu.response.labelled_by(label.id);
+        }
+        Input::Word(_) | Input::Menu(_) | Input::Texts => {}
+    }
+    if chosen != current {
+        options.set(option, &choices[chosen].value);
+    }
+}

@@ -1,0 +1,261 @@
+//! Any [`Table`] in a grid. Its rows are sorted, filtered and folded by a job, so their number does not matter.
+
+use std::sync::Arc;
+
+use egui::{Align, Color32, Painter, Rect, Ui, vec2};
+
+use super::grid::{self, Cell, Contents, Grid};
+use super::{controls, saving};
+use crate::base::jobs::{Cached, JobRunner};
+use crate::base::{Cancelled, Nanos, Progress, units};
+use crate::model::{Kind, NameId};
+use crate::table::{Column, Listing, Ordering, Sort, Table, Unit, Value};
+use crate::ui::kit::theme::{self, palette};
+use crate::ui::kit::widgets::{Icon, line};
+
+const INDENT: f32 = 14.0;
+/// A column of text is as wide as the longest of so many first rows, within [`TEXT_WIDTHS`].
+const MEASURED_ROWS: usize = 64;
+const TEXT_WIDTHS: (f32, f32) = (60.0, 260.0);
+const LETTER_WIDTH: f32 = 7.0;
+const NOT_LISTED: u32 = u32::MAX;
+
+#[derive(Default)]
+pub struct TableView {
+    pub ordering: Ordering,
+    grid: Grid,
+    /// By the table's address, which the job and its result keep alive.
+    arranged: Cached<(usize, Ordering), Arranged>,
+}
+
+/// A table's rows as they are on show.
+pub struct Arranged {
+    pub listing: Listing,
+    columns: Vec<usize>,
+    /// For each row of the table, its position in the listing.
+    positions: Vec<u32>,
+    /// For each row of a tree, whether it holds others.
+    has_children: Vec<bool>,
+}
+
+/// What a pane adds to the plain cells. Rows are the table's.
+#[derive(Clone, Copy, Default)]
+pub struct Look<'a> {
+    pub selected: Option<usize>,
+    /// The colour of a row's [subject](Table::subject), which is shown before its first name.
+    pub color: Option<&'a dyn Fn(Kind, NameId) -> Color32>,
+    /// Changes a cell, given its row and its column in the table.
+    pub style: Option<&'a dyn Fn(usize, usize, &mut Cell)>,
+    pub pictures: &'a [Picture<'a>],
+}
+
+/// A column that only draws, and so is neither sorted nor copied.
+pub struct Picture<'a> {
+    pub column: grid::Column,
+    /// The key of the column that it stands before; at the end if none on show has it.
+    pub before: &'a str,
+    pub cell: &'a dyn Fn(usize) -> Cell,
+}
+
+/// Rows and columns are the table's.
+#[derive(Default)]
+pub struct Outcome {
+    /// The row that was clicked, or moved to with the arrow keys.
+    pub chosen: Option<usize>,
+    pub clicked_column: Option<usize>,
+    pub double_clicked: Option<usize>,
+}
+
+#[derive(Clone, Copy)]
+enum Source {
+    Column(usize),
+    Picture(usize),
+}
+
+impl Arranged {
+    pub fn of(table: Arc<dyn Table>, ordering: &Ordering, progress: &Progress) -> Result<Self, Cancelled> {
+        let listing = Listing::ordered(table, ordering, progress)?;
+        let (table, mut positions) = (&listing.table, vec![NOT_LISTED; listing.table.len()]);
+        for (position, row) in (0..).zip(listing.rows()) {
+            positions[row] = position;
+        }
+        let mut has_children = vec![false; if table.is_tree() { table.len() } else { 0 }];
+        for parent in (0..has_children.len()).filter_map(|row| table.parent(row)) {
+            has_children[parent] = true;
+        }
+        Ok(Self { columns: listing.window_columns(), positions, has_children, listing })
+    }
+
+    pub fn table(&self) -> &dyn Table {
+        &*self.listing.table
+    }
+
+    /// What its columns take at the least.
+    pub fn width(&self, ui: &Ui) -> f32 {
+        let widths = self.columns.iter().map(|&at| grid_column(ui, &self.listing, at, at == self.columns[0]).width);
+        widths.sum::<f32>() + 20.0
+    }
+
+    pub fn position(&self, row: usize) -> Option<usize> {
+        self.positions.get(row).filter(|&&position| position != NOT_LISTED).map(|&position| position as usize)
+    }
+}
+
+impl TableView {
+    /// Sorted by the column of this key.
+    pub fn largest_first(key: &str) -> Self {
+        let sort = Some(Sort { column: key.to_owned(), descending: true });
+        Self { ordering: Ordering { sort, ..Ordering::default() }, ..Self::default() }
+    }
+
+    /// The latest arrangement, which may be of an earlier table. Pass the same `Arc` for as long as the table is the
+    /// same, and take rows from the result's own table.
+    pub fn arrange(&mut self, jobs: &JobRunner, table: &Arc<dyn Table>) -> Option<Arc<Arranged>> {
+        let key = (Arc::as_ptr(table).addr(), self.ordering.clone());
+        let (table, ordering) = (Arc::clone(table), self.ordering.clone());
+        self.arranged.get(jobs, &key, move |progress| Arranged::of(table, &ordering, progress))
+    }
+
+    /// Whether the latest arrangement is of this table, with the present sort and filter.
+    pub fn is_fresh(&self, table: &Arc<dyn Table>) -> bool {
+        self.arranged.is_for(&(Arc::as_ptr(table).addr(), self.ordering.clone()))
+    }
+
+    /// What to show while there is no arrangement.
+    pub fn status(&self) -> String {
+        self.arranged.status()
+    }
+
+    /// Scrolls to a row of the table in the next frame.
+    pub fn reveal(&mut self, arranged: &Arranged, row: usize) {
+        if let Some(position) = arranged.position(row) {
+            self.grid.reveal(position);
+        }
+    }
+
+    /// The copy menu and the filter, for the right end of a toolbar. `name` goes into the name of an exported file.
+    pub fn copy_and_filter(&mut self, ui: &mut Ui, name: &str, arranged: &Arranged) {
+        saving::copy_button(ui, name, &arranged.listing);
+        controls::filter_field(ui, &mut self.ordering.filter);
+    }
+
+    /// Fills the rest of `ui`. `name` tells the table from others in it.
+    pub fn show(&mut self, ui: &mut Ui, name: &str, arranged: &Arranged, look: Look<'_>) -> Outcome {
+        let (listing, sources) = (&arranged.listing, sources(arranged, look));
+        let column = |source: &Source| match *source {
+            Source::Column(column) => grid_column(ui, listing, column, column == arranged.columns[0]),
+            Source::Picture(picture) => look.pictures[picture].column.clone(),
+        };
+        let columns: Vec<grid::Column> = sources.iter().map(column).collect();
+        let first_name = arranged.columns.iter().copied().find(|&at| listing.table.columns()[at].unit == Unit::Name);
+        let (ordering, weak) = (self.ordering.clone(), palette(ui).weak);
+        let cell = |position: usize, column: usize| {
+            let row = listing.row(position);
+            let column = match sources[column] {
+                Source::Picture(picture) => return (look.pictures[picture].cell)(row),
+                Source::Column(column) => column,
+            };
+            let mut cell = plain_cell(arranged.table(), row, column, weak);
+            if let (true, Some(color)) = (first_name == Some(column), look.color) {
+                cell.swatch = listing.table.subject(row).map(|(kind, name)| color(kind, name));
+            }
+            if listing.table.is_tree() && column == arranged.columns[0] {
+                let next = (position + 1 < listing.len()).then(|| listing.row(position + 1));
+                let is_open = next.is_some_and(|next| listing.table.parent(next) == Some(row));
+                indent(&mut cell, listing.indent(row), arranged.has_children[row].then(|| Icon::fold(is_open)), weak);
+            }
+            if let Some(style) = look.style {
+                style(row, column, &mut cell);
+            }
+            cell
+        };
+        let contents = Contents {
+            columns: &columns,
+            rows: listing.len(),
+            selected: look.selected.and_then(|row| arranged.position(row)),
+            sort: ordering.sort.as_ref(),
+            cell: &cell,
+            menu: &|ui| saving::copy_choices(ui, name, listing),
+        };
+        let area = ui.available_rect_before_wrap().area();
+        let shown = self.grid.show(ui, name, &contents);
+        saving::note_shown(ui, name, area, listing);
+        if shown.sort.is_some() {
+            self.ordering.sort = shown.sort;
+        }
+        let clicked_column = match shown.clicked_column.map(|column| sources[column]) {
+            Some(Source::Column(column)) => Some(column),
+            _ => None,
+        };
+        let [chosen, double_clicked] = [shown.chosen, shown.double_clicked].map(|it| it.map(|at| listing.row(at)));
+        if let Some(row) = chosen
+            && clicked_column == arranged.columns.first().copied()
+            && arranged.has_children.get(row) == Some(&true)
+        {
+            self.ordering.folding.toggle(row);
+            ui.ctx().request_repaint();
+        }
+        Outcome { chosen, clicked_column, double_clicked }
+    }
+}
+
+fn sources(arranged: &Arranged, look: Look<'_>) -> Vec<Source> {
+    let mut sources: Vec<Source> = arranged.columns.iter().map(|&column| Source::Column(column)).collect();
+    for (index, picture) in look.pictures.iter().enumerate() {
+        let is_next =
+            |it: &Source| matches!(*it, Source::Column(at) if arranged.table().columns()[at].key == picture.before);
+        sources.insert(sources.iter().position(is_next).unwrap_or(sources.len()), Source::Picture(index));
+    }
+    sources
+}
+
+fn grid_column(ui: &Ui, listing: &Listing, position: usize, is_first: bool) -> grid::Column {
+    let column: &Column = &listing.table.columns()[position];
+    let longest_text = || {
+        let rows = 0..listing.table.len().min(MEASURED_ROWS);
+        let letters = rows.map(|row| listing.table.text(row, position).chars().count()).max().unwrap_or(0);
+        (letters as f32 * LETTER_WIDTH + 2.0 * grid::PADDING).clamp(TEXT_WIDTHS.0, TEXT_WIDTHS.1)
+    };
+    let width = match column.unit {
+        Unit::Name if is_first && listing.table.is_tree() => 320.0,
+        Unit::Name => 190.0,
+        Unit::Text => longest_text(),
+        Unit::Flag | Unit::Id | Unit::Share => 64.0,
+        Unit::Count | Unit::Bytes | Unit::Duration => 78.0,
+        Unit::BytesPerSecond | Unit::Number => 92.0,
+        Unit::Timestamp => 120.0,
+    };
+    // With room for the arrow of a sort.
+    let title_width = line(ui.painter(), &column.title, &theme::strong(11.0)).size().x + 2.0 * grid::PADDING + 14.0;
+    grid::Column {
+        key: Some(column.key.to_string()),
+        title: column.title.to_string(),
+        width: width.max(title_width.min(TEXT_WIDTHS.1)),
+        align: if column.unit.is_number() { Align::Max } else { Align::Min },
+        stretches: column.unit == Unit::Name,
+        help: (!column.help.is_empty()).then(|| column.help.to_string()),
+    }
+}
+
+/// On hover it has what the text leaves out: the full name, or every nanosecond.
+fn plain_cell(table: &dyn Table, row: usize, column: usize, weak: Color32) -> Cell {
+    let (text, value) = (table.text(row, column).into_owned(), table.value(row, column));
+    let color = value.is_null().then_some(weak);
+    let tooltip = match (value, table.columns()[column].unit) {
+        (Value::Text(full), Unit::Name) if full != text => Some(full.into_owned()),
+        (Value::Int(time), Unit::Duration) => Some(units::exact_time(Nanos(time))),
+        _ => None,
+    };
+    Cell { text, tooltip, color, ..Cell::default() }
+}
+
+fn indent(cell: &mut Cell, levels: usize, icon: Option<Icon>, color: Color32) {
+    let indent = (levels + 1) as f32 * INDENT;
+    cell.indent = indent;
+    if let Some(icon) = icon {
+        let paint = move |painter: &Painter, rect: Rect| {
+            icon.paint(painter, rect.left_center() + vec2(indent - 2.0, 0.0), color)
+        };
+        cell.picture = Some(Box::new(paint));
+    }
+}
