@@ -8,16 +8,19 @@ use crate::support::answers::check_totals;
 use crate::support::load;
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn nvprof_totals_are_right() {
     check_totals("nvprof");
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn nsight_systems_totals_are_right() {
     check_totals("nsys");
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn compute_utilisation_is_visual_profilers() {
     let trace = load(&corpus!("public/nvprof/cnn-after.nvprof"));
     let utilisation = Utilisation::of(&trace, Span::ALL);

@@ -23,12 +23,14 @@ fn more_values(corpus: &Path) -> serde_json::Map<String, Value> {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn totals_and_counters_are_right() {
     check_totals("legacy");
     check_counters("legacy");
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn logs_have_their_further_values() {
     let corpus = corpus!("");
     let all = more_values(&corpus);
@@ -54,6 +56,7 @@ fn logs_have_their_further_values() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn api_traces_have_their_values() {
     let corpus = corpus!("");
     let all = more_values(&corpus);
@@ -67,6 +70,7 @@ fn api_traces_have_their_values() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn a_project_opens_its_session_once() {
     let folder = corpus!("public/computeprof/geforce9600gt");
     for path in [folder.join("prof.cvp"), folder] {

@@ -41,6 +41,7 @@ fn transcripts(folder: &Path) -> impl Iterator<Item = (std::path::PathBuf, Strin
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn faults_read_as_in_cuda_gdb() {
     for (dump, transcript) in transcripts(&corpus!("recorded/crash")) {
         let found = faults(&dump);
@@ -66,6 +67,7 @@ fn faults_read_as_in_cuda_gdb() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn warps_backtraces_and_registers_read_as_in_cuda_gdb() {
     for (dump, transcript) in transcripts(&corpus!("recorded/crash")) {
         let crash = crash(&dump);
@@ -104,6 +106,7 @@ fn warps_backtraces_and_registers_read_as_in_cuda_gdb() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn the_planted_threads_are_found() {
     let folder = corpus!("recorded/crash");
     for name in ["oob.nvcudmp", "oob_debug.nvcudmp"] {
@@ -159,6 +162,7 @@ fn a_cut_dump_shows_what_is_left_or_says_why_not() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn damaged_dumps_never_panic() {
     let whole = std::fs::read(corpus!("recorded/crash/oob_debug.nvcudmp")).unwrap();
     let folder = TempDir::new().unwrap();

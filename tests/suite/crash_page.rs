@@ -17,6 +17,7 @@ use crate::support::window::Window;
 const SMALL: Dump = Dump { multiprocessors: 3, warps: 1, fault: Some((2, 0, 14)), global_bytes: 0 };
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn a_dump_opens_on_its_odd_lane() {
     let window = Window::opened(&corpus!("recorded/crash/oob.nvcudmp"));
     assert!(window.shows("Warp Illegal Address") && window.shows("names only the warp"));

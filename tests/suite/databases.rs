@@ -80,6 +80,7 @@ fn kernel_figures(trace: &Trace) -> Vec<[i64; 5]> {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn each_kernel_has_nsight_systems_figures() {
     let runs = [
         "heat/before",
@@ -103,6 +104,7 @@ fn each_kernel_has_nsight_systems_figures() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn each_kernel_has_nvprofs_figures() {
     let files = [
         "cnn-after.nvprof",
@@ -144,6 +146,7 @@ fn each_kernel_has_nvprofs_figures() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn every_kernel_links_to_its_own_processs_launch_call() {
     for (file, kernels) in [
         ("recorded/heat/before.sqlite", 2725),
@@ -171,6 +174,7 @@ fn every_kernel_links_to_its_own_processs_launch_call() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn ranges_on_the_gpu_equal_the_vendors() {
     for (folder, run) in [("heat", "before"), ("heat", "after"), ("heat", "after2"), ("torch", "ddp")] {
         let folder = corpus!("recorded").join(folder);
@@ -193,6 +197,7 @@ fn ranges_on_the_gpu_equal_the_vendors() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn graphs_traced_as_a_whole_are_busy_time() {
     let path = corpus!("recorded/features/graph_level.sqlite");
     let (trace, raw) =
@@ -211,6 +216,7 @@ fn graphs_traced_as_a_whole_are_busy_time() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn an_export_gives_marks_faults_memory_and_metrics() {
     let trace = load(&corpus!("recorded/features/node_level_um.sqlite"));
     let named = |name: &str| trace.events.iter().find(|event| &trace[event.name] == name).unwrap();
@@ -234,6 +240,7 @@ fn an_export_gives_marks_faults_memory_and_metrics() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn unified_memory_and_openacc_agree_with_nvprof() {
     let folder = corpus!("public/nvprof");
     let trace = load(&folder.join("unified-memory.prof"));
@@ -308,6 +315,7 @@ fn a_call_with_a_backtrace_counts_once() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn a_recording_with_backtraces_has_the_calls_of_its_runtime_rows() {
     let trace = load(&corpus!("public/nsys/mpi-saxpy.sqlite"));
     let copies = trace.events.iter().filter(|event| event.kind == Kind::Api && &trace[event.name] == "cudaMemcpy");

@@ -28,6 +28,7 @@ fn load_text(text: &str) -> Result<Trace, String> {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn summaries_have_the_values_that_they_print() {
     let folder = corpus!("public/nvprof");
     for (file, name, wanted) in [
@@ -47,6 +48,7 @@ fn summaries_have_the_values_that_they_print() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn traces_have_the_rows_that_they_print() {
     let folder = corpus!("public/nvprof");
     let unified = load(&folder.join("text-gpu-trace-unified.txt"));
@@ -62,6 +64,7 @@ fn traces_have_the_rows_that_they_print() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn counters_have_the_values_that_they_print() {
     let folder = corpus!("public/nvprof");
     for (file, counter, wanted) in [
@@ -84,6 +87,7 @@ fn counters_have_the_values_that_they_print() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn printed_profiles_have_the_totals_of_the_profiles_themselves() {
     let folder = corpus!("public/nvprof");
     let mut compared = 0;
@@ -105,6 +109,7 @@ fn printed_profiles_have_the_totals_of_the_profiles_themselves() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn the_binary_profile_has_the_launches_that_nvprof_prints() {
     let folder = corpus!("public/nvprof");
     let [binary, printed] = ["session-cuda5.nvvp", "vendor-output/session-cuda5.gpu-trace.csv"].map(|name| {
@@ -121,6 +126,7 @@ fn the_binary_profile_has_the_launches_that_nvprof_prints() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn a_cut_binary_profile_keeps_its_whole_records() {
     let whole = std::fs::read(corpus!("public/nvprof/binary-cuda5.nvprof")).unwrap();
     let folder = TempDir::new().unwrap();

@@ -94,6 +94,7 @@ fn a_cut_trace_says_so() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn side_files_are_picked_up_once_and_counters_only_when_given() {
     let [atp, markers, csv] = ["atp", "clperfmarker", "csv"].map(|it| format!("barts-kv4.{it}"));
     let base = corpus!("public/amd-app-profiler");
@@ -131,6 +132,7 @@ fn counters_become_quantities_with_any_separator() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn a_sheet_of_pasted_runs_keeps_every_launch_and_says_what_it_is() {
     let trace = load(&corpus!("public/amd-app-profiler/tahiti-spreadsheet-merged.csv"));
     assert_eq!(total(&trace, Kind::Kernel).0, 120);
@@ -138,6 +140,7 @@ fn a_sheet_of_pasted_runs_keeps_every_launch_and_says_what_it_is() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn two_versions_of_a_programs_one_kernel_are_compared() {
     let base = corpus!("public/amd-app-profiler");
     for extension in ["atp", "csv"] {

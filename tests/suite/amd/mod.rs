@@ -13,17 +13,20 @@ use crate::support::load;
 use crate::support::written::{total, values};
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn totals_are_right() {
     check_totals("amd");
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn counters_are_right() {
     check_counters("amd");
 }
 
 /// Names, bytes and counter values that the list of totals leaves out.
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn further_values_are_right() {
     let folder = corpus!("");
     let all: serde_json::Map<String, Value> =

@@ -12,6 +12,7 @@ const CALLS: &str = "Domain,Function,Process_Id,Thread_Id,Correlation_Id,Start_T
 const COUNTERS: &str = "Dispatch_Id,Agent_Id,Kernel_Name,Counter_Name,Counter_Value,Start_Timestamp,End_Timestamp\n";
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn a_folder_of_tables_is_one_run() {
     let trace = load(&corpus!("public/rocprof/v3-matmul"));
     let kernel = trace.events.iter().find(|event| event.kind == Kind::Kernel).unwrap();
@@ -24,6 +25,7 @@ fn a_folder_of_tables_is_one_run() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn a_run_in_three_forms_counts_once() {
     let trace = load(&corpus!("public/rocprof/v1-vecadd"));
     let totals = [Kind::Kernel, Kind::Memcpy, Kind::Api].map(|kind| total(&trace, kind));
@@ -33,6 +35,7 @@ fn a_run_in_three_forms_counts_once() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn the_databases_give_shapes_and_bytes() {
     let v1 = load(&corpus!("public/rocprof/v1-vecadd/results.db"));
     let launch = v1.launch(event(&v1, "vector_add(float*, float*, float*, int)")).unwrap();
@@ -50,6 +53,7 @@ fn the_databases_give_shapes_and_bytes() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn times_that_cannot_be_right_or_are_absent_get_a_warning() {
     assert!(warns(&load(&corpus!("public/rocprof/v1-counters-bad-times.csv")), "implausible"));
     let untimed = load(&corpus!("public/rocprof/v3-docs-counter_collection.csv"));
@@ -57,6 +61,7 @@ fn times_that_cannot_be_right_or_are_absent_get_a_warning() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn markers_are_ranges_or_marks() {
     let trace = load(&corpus!("public/rocprof/v3-docs-marker_api_trace.csv"));
     assert_eq!([total(&trace, Kind::Range), total(&trace, Kind::Mark)], [(3, 4_962_639), (2, 0)]);

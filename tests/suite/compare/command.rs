@@ -7,6 +7,7 @@ use crate::support::window::sample;
 use crate::support::{json, warpglass};
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn json_has_the_vendors_numbers() {
     let heat = corpus!("recorded/heat");
     let document = json(&[&"compare", &heat.join("before.sqlite"), &heat.join("after.sqlite")]);
@@ -22,6 +23,7 @@ fn json_has_the_vendors_numbers() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn fail_over_sets_the_exit_status_and_says_why() {
     let heat = corpus!("recorded/heat");
     let [before, after, after2] = ["before", "after", "after2"].map(|run| heat.join(format!("{run}.sqlite")));
@@ -36,6 +38,7 @@ fn fail_over_sets_the_exit_status_and_says_why() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn a_closed_pipe_does_not_hide_a_failed_check() {
     let heat = corpus!("recorded/heat");
     let (reader, writer) = std::io::pipe().unwrap();
@@ -46,6 +49,7 @@ fn a_closed_pipe_does_not_hide_a_failed_check() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn trouble_is_status_two() {
     let after = corpus!("recorded/heat/after.sqlite");
     let missing = warpglass(&[&"compare", &after, &"no-such-run.sqlite"]);
@@ -57,6 +61,7 @@ fn trouble_is_status_two() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn markdown_keeps_template_arguments_as_text() {
     let heat = corpus!("recorded/heat");
     let output = warpglass(&[&"compare", &heat.join("before.sqlite"), &heat.join("after.sqlite"), &"--markdown"]);

@@ -15,6 +15,7 @@ fn compare_files(folder: &Path, a: &str, b: &str) -> Comparison {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn heat_shows_what_was_planted() {
     let heat = corpus!("recorded/heat");
     let (before, after) = (load(&heat.join("before.sqlite")), load(&heat.join("after.sqlite")));
@@ -46,6 +47,7 @@ fn heat_shows_what_was_planted() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn two_runs_of_one_binary_show_no_change() {
     let comparison = compare_files(&corpus!("recorded/heat"), "after.sqlite", "after2.sqlite");
     for row in comparison.rows.iter().filter(|row| row.kind.is_gpu_work()) {
@@ -55,6 +57,7 @@ fn two_runs_of_one_binary_show_no_change() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn a_kernel_cut_into_more_launches_is_not_called_faster() {
     let comparison = compare_files(&corpus!("public/nvprof"), "cnn-before.nvprof", "cnn-after.nvprof");
     assert_eq!(words::verdict(row(&comparison, "average_pool_kernel")), "unsure, more calls");
@@ -63,6 +66,7 @@ fn a_kernel_cut_into_more_launches_is_not_called_faster() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn another_gpu_or_profiler_is_a_warning() {
     let comparison = compare_files(&corpus!(""), "public/nvprof/cnn-before.nvprof", "recorded/heat/after.sqlite");
     assert_eq!(comparison.warnings[0].message, "GPU differs: Tesla K80 in A, NVIDIA H100 80GB HBM3 in B");
@@ -82,6 +86,7 @@ const PAIRS: [[&str; 2]; 9] = [
 ];
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn a_file_against_itself_shows_no_change() {
     let corpus = corpus!("");
     for file in PAIRS.as_flattened() {
@@ -95,6 +100,7 @@ fn a_file_against_itself_shows_no_change() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn swapping_the_runs_mirrors_the_verdicts() {
     let corpus = corpus!("");
     let mirrored = |verdict| match verdict {
@@ -116,6 +122,7 @@ fn swapping_the_runs_mirrors_the_verdicts() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn versions_of_one_profiler_pair_every_kernel() {
     let comparison = compare_files(&corpus!("recorded/versions"), "after_2023.2.sqlite", "after_2026.1.sqlite");
     let kernels: Vec<_> = comparison.rows.iter().filter(|row| row.kind == Kind::Kernel).collect();
@@ -124,6 +131,7 @@ fn versions_of_one_profiler_pair_every_kernel() {
 
 /// Nsight's own spelling, from its report, against the demangled symbols of the same recording.
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn every_torch_kernel_matches_nsights_spelling() {
     let torch = corpus!("recorded/torch");
     for run in ["fp32", "bf16"] {
@@ -143,6 +151,7 @@ fn every_torch_kernel_matches_nsights_spelling() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn nsight_and_pytorch_recordings_pair_their_kernels() {
     let torch = corpus!("recorded/torch");
     for run in ["fp32", "bf16"] {
@@ -161,6 +170,7 @@ fn nsight_and_pytorch_recordings_pair_their_kernels() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn counter_files_show_the_planted_changes() {
     let heat = corpus!("recorded/heat");
     for ending in ["ncu-rep", "ncu_raw.csv"] {
@@ -176,6 +186,7 @@ fn counter_files_show_the_planted_changes() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn two_versions_of_an_opencl_kernel_compare() {
     let folder = corpus!("public/amd-app-profiler");
     let settings = Settings { pairs: vec![["Stencil1".into(), "Stencil4".into()]], ..Settings::default() };
@@ -190,6 +201,7 @@ fn two_versions_of_an_opencl_kernel_compare() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn papi_regions_compare_by_time_and_counters() {
     let comparison = compare_files(&corpus!("public/papi"), "v6-heat-O2", "v6-heat-O3");
     assert_eq!(row(&comparison, "1200").verdict, Verdict::Faster);

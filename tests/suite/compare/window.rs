@@ -287,6 +287,7 @@ fn a_run_that_cannot_be_read_is_named() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn counter_files_show_their_counters_and_another_gpu_is_a_warning() {
     let corpus = corpus!("");
     let heat = corpus.join("recorded/heat");

@@ -12,6 +12,7 @@ use crate::corpus;
 use crate::support::{json, load, try_load};
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn computed_occupancy_equals_the_profilers_for_every_launch() {
     let folder = corpus!("");
     let mut compared = 0;
@@ -42,6 +43,7 @@ fn computed_occupancy_equals_the_profilers_for_every_launch() {
 
 /// The report holds the sum of the warps over its own curve.
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn the_curve_over_registers_is_the_profilers() {
     let trace = load(&corpus!("recorded/heat/before_basic.ncu-rep"));
     for id in trace.counters.subject_ids() {
@@ -77,6 +79,7 @@ fn each_resource_can_be_the_limit() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn the_planted_faults_of_heat_show() {
     let folder = corpus!("recorded/heat");
     let trace = try_load(&[&folder.join("before.ncu-rep"), &folder.join("before_residual.ncu-rep")]).unwrap();
@@ -102,6 +105,7 @@ fn the_planted_faults_of_heat_show() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn counters_join_a_timeline_by_name_and_shape() {
     let folder = corpus!("");
     let open = |names: [&str; 2]| try_load(&[&folder.join(names[0]), &folder.join(names[1])]).unwrap();

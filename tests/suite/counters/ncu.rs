@@ -9,12 +9,14 @@ use crate::support::answers::{check_counters, check_totals};
 use crate::support::load;
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn totals_and_spot_values_are_right() {
     check_totals("ncu");
     check_counters("ncu");
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn every_metric_of_the_heat_reports_equals_the_vendors_csv() {
     let folder = corpus!("recorded");
     for (report, csv) in [
@@ -56,6 +58,7 @@ fn every_metric_of_the_heat_reports_equals_the_vendors_csv() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn a_report_brings_the_labels_and_advice_of_its_details_page() {
     let folder = corpus!("recorded/heat");
     let report = load(&folder.join("before_basic.ncu-rep"));
@@ -87,6 +90,7 @@ fn a_report_brings_the_labels_and_advice_of_its_details_page() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn source_lines_equal_the_vendors_source_page() {
     let folder = corpus!("recorded/heat");
     let trace = load(&folder.join("before.ncu-rep"));
@@ -122,6 +126,7 @@ fn source_lines_equal_the_vendors_source_page() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn a_summary_keeps_its_launches_and_ranges() {
     let trace = load(&corpus!("public/ncu/csv-summary.csv"));
     let subjects = launches(&trace, "kernel_B");

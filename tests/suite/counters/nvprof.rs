@@ -12,6 +12,7 @@ use crate::support::answers::check_counters;
 use crate::support::{json, load};
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn spot_values_are_right() {
     check_counters("nvprof");
 }
@@ -29,6 +30,7 @@ fn printed(cell: &str) -> (f64, f64) {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn every_metric_and_event_equals_nvprofs() {
     let folder = corpus!("public/nvprof");
     for (file, tables) in [
@@ -77,6 +79,7 @@ fn every_metric_and_event_equals_nvprofs() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn mxnet_shows_visual_profilers_figures() {
     let trace = load(&corpus!("public/nvprof/mxnet-analysis.nvprof"));
     let subjects = launches(&trace, "forward_kernel");
@@ -93,6 +96,7 @@ fn mxnet_shows_visual_profilers_figures() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn unknown_ids_show_as_numbers_and_code_without_lines_by_instruction() {
     let trace = load(&corpus!("public/nvprof/fermi-analysis.nvprof"));
     let column = &trace.counters[trace.counters.find("metric 12582915").unwrap()];

@@ -125,6 +125,7 @@ fn a_plain_timeline_has_occupancy() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn a_selected_launch_shows_the_counters_of_a_separate_run() {
     let folder = corpus!("recorded/heat");
     let mut window = showing(try_load(&[&folder.join("before.sqlite"), &folder.join("before.ncu-rep")]).unwrap());
@@ -139,6 +140,7 @@ fn a_selected_launch_shows_the_counters_of_a_separate_run() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn source_comes_from_a_chosen_folder() {
     let path = corpus!("public/nvprof/mxnet-analysis.nvprof");
     let folder = tempfile::tempdir().unwrap();

@@ -7,6 +7,7 @@ mod perf;
 use crate::support::answers::check_counters;
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn counters_are_right() {
     check_counters("cpu");
 }

@@ -77,6 +77,7 @@ fn a_jobs_output_can_hold_several_reports_or_a_cut_one() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn every_files_regions_have_their_calls_and_sums() {
     let base = corpus!("");
     let all: serde_json::Map<String, Value> =
@@ -98,6 +99,7 @@ fn every_files_regions_have_their_calls_and_sums() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn an_optimised_build_compares_as_faster() {
     let base = corpus!("public/papi");
     let comparison = json(&[&"compare", &base.join("v6-heat-O2"), &base.join("v6-heat-O3")]);

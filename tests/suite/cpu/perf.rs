@@ -13,6 +13,7 @@ fn caveat<'a>(trace: &'a Trace, counter: &str) -> Option<&'a str> {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn every_file_has_its_times_and_nothing_for_what_is_not_supported() {
     let base = corpus!("");
     let all: serde_json::Map<String, Value> =

@@ -126,6 +126,7 @@ fn a_sample_reads_back_whole_and_in_part() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn each_profilers_run_reads_back() {
     for name in [
         "recorded/features/node_level_um.sqlite",

@@ -155,6 +155,7 @@ fn the_windows_tables_are_saved_again_into_their_input_folder() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn every_recording_of_the_corpus_is_spared() {
     let corpus = corpus!("");
     let mut formats = std::collections::BTreeSet::new();

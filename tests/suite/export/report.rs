@@ -80,6 +80,11 @@ fn counters_and_crashes_get_reports_of_their_own_kind() {
     for page in [counters, crash] {
         assert!(!page.contains("GPU busy") && !page.contains("Findings") && !page.contains("no activity"));
     }
+}
+
+#[test]
+#[ignore = "needs the corpus in ../shared"]
+fn a_report_of_kernel_counters_has_its_plots() {
     let kernels = exported(&corpus!("recorded/heat/before_residual.ncu-rep"), "html", &[]);
     assert!(kernels.contains("gpu__time_duration.sum") && !pictures(&kernels).is_empty());
 }

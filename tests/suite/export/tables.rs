@@ -1,6 +1,5 @@
 //! Parquet and CSV tables, read by DuckDB and held to the manual.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -13,16 +12,11 @@ use crate::support::window::sample;
 
 const MANUAL: &str = include_str!("../../../docs/sharing.md");
 
-/// The rows of a query, run in `folder`. Without the DuckDB that `scripts/install-packages test` installs, the calling
-/// test says so and should return; in CI that is a failure.
-fn duckdb(folder: &Path, query: &str) -> Option<Vec<Value>> {
+/// The rows of a query, run in `folder`.
+fn duckdb(folder: &Path, query: &str) -> Vec<Value> {
     let cache = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|cache| cache.is_absolute());
     let package = cache.unwrap_or_else(|| std::env::home_dir().unwrap().join(".cache")).join("warpglass/duckdb");
-    if !package.is_dir() {
-        assert!(std::env::var_os("WARPGLASS_REQUIRE_CORPUS").is_none(), "DuckDB is missing: {}", package.display());
-        std::io::stderr().write_all(b"skipped a test: `scripts/install-packages test` installs DuckDB\n").unwrap();
-        return None;
-    }
+    assert!(package.is_dir(), "DuckDB is missing from {}; scripts/test installs it", package.display());
     let program = "import duckdb, json, sys; print(json.dumps(duckdb.sql(sys.argv[1]).fetchall()))";
     let mut python = Command::new("python3");
     let output = python.args(["-c", program, query]).env("PYTHONPATH", package).current_dir(folder).output().unwrap();
@@ -31,6 +25,7 @@ fn duckdb(folder: &Path, query: &str) -> Option<Vec<Value>> {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn the_manuals_query_gives_the_right_answers_in_duckdb() {
     let (corpus, folder) = (corpus!(""), tempfile::tempdir().unwrap());
     let answers: Value = serde_json::from_slice(&std::fs::read(corpus.join("answers.json")).unwrap()).unwrap();
@@ -44,7 +39,7 @@ fn the_manuals_query_gives_the_right_answers_in_duckdb() {
         export(&corpus.join(name), "parquet", &folder.path().join(format!("nightly/{night}")), &["--run", name]);
     }
     let query = MANUAL.split("```sql").nth(1).unwrap().split("```").next().unwrap();
-    let Some(rows) = duckdb(folder.path(), query) else { return };
+    let rows = duckdb(folder.path(), query);
     let wanted = runs.map(|name| {
         let (kernels, top) = (&answers[name]["totals"]["kernel"], &answers[name]["top_kernel"]);
         json!([name, kernels["count"], kernels["total_ns"], top["total_ns"]])
@@ -75,7 +70,7 @@ fn tables_have_the_columns_and_types_that_the_manual_states() {
         }));
     }
     let query = "SELECT file_name, name, type FROM parquet_schema('parquet/*') WHERE type IS NOT NULL";
-    let Some(mut found) = duckdb(folder.path(), query) else { return };
+    let mut found = duckdb(folder.path(), query);
     [&mut found, &mut stated].into_iter().for_each(|rows| rows.sort_by_key(|row| row[0].to_string()));
     assert_eq!(found, stated);
     assert_eq!(entries(&folder.path().join("csv")).len(), entries(&folder.path().join("parquet")).len());
@@ -94,7 +89,7 @@ fn many_rows_go_into_several_groups_with_their_links() {
     let query = "SELECT count(*), sum(work.duration_ns), sum(work.start_ns - launch.start_ns), count(work.tid),
             (SELECT count(DISTINCT row_group_id) FROM parquet_metadata('out/events.parquet'))
         FROM 'out/events.parquet' work JOIN 'out/events.parquet' launch ON work.parent_id = launch.id";
-    let Some(rows) = duckdb(folder.path(), query) else { return };
+    let rows = duckdb(folder.path(), query);
     assert_eq!(rows, [json!([70_000, 3 * 70_000, 12 * 70_000, 0, 2])]);
 }
 

@@ -21,6 +21,7 @@ fn outline(trace: &Trace, tree: &CallTree, node: &Node) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn the_planted_hot_spots_have_their_samples() {
     let path = corpus!("recorded/features/cpu_sampling.sqlite");
     let trace = load(&path);
@@ -42,6 +43,7 @@ fn the_planted_hot_spots_have_their_samples() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn nvprofs_samples_give_the_times_of_its_own_report() {
     let trace = load(&corpus!("public/nvprof/cnn-before.nvprof"));
     let tree = CallTree::top_down(&trace, Basis::Samples, None, Span::ALL);

@@ -24,6 +24,7 @@ fn find<'a>(findings: &'a [Value], rule: &str, subject: &str) -> &'a Value {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn every_problem_planted_in_heat_is_named() {
     let folder = corpus!("recorded/heat");
     let found = findings(&folder, &["before.sqlite"]);
@@ -48,6 +49,7 @@ fn every_problem_planted_in_heat_is_named() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn mended_heat_only_idles_while_it_writes() {
     let folder = corpus!("recorded");
     for file in
@@ -61,6 +63,7 @@ fn mended_heat_only_idles_while_it_writes() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn counters_show_that_only_the_stencil_is_uncoalesced() {
     let folder = corpus!("recorded/heat");
     for counters in [&["before.ncu-rep", "before_residual.ncu-rep"][..], &["before.ncu_raw.csv"]] {
@@ -77,6 +80,7 @@ fn counters_show_that_only_the_stencil_is_uncoalesced() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn the_rank_that_sleeps_in_load_batch_is_the_straggler() {
     let folder = corpus!("recorded/torch");
     let ranks = findings(&folder, &["ddp_rank0.pt.trace.json.gz", "ddp_rank1.pt.trace.json.gz"]);
@@ -87,6 +91,7 @@ fn the_rank_that_sleeps_in_load_batch_is_the_straggler() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn page_faults_and_the_failed_allocation_are_shown() {
     let found = findings(&corpus!("recorded/features"), &["node_level_um.sqlite"]);
     assert!(find(&found, "page-faults", "touch_managed")["message"].as_str().unwrap().contains("37 CPU page faults"));
@@ -95,6 +100,7 @@ fn page_faults_and_the_failed_allocation_are_shown() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn findings_of_two_runs_are_mended_new_or_remaining() {
     let folder = corpus!("recorded/heat");
     let [before, after, again] =
@@ -110,6 +116,7 @@ fn findings_of_two_runs_are_mended_new_or_remaining() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn compare_reports_the_findings_of_both_runs() {
     let folder = corpus!("recorded/heat");
     let report = json(&[&"compare", &folder.join("before.sqlite"), &folder.join("after.sqlite")]);

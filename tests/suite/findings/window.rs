@@ -64,6 +64,7 @@ fn the_critical_path_lights_the_kernels_on_it_and_not_the_hidden_uploads() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn the_cpu_pane_shows_the_hot_spots_in_all_three_forms() {
     let mut window = Window::opened(&corpus!("recorded/features/cpu_sampling.sqlite"));
     window.click("CPU");

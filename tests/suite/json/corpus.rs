@@ -25,11 +25,13 @@ fn total(trace: &Trace, kind: Kind) -> (i64, i64) {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn pytorch_and_jax_totals_are_right() {
     check_totals("json");
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn damaged_files_give_their_totals_and_say_what_was_wrong() {
     check_totals("quirks");
     let folder = corpus!("quirks");
@@ -48,6 +50,7 @@ fn damaged_files_give_their_totals_and_say_what_was_wrong() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn chrome_files_give_their_slices() {
     let folder = corpus!("");
     let values = parse(&folder.join("more-values.json"));
@@ -68,6 +71,7 @@ fn chrome_files_give_their_slices() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn sound_pytorch_traces_have_no_warning_and_every_kernel_its_call() {
     for name in [
         "public/kineto/2021-resnet50-v100.pt.trace.json.gz",
@@ -85,6 +89,7 @@ fn sound_pytorch_traces_have_no_warning_and_every_kernel_its_call() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn tensorflow_counts_gpu_work_once() {
     let trace = load(&corpus!("public/tensorflow/gpu-step.json"));
     assert_eq!(total(&trace, Kind::Kernel), (38, 698_000));
@@ -95,6 +100,7 @@ fn tensorflow_counts_gpu_work_once() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn rocprof_times_are_exact_and_its_stub_is_refused() {
     let trace = load(&corpus!("public/rocprof/v1-vecadd/results.json"));
     assert_eq!(total(&trace, Kind::Kernel), (1, 3_431_611));
@@ -107,6 +113,7 @@ fn rocprof_times_are_exact_and_its_stub_is_refused() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn counter_mode_gives_counters_and_no_kernel_times() {
     let trace = load(&corpus!("public/kineto/2023-cupti-counters.json.gz"));
     assert_eq!(trace.counters.subjects.len(), 77);
@@ -116,6 +123,7 @@ fn counter_mode_gives_counters_and_no_kernel_times() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn profiler_steps_are_the_steps() {
     for (name, count) in
         [("recorded/torch/fp32.pt.trace.json.gz", 3), ("public/kineto/2021-resnet50-v100.pt.trace.json.gz", 6)]
@@ -129,6 +137,7 @@ fn profiler_steps_are_the_steps() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn operators_agree_with_pytorchs_key_averages() {
     for run in ["fp32", "bf16"] {
         let trace = load(&corpus!(format!("recorded/torch/{run}.pt.trace.json.gz")));

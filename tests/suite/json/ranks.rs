@@ -21,6 +21,7 @@ fn rank_file(rank: u32, base: i64, kernels: &[(&str, u32, u32)]) -> String {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn ranks_give_the_breakdown_of_holistic_trace_analysis() {
     let ranks = ranks(&load(&corpus!("public/kineto/2023-nccl-2ranks")), Span::ALL);
     let wanted = [(1_222_847, 675_191, 210_320, 337_336, "14.95"), (1_231_186, 651_136, 271_973, 308_077, "19.93")];

@@ -161,6 +161,7 @@ fn the_pages_of_one_ncu_report_count_once() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn a_real_report_and_its_pages_count_once() {
     let folder = corpus!("recorded/heat");
     let [report, raw, details, other] =

@@ -56,6 +56,7 @@ fn ranks_whose_clocks_disagree_are_one_run() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn real_recordings_are_told_apart_and_real_jobs_are_not() {
     let corpus = corpus!("");
     let cases: [(&[&str], usize); 10] = [

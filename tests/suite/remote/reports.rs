@@ -24,6 +24,7 @@ fn a_report_is_exported_on_its_host_once() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn a_real_report_opens_as_its_export_does() {
     let (report, export) = (corpus!("recorded/heat/before.nsys-rep"), corpus!("recorded/heat/before.sqlite"));
     let server = Server::start();

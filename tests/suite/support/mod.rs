@@ -6,37 +6,41 @@ pub mod window;
 pub mod written;
 
 use std::ffi::OsStr;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::LazyLock;
 
 use warpglass::base::Progress;
 use warpglass::import;
 use warpglass::model::Trace;
 
-/// The folder of real profiles beside the checkout. Without it the calling test says so and should return;
-/// in CI that is a failure.
-pub fn find_corpus() -> Option<PathBuf> {
+/// The folder of real profiles beside the checkout.
+pub fn corpus_folder() -> PathBuf {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/corpus");
-    if folder.is_dir() {
-        return Some(folder);
-    }
-    assert!(std::env::var_os("WARPGLASS_REQUIRE_CORPUS").is_none(), "the corpus is missing: {}", folder.display());
-    // Not `eprintln!`, whose output the test runner hides.
-    let test = std::thread::current().name().unwrap_or("a test").to_owned();
-    std::io::stderr().write_all(format!("skipped {test}: ../shared/corpus is not here\n").as_bytes()).unwrap();
-    None
+    assert!(folder.is_dir(), "this test needs the corpus, and {} is missing", folder.display());
+    folder
 }
 
-/// The path of a corpus file, or a return from the test if there is no corpus.
+/// Fails unless the running test is marked `#[ignore]`. An unmarked test that reads the corpus would pass for its
+/// author and fail for everybody who has no corpus.
+pub fn assert_marked_as_ignored() {
+    static IGNORED: LazyLock<String> = LazyLock::new(|| {
+        let listing = Command::new(std::env::current_exe().unwrap()).args(["--list", "--ignored"]).output().unwrap();
+        String::from_utf8(listing.stdout).unwrap()
+    });
+    let thread = std::thread::current();
+    let test = thread.name().expect("the corpus is looked up on the test's own thread");
+    let is_marked = IGNORED.lines().any(|line| line.strip_suffix(": test") == Some(test));
+    assert!(is_marked, "{test} must be marked #[ignore = \"needs the corpus in ../shared\"]");
+}
+
+/// The path of a corpus file, for a test that is marked as needing the corpus.
 #[macro_export]
 macro_rules! corpus {
-    ($path:expr) => {
-        match $crate::support::find_corpus() {
-            Some(folder) => folder.join($path),
-            None => return,
-        }
-    };
+    ($path:expr) => {{
+        $crate::support::assert_marked_as_ignored();
+        $crate::support::corpus_folder().join($path)
+    }};
 }
 
 pub fn try_load(paths: &[&Path]) -> Result<Trace, import::Error> {

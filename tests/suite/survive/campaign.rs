@@ -19,7 +19,7 @@ use super::exercise::{Screen, analyse};
 use super::mutate::{Dice, mutated};
 use super::seeds::{self, Seed};
 use super::{PATIENCE, capped};
-use crate::support::{find_corpus, try_load};
+use crate::support::{corpus_folder, try_load};
 
 const USUAL_CASES: Range<u64> = 0..100;
 /// A corpus file is slower than a fixture, so it gets a case only now and then, by its size.
@@ -123,7 +123,7 @@ fn run_a_command(path: &Path, dice: &mut Dice) {
 fn plan() -> (Vec<(Seed, u64)>, Range<u64>) {
     let mut seeds: Vec<(Seed, u64)> = seeds::fixtures().into_iter().map(|seed| (seed, 1)).collect();
     let cases = std::env::var("WARPGLASS_MUTATIONS").map_or(USUAL_CASES, |cases| {
-        let further = find_corpus().map(|folder| seeds::corpus(&folder)).unwrap_or_default();
+        let further = seeds::corpus(&corpus_folder());
         seeds.extend(further.into_iter().map(|seed| {
             let turn = SHORTEST_TURN.max((seed.bytes() / BYTES_PER_TURN) as u64);
             (seed, turn)

@@ -37,6 +37,11 @@ fn launches_without_a_duration_are_counted_and_have_no_time() {
         assert!(kernels["count"] == launches && row["name"] == "add" && row["count"] == launches / 3 * 2, "{summary}");
         assert!([&kernels["total_ns"], &row["total_ns"], &row["mean_ns"]].iter().all(|time| time.is_null()));
     }
+}
+
+#[test]
+#[ignore = "needs the corpus in ../shared"]
+fn a_report_without_durations_says_so() {
     let report = corpus!("public/ncu/2019-matrixmul.nsight-cuprof-report");
     assert_eq!(json(&[&"summary", &report])["totals"]["kernel"]["count"], 8);
     let text = String::from_utf8(warpglass(&[&"summary", &report]).stdout).unwrap();

@@ -20,6 +20,7 @@ fn links(trace: &Trace) -> Vec<(i64, u64, i64)> {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn merged_ranks_have_the_links_of_their_own_files() {
     for names in [
         ["recorded/torch/ddp_rank0.pt.trace.json.gz", "recorded/torch/ddp_rank1.pt.trace.json.gz"],

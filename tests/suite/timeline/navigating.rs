@@ -145,6 +145,7 @@ fn the_minimap_moves_the_view() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn a_graph_launch_leads_to_all_of_its_kernels() {
     let mut window = Window::opened(&corpus!("recorded/features/node_level_um.sqlite"));
     window.type_into("Search events", "cudaGraphLaunch");

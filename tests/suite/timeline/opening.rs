@@ -90,6 +90,7 @@ fn a_report_offers_its_export_command() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn an_empty_profile_says_so() {
     assert!(Window::opened(&corpus!("public/nvprof/empty.nvvp")).shows("holds no activity"));
 }

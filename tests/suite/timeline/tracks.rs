@@ -74,6 +74,7 @@ fn colouring_by_stream_gives_a_stream_one_colour() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn many_threads_do_not_push_the_gpu_off_the_screen() {
     for file in
         ["public/nvprof/mxnet-timeline.nvprof", "public/nvprof/nccl-multi-gpu.nvvp", "recorded/torch/ddp.sqlite"]

@@ -175,6 +175,7 @@ fn closing_the_window_asks_about_each_tab_and_then_closes() {
 }
 
 #[test]
+#[ignore = "needs the corpus in ../shared"]
 fn marks_and_pins_come_back_on_the_same_events_and_tracks_in_each_kind_of_file() {
     let (corpus, folder) = (crate::corpus!(""), Folder::new());
     for name in [
