@@ -8,7 +8,7 @@ use std::{env, panic, thread};
 
 use super::arrivals::Arrivals;
 use super::graphics::{self, OPENGL, RENDERER_VARIABLE};
-use super::{log, platform};
+use super::{log_file, platform};
 
 /// Clones share their state.
 #[derive(Clone)]
@@ -25,7 +25,7 @@ impl Failures {
         let failures = Self { has_drawn: Arc::default(), arrivals };
         let (in_hook, ui_thread, print) = (failures.clone(), thread::current().id(), panic::take_hook());
         panic::set_hook(Box::new(move |panic| {
-            log::write(format_args!("{panic}\n{}", Backtrace::force_capture()));
+            log::error!("{panic}\n{}", Backtrace::force_capture());
             print(panic);
             if thread::current().id() == ui_thread {
                 in_hook
@@ -43,12 +43,12 @@ impl Failures {
     pub fn give_up(&self, cause: &str) -> ! {
         let has_drawn = self.has_drawn.load(Ordering::Relaxed);
         if !has_drawn && graphics::chosen_renderer() == eframe::Renderer::Wgpu {
-            log::write(format_args!("starting again with OpenGL: {cause}"));
-            log::write(format_args!("cannot start again: {}", self.start_with_opengl()));
+            log::error!("starting again with OpenGL: {cause}");
+            log::error!("cannot start again: {}", self.start_with_opengl());
         }
         let headline = if has_drawn { "Warpglass has to close" } else { "Warpglass cannot open its window" };
-        log::write(format_args!("{headline}: {cause}"));
-        let details = format!("{cause}\n\nThe log is in {}", log::path().display());
+        log::error!("{headline}: {cause}");
+        let details = format!("{cause}\n\nThe log is in {}", log_file::path().display());
         eprintln!("{headline}: {details}");
         rfd::MessageDialog::new()
             .set_level(rfd::MessageLevel::Error)

@@ -4,7 +4,7 @@ pub mod arrivals;
 pub mod failure;
 mod file_dialogs;
 mod graphics;
-mod log;
+mod log_file;
 pub mod platform;
 pub mod shell;
 pub mod stored;
@@ -19,6 +19,7 @@ use self::arrivals::Arrivals;
 use self::failure::Failures;
 use self::shell::{Parts, Shell};
 use self::stored::{Geometry, SMALLEST_WINDOW, Stored};
+use crate::base::fs::folders;
 use crate::base::jobs::{Panicked, Threading};
 use crate::ui::app::{PlatformRequest, Request, TAB_BAR_HEIGHT};
 use crate::ui::kit::services::Services;
@@ -49,7 +50,7 @@ impl eframe::App for Window {
         for request in std::mem::take(&mut self.shell.app.platform_requests) {
             reveal(&match request {
                 PlatformRequest::Reveal(path) => path,
-                PlatformRequest::RevealLog => log::path(),
+                PlatformRequest::RevealLog => log_file::path(),
             });
         }
     }
@@ -65,37 +66,36 @@ pub struct NoDisplay;
 
 /// Runs until the window is closed. Any other failure is shown in a dialog and ends the program.
 pub fn run(requests: Vec<Request>) -> Result<(), NoDisplay> {
-    log::start();
+    log_file::start();
     let arrivals = Arrivals::default();
     let failures = Failures::watch(arrivals.clone());
     requests.into_iter().for_each(|request| arrivals.inbox.post(request));
     let from_system = arrivals.clone();
     platform::listen_for_documents(move |paths| from_system.receive(paths));
 
-    let settings_file = platform::settings_folder().join("settings.json");
+    let settings_file = folders::settings().join("settings.json");
     let stored = Stored::read(&settings_file).unwrap_or_else(|error| {
-        log::write(format_args!("using the default settings in place of {}: {error}", settings_file.display()));
+        log::warn!("using the default settings in place of {}: {error}", settings_file.display());
         Stored::default()
     });
     let options = options(stored.window);
     let create: eframe::AppCreator<'_> = Box::new(|creation| {
-        log::write(format_args!("drawing with {}", graphics::describe(creation)));
+        log::info!("drawing with {}", graphics::describe(creation));
         let context = creation.egui_ctx.clone();
         let menu = platform::install_menu(&context).unwrap_or_else(|error| {
-            log::write(format_args!("the menu is inside the window, for want of a menu bar: {error}"));
+            log::warn!("the menu is inside the window, for want of a menu bar: {error}");
             None
         });
         let services = Services { picker: Arc::new(file_dialogs::pick), ..Services::headless(&context) }
             .with_threading(Threading::Background);
-        let mut shell =
-            Shell::new(Parts { services, arrivals, menu, settings_file, stored, log: Box::new(log::write) });
+        let mut shell = Shell::new(Parts { services, arrivals, menu, settings_file, stored });
         shell.app.answer_ssh_questions(std::env::current_exe()?);
         Ok(Box::new(Window { shell, failures: failures.clone() }))
     });
     match eframe::run_native("Warpglass", options, create) {
         Ok(()) => Ok(()),
         Err(eframe::Error::WinitEventLoop(error)) => {
-            log::write(error);
+            log::error!("{error}");
             Err(NoDisplay)
         }
         Err(error) => failures.give_up(&error.to_string()),
@@ -120,6 +120,6 @@ fn options(window: Geometry) -> eframe::NativeOptions {
 
 fn reveal(path: &Path) {
     if let Err(error) = std::path::absolute(path).and_then(|path| platform::reveal(&path)) {
-        log::write(format_args!("cannot reveal {}: {error}", path.display()));
+        log::warn!("cannot reveal {}: {error}", path.display());
     }
 }

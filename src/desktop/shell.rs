@@ -25,7 +25,6 @@ pub struct Parts {
     pub settings_file: PathBuf,
     /// What `settings_file` holds.
     pub stored: Stored,
-    pub log: Box<dyn Fn(String)>,
 }
 
 pub struct Shell {
@@ -65,11 +64,11 @@ impl Shell {
     }
 
     pub fn save(&mut self) {
-        let Parts { stored, settings_file, log, .. } = &mut self.parts;
+        let Parts { stored, settings_file, .. } = &mut self.parts;
         stored.settings.clone_from(&self.app.settings);
         match stored.save(&self.saved, settings_file) {
             Ok(()) => self.saved.clone_from(stored),
-            Err(error) => log(format!("cannot write {}: {error}", settings_file.display())),
+            Err(error) => log::warn!("cannot write {}: {error}", settings_file.display()),
         }
         self.app.settings.clone_from(&stored.settings);
     }
@@ -89,10 +88,10 @@ impl Shell {
         let is_loading = |tab: &&Tab| matches!(tab.content, Content::Locating(_) | Content::Loading { .. });
         let finished = || self.app.tabs.iter().filter(|tab| !is_loading(tab));
         for tab in finished().filter(|tab| !self.logged.contains(&tab.id)) {
-            (self.parts.log)(match &tab.content {
-                Content::Failed(failure) => format!("could not open {}: {}", tab.title(), failure.message),
-                _ => format!("opened {}", tab.title()),
-            });
+            match &tab.content {
+                Content::Failed(failure) => log::warn!("could not open {}: {}", tab.title(), failure.message),
+                _ => log::info!("opened {}", tab.title()),
+            }
         }
         self.logged = finished().map(|tab| tab.id).collect();
     }

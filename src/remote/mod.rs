@@ -16,6 +16,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub use error::{Cause, Error};
 pub use fetch::Fetched;
 pub use fetch::browse::{Entry, Listing};
+#[cfg(feature = "internals")]
+pub use fetch::cache::Key as CacheKey;
 pub use fetch::side_files::journal_paths;
 pub use location::{Host, Location};
 pub use record::collect::{Collected, CollectedFile};
@@ -25,8 +27,9 @@ pub use ssh::framing::Stream;
 pub use ssh::job::Control;
 
 use crate::base::Progress;
+use crate::base::fs::folders;
 use error::Result;
-use fetch::{cache, nsys};
+use fetch::nsys;
 use ssh::session::Session;
 use ssh::{askpass, hosts};
 
@@ -53,7 +56,7 @@ impl Config {
         Self {
             ssh_config: path_variable("WARPGLASS_SSH_CONFIG"),
             askpass: None,
-            cache_folder: path_variable("WARPGLASS_CACHE_DIR").unwrap_or_else(cache::usual_folder),
+            cache_folder: path_variable("WARPGLASS_CACHE_DIR").unwrap_or_else(folders::cache),
             cache_bytes: megabytes.unwrap_or(DEFAULT_CACHE_MEGABYTES).saturating_mul(1_000_000),
             nsys: nsys::find_here(),
             nsys_host: env::var("WARPGLASS_NSYS_HOST").ok().filter(|host| !host.is_empty()),

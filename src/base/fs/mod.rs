@@ -1,7 +1,8 @@
-//! The one way to list a folder, and the one way to write a file.
+//! The one way to list a folder, the one way to write a file, and where the app's own files go.
 
 mod atomic;
 mod destination;
+pub mod folders;
 mod lock;
 pub mod walk;
 

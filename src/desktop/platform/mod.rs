@@ -13,10 +13,6 @@ pub use self::macos::*;
 #[cfg(not(target_os = "macos"))]
 pub use self::unix::*;
 
-fn home() -> std::path::PathBuf {
-    std::env::home_dir().unwrap_or_else(std::env::temp_dir)
-}
-
 /// Starts a program that runs on its own.
 fn launch(command: &mut std::process::Command) -> std::io::Result<()> {
     let mut child = command.spawn()?;

@@ -7,19 +7,6 @@ use std::process::Command;
 
 use super::menu::NativeMenu;
 
-pub fn settings_folder() -> PathBuf {
-    xdg_folder("XDG_CONFIG_HOME", ".config")
-}
-
-pub fn log_folder() -> PathBuf {
-    xdg_folder("XDG_STATE_HOME", ".local/state")
-}
-
-fn xdg_folder(variable: &str, in_home: &str) -> PathBuf {
-    let chosen = std::env::var_os(variable).map(PathBuf::from).filter(|folder| folder.is_absolute());
-    chosen.unwrap_or_else(|| super::home().join(in_home)).join("warpglass")
-}
-
 /// Shows the folder that holds the absolute `path` in the file manager.
 pub fn reveal(path: &Path) -> io::Result<()> {
     super::launch(Command::new("xdg-open").arg(path.parent().unwrap_or(path)))

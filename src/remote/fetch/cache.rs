@@ -5,40 +5,38 @@
 //! takes nothing from a job that is still reading.
 
 use std::fs::{self, DirBuilder, File, Permissions};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use siphasher::sip128::SipHasher24;
 use tempfile::TempDir;
 
 use crate::base::fs::{copy_private, files_in};
-use crate::remote::{Config, path_variable};
+use crate::remote::Config;
 
 const WORK_PREFIX: &str = "warpglass-";
 /// Profiles hold their process's environment.
 const PRIVATE_FOLDER: u32 = 0o700;
 const KEY_DIGITS: usize = 32;
 
-pub fn usual_folder() -> PathBuf {
-    let home = std::env::home_dir().unwrap_or_else(std::env::temp_dir);
-    if cfg!(target_os = "macos") {
-        return home.join("Library/Caches/Warpglass");
-    }
-    path_variable("XDG_CACHE_HOME").unwrap_or_else(|| home.join(".cache")).join("warpglass")
-}
-
+/// The name of a cached file. It is the same in every build, or an upgrade would fetch and export everything again.
 pub struct Key(String);
 
 impl Key {
-    pub fn of(origin: impl Hash) -> Self {
-        let half = |salt: u8| {
-            let mut hasher = DefaultHasher::new();
-            (salt, &origin).hash(&mut hasher);
-            hasher.finish()
-        };
-        Self(format!("{:016x}{:016x}", half(0), half(1)))
+    /// SipHash-2-4 with 128 bits over `fields`, each after its length. The `Hash` trait promises no fixed bytes.
+    pub fn of(fields: &[&[u8]]) -> Self {
+        let mut bytes = Vec::new();
+        for field in fields {
+            bytes.extend((field.len() as u64).to_le_bytes());
+            bytes.extend_from_slice(field);
+        }
+        Self(format!("{:0KEY_DIGITS$x}", SipHasher24::new().hash(&bytes).as_u128()))
+    }
+
+    pub fn file_name(&self) -> &str {
+        &self.0
     }
 }
 
@@ -78,7 +76,7 @@ impl Cache {
 
     /// Puts the cached file at `path`, if there is one.
     pub fn take(&self, key: &Key, path: &Path) -> bool {
-        let cached = self.files.join(&key.0);
+        let cached = self.files.join(key.file_name());
         let _ = File::open(&cached).and_then(|file| file.set_modified(SystemTime::now()));
         fs::hard_link(&cached, path).is_ok() || copy_private(&cached, path).is_ok()
     }
@@ -87,7 +85,7 @@ impl Cache {
         if whole.metadata()?.len() > self.limit {
             return Ok(());
         }
-        let cached = self.files.join(&key.0);
+        let cached = self.files.join(key.file_name());
         if fs::hard_link(whole, &cached).is_err() && !cached.exists() {
             copy_private(whole, &cached)?;
         }

@@ -179,5 +179,6 @@ fn may_be_report(file: &TreeFile) -> bool {
 }
 
 fn key_of(host: &Host, file: &Entry) -> Key {
-    Key::of((host, &file.path, file.bytes, &file.version))
+    let path = file.path.as_os_str().as_encoded_bytes();
+    Key::of(&[host.as_str().as_bytes(), path, &file.bytes.to_le_bytes(), file.version.as_bytes()])
 }

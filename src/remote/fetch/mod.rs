@@ -121,7 +121,8 @@ impl Fetch<'_> {
 
     fn export_local(&mut self, report: &Path, target: &Path) -> Result<()> {
         let (path, facts) = (report.canonicalize()?, report.metadata()?);
-        let key = Key::of((&path, facts.len(), facts.modified()?, facts.ctime(), facts.ctime_nsec()));
+        let times = [facts.mtime(), facts.mtime_nsec(), facts.ctime(), facts.ctime_nsec()].map(i64::to_le_bytes);
+        let key = Key::of(&[path.as_os_str().as_encoded_bytes(), &facts.len().to_le_bytes(), times.as_flattened()]);
         if !self.cache()?.take(&key, target) {
             self.remote.export(&Report::Local(report), target, self.progress)?;
             self.cache()?.keep(&key, target)?;

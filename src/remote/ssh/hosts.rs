@@ -29,7 +29,9 @@ impl Reader<'_> {
             let Some((keyword, rest)) = line.trim().split_once([' ', '\t', '=']) else { continue };
             for word in shlex::split(rest.trim_start_matches([' ', '\t', '='])).unwrap_or_default() {
                 if keyword.eq_ignore_ascii_case("include") {
-                    self.matching(&word).iter().for_each(|included| self.read(included));
+                    for included in self.matching(&word) {
+                        self.read(&included);
+                    }
                 } else if keyword.eq_ignore_ascii_case("host") {
                     // Patterns and negations are not valid names.
                     self.hosts.extend(Host::new(&word).ok().filter(|host| !self.hosts.contains(host)));
@@ -38,25 +40,13 @@ impl Reader<'_> {
         }
     }
 
+    /// The files that an `Include` names, in the order of their names.
     fn matching(&self, pattern: &str) -> Vec<PathBuf> {
-        let (start, rest) = match (pattern.strip_prefix("~/"), std::env::home_dir()) {
+        let (folder, rest) = match (pattern.strip_prefix("~/"), std::env::home_dir()) {
             (Some(rest), Some(home)) => (home, rest),
             _ => (self.base.to_owned(), pattern),
         };
-        Path::new(rest).iter().fold(vec![start], |folders, part| {
-            folders.iter().flat_map(|folder| children(folder, &part.to_string_lossy())).collect()
-        })
+        let pattern = Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(rest);
+        glob::glob(&pattern.to_string_lossy()).into_iter().flatten().flatten().collect()
     }
-}
-
-fn children(folder: &Path, pattern: &str) -> Vec<PathBuf> {
-    if !pattern.contains(['*', '?']) {
-        return vec![folder.join(pattern)];
-    }
-    let pattern = format!("^{}$", regex::escape(pattern).replace(r"\*", ".*").replace(r"\?", "."));
-    let (Ok(pattern), Ok(entries)) = (regex::Regex::new(&pattern), folder.read_dir()) else { return Vec::new() };
-    let matches = entries.flatten().filter(|entry| pattern.is_match(&entry.file_name().to_string_lossy()));
-    let mut paths: Vec<PathBuf> = matches.map(|entry| entry.path()).collect();
-    paths.sort();
-    paths
 }

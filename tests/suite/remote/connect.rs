@@ -56,14 +56,19 @@ fn a_host_name_cannot_become_an_option() {
 
 #[test]
 fn hosts_come_from_the_configuration_and_what_it_includes() {
-    let folder = tempfile::tempdir().unwrap();
+    // The folder's own name is no pattern.
+    let folder = tempfile::TempDir::with_prefix("ssh [1]").unwrap();
     let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
     fs::create_dir(folder.path().join("more")).unwrap();
-    write("config", "# Host no\nHost a \"b\" *.org !c # note\n HostName d\ninclude more/*.conf config\nHOST = e a\n");
+    write(
+        "config",
+        "# Host no\nHost a \"b\" *.org !c # note\n HostName d\ninclude more/*.conf more/[34].on config\nHOST = e a\n",
+    );
     write("more/1.conf", "Host\tf\r\n");
+    write("more/3.on", "Host h\n");
     write("more/2.off", "Host g\n");
     let remote = Remote::new(Config { ssh_config: Some(folder.path().join("config")), ..Config::from_environment() });
-    assert_eq!(remote.configured_hosts().iter().map(Host::as_str).collect::<Vec<_>>(), ["a", "b", "f", "e"]);
+    assert_eq!(remote.configured_hosts().iter().map(Host::as_str).collect::<Vec<_>>(), ["a", "b", "f", "h", "e"]);
 }
 
 #[test]

@@ -21,7 +21,7 @@ fn a_file_from_before_the_window_existed_opens_and_so_does_a_later_one() {
     assert!(launched.harness.ctx.has_requested_repaint(), "an idle window must wake up");
     launched.harness.run();
     assert_eq!(launched.tabs(), ["früh 1.json", "later.json"]);
-    assert_eq!(launched.system.borrow().log, ["opened früh 1.json", "opened later.json"]);
+    assert_eq!(super::logged(), ["opened früh 1.json", "opened later.json"]);
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn a_file_a_folder_and_a_stranger_arrive_together() {
     assert_eq!(launched.tabs(), ["a.json", "job", "photo.jpg"]);
     let events = launched.app().tabs.iter().map(|tab| Some(tab.document()?.run.trace.events.len()));
     assert_eq!(Vec::from_iter(events), [Some(1), Some(2), None]);
-    assert!(launched.system.borrow().log[2].starts_with("could not open photo.jpg: "));
+    assert!(super::logged()[2].starts_with("could not open photo.jpg: "));
 }
 
 #[test]

@@ -19,13 +19,37 @@ use warpglass::ui::app::App;
 use warpglass::ui::kit::services::Services;
 use warpglass::ui::kit::theme;
 
-/// Stands in for AppKit, and keeps the log.
+/// Stands in for AppKit.
 #[derive(Default)]
 struct System {
     chosen: Vec<Action>,
     forwarded: Vec<Edit>,
     recent: Vec<Item>,
-    log: Vec<String>,
+}
+
+thread_local! {
+    /// What the shell has logged since its launch. Each test has a thread of its own.
+    static LOG: RefCell<Vec<String>> = RefCell::default();
+}
+
+struct Logger;
+
+impl log::Log for Logger {
+    fn enabled(&self, metadata: &log::Metadata<'_>) -> bool {
+        metadata.target().starts_with("warpglass")
+    }
+
+    fn log(&self, record: &log::Record<'_>) {
+        if self.enabled(record.metadata()) {
+            LOG.with_borrow_mut(|log| log.push(record.args().to_string()));
+        }
+    }
+
+    fn flush(&self) {}
+}
+
+fn logged() -> Vec<String> {
+    LOG.with_borrow(Vec::clone)
 }
 
 struct MenuBar(Rc<RefCell<System>>);
@@ -53,18 +77,19 @@ struct Launched {
 impl Launched {
     /// Settings are kept in `folder`.
     fn new(folder: &Path, arrivals: &Arrivals) -> Self {
+        let _ = log::set_logger(&Logger);
+        log::set_max_level(log::LevelFilter::Info);
+        LOG.take();
         let system = Rc::<RefCell<System>>::default();
         let (settings_file, arrivals, shared) = (folder.join("settings.json"), arrivals.clone(), Rc::clone(&system));
         let show = move |ui: &mut egui::Ui, shell: &mut Option<Shell>| {
             let start = || {
-                let logger = Rc::clone(&shared);
                 Shell::new(Parts {
                     services: Services::headless(ui.ctx()),
                     arrivals: arrivals.clone(),
                     menu: Some(Box::new(MenuBar(Rc::clone(&shared)))),
                     stored: Stored::read(&settings_file).unwrap_or_default(),
                     settings_file: settings_file.clone(),
-                    log: Box::new(move |entry| logger.borrow_mut().log.push(entry)),
                 })
             };
             shell.get_or_insert_with(start).show(ui);

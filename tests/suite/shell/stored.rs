@@ -83,7 +83,7 @@ fn settings_of_a_newer_version_are_never_written() {
         launched.shell().save();
         assert_eq!(fs::read_to_string(&file).unwrap(), newer);
         assert_eq!(launched.app().settings.appearance, Appearance::Light);
-        assert!(launched.system.borrow().log.concat().contains("from a newer Warpglass"));
+        assert!(super::logged().concat().contains("from a newer Warpglass"));
     }
 }
 

@@ -1,24 +1,15 @@
-//! macOS: its folders, Finder and the menu bar.
+//! macOS: Finder and the menu bar.
 
 mod documents;
 mod menu_bar;
 mod quitting;
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 pub use self::documents::listen_for_documents;
 pub use self::menu_bar::install_menu;
-
-pub fn settings_folder() -> PathBuf {
-    super::home().join("Library/Application Support/Warpglass")
-}
-
-/// Console lists what is here under Log Reports.
-pub fn log_folder() -> PathBuf {
-    super::home().join("Library/Logs/Warpglass")
-}
 
 /// Selects the absolute `path` in a Finder window.
 pub fn reveal(path: &Path) -> io::Result<()> {

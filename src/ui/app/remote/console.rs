@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use egui::{FontId, Frame, RichText, ScrollArea, Stroke, Ui};
+use encoding_rs::{Decoder, UTF_8};
 
 use crate::ui::kit::theme::palette;
 
@@ -11,35 +12,43 @@ const COLUMNS: usize = 100;
 const MAX_LINES: usize = 20_000;
 const FONT_SIZE: f32 = 11.0;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 enum State {
-    #[default]
     Text,
     Escape,
     /// In a sequence such as `ESC [ 31 m`.
     Parameters,
 }
 
-#[derive(Default)]
 pub struct Console {
     lines: VecDeque<String>,
     current: String,
     column: usize,
     has_dropped_lines: bool,
     state: State,
-    /// The start of a letter whose other bytes are yet to come.
-    unfinished: Vec<u8>,
+    /// Holds the start of a character whose other bytes are yet to come.
+    decoder: Decoder,
+}
+
+impl Default for Console {
+    fn default() -> Self {
+        Self {
+            lines: VecDeque::new(),
+            current: String::new(),
+            column: 0,
+            has_dropped_lines: false,
+            state: State::Text,
+            decoder: UTF_8.new_decoder_without_bom_handling(),
+        }
+    }
 }
 
 impl Console {
     pub fn write(&mut self, bytes: &[u8]) {
-        let bytes = [&std::mem::take(&mut self.unfinished), bytes].concat();
-        for chunk in bytes.utf8_chunks() {
-            if !self.unfinished.is_empty() {
-                self.put(char::REPLACEMENT_CHARACTER);
-            }
-            chunk.valid().chars().for_each(|letter| self.put(letter));
-            self.unfinished = chunk.invalid().to_vec();
+        let mut text = String::with_capacity(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
+        let _ = self.decoder.decode_to_string(bytes, &mut text, false);
+        for letter in text.chars() {
+            self.put(letter);
         }
     }
 
