@@ -22,8 +22,22 @@ impl EventId {
 }
 
 /// What sort of event this is. Of two events with equal times, the kind listed first encloses the other.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+    strum::EnumString,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Kind {
     /// A range that the user marked: NVTX, ROCTX, an annotation.
     Range,
@@ -89,37 +103,37 @@ impl Kind {
 
     /// The word for it in JSON and CSV.
     pub fn key(self) -> &'static str {
-        self.words()[0]
+        self.into()
     }
 
     pub fn label(self) -> &'static str {
-        self.words()[1]
+        self.labels()[0]
     }
 
     pub fn plural(self) -> &'static str {
-        self.words()[2]
+        self.labels()[1]
     }
 
-    fn words(self) -> [&'static str; 3] {
+    fn labels(self) -> [&'static str; 2] {
         match self {
-            Self::Range => ["range", "Range", "Ranges"],
-            Self::Python => ["python", "Python frame", "Python"],
-            Self::Operator => ["operator", "Operator", "Operators"],
-            Self::Directive => ["directive", "Directive", "Directives"],
-            Self::Library => ["library", "Library call", "Library calls"],
-            Self::Slice => ["slice", "Slice", "Slices"],
-            Self::Api => ["api", "API call", "API calls"],
-            Self::InnerApi => ["inner_api", "Inner API call", "Inner API calls"],
-            Self::Os => ["os", "OS call", "OS calls"],
-            Self::Overhead => ["overhead", "Profiler overhead", "Profiler overhead"],
-            Self::Mark => ["mark", "Mark", "Marks"],
-            Self::Graph => ["graph", "Graph", "Graphs"],
-            Self::Kernel => ["kernel", "Kernel", "Kernels"],
-            Self::Memcpy => ["memcpy", "Copy", "Copies"],
-            Self::Memset => ["memset", "Memset", "Memsets"],
-            Self::Sync => ["sync", "Synchronisation", "Synchronisation"],
-            Self::Migration => ["migration", "Migration", "Migrations"],
-            Self::PageFault => ["page_fault", "Page fault", "Page faults"],
+            Self::Range => ["Range", "Ranges"],
+            Self::Python => ["Python frame", "Python"],
+            Self::Operator => ["Operator", "Operators"],
+            Self::Directive => ["Directive", "Directives"],
+            Self::Library => ["Library call", "Library calls"],
+            Self::Slice => ["Slice", "Slices"],
+            Self::Api => ["API call", "API calls"],
+            Self::InnerApi => ["Inner API call", "Inner API calls"],
+            Self::Os => ["OS call", "OS calls"],
+            Self::Overhead => ["Profiler overhead", "Profiler overhead"],
+            Self::Mark => ["Mark", "Marks"],
+            Self::Graph => ["Graph", "Graphs"],
+            Self::Kernel => ["Kernel", "Kernels"],
+            Self::Memcpy => ["Copy", "Copies"],
+            Self::Memset => ["Memset", "Memsets"],
+            Self::Sync => ["Synchronisation", "Synchronisation"],
+            Self::Migration => ["Migration", "Migrations"],
+            Self::PageFault => ["Page fault", "Page faults"],
         }
     }
 }

@@ -24,6 +24,7 @@ mod nvprof_logs;
 mod remote;
 #[cfg(feature = "window")]
 mod shell;
+mod stable_names;
 mod streams;
 mod support;
 mod survive;

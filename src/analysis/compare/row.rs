@@ -15,8 +15,9 @@ const JITTER: f64 = 1000.0;
 /// If the fastest call of one run takes this many times the slowest of the other, no statistics are needed.
 const CLEAR_GAP: f64 = 1.5;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::IntoStaticStr, strum::EnumString)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Verdict {
     Slower,
     Faster,
@@ -28,14 +29,7 @@ pub enum Verdict {
 
 impl Verdict {
     pub fn word(self) -> &'static str {
-        match self {
-            Self::Slower => "slower",
-            Self::Faster => "faster",
-            Self::Added => "added",
-            Self::Removed => "removed",
-            Self::Unsure => "unsure",
-            Self::Same => "same",
-        }
+        self.into()
     }
 }
 

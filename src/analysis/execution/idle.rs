@@ -7,7 +7,8 @@ use super::{Execution, GpuProcess, Role, Sweep, ThreadState};
 use crate::base::Span;
 use crate::model::EventId;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum Activity {
     /// The program's own code, or the operating system on its behalf.
     HostCode,
@@ -25,27 +26,23 @@ pub enum Activity {
 }
 
 impl Activity {
-    /// The word for it in JSON.
+    /// The word in JSON.
     pub fn key(self) -> &'static str {
-        self.words()[0]
+        self.into()
     }
 
     pub fn label(self) -> &'static str {
-        self.words()[1]
-    }
-
-    fn words(self) -> [&'static str; 2] {
         match self {
-            Self::HostCode => ["host_code", "Host code"],
-            Self::Launching => ["launching", "Launch calls"],
-            Self::Copying => ["copying", "Copy calls"],
-            Self::Allocating => ["allocating", "Allocating and freeing"],
-            Self::Synchronising => ["synchronising", "Synchronising"],
-            Self::OtherCall => ["other_call", "Other API calls"],
-            Self::Queued => ["queued", "Launched, not started"],
-            Self::StartUp => ["start_up", "Start-up"],
-            Self::Profiler => ["profiler", "Profiler overhead"],
-            Self::Unknown => ["unknown", "Cause not recorded"],
+            Self::HostCode => "Host code",
+            Self::Launching => "Launch calls",
+            Self::Copying => "Copy calls",
+            Self::Allocating => "Allocating and freeing",
+            Self::Synchronising => "Synchronising",
+            Self::OtherCall => "Other API calls",
+            Self::Queued => "Launched, not started",
+            Self::StartUp => "Start-up",
+            Self::Profiler => "Profiler overhead",
+            Self::Unknown => "Cause not recorded",
         }
     }
 }

@@ -6,28 +6,26 @@ use super::{Finding, Rule};
 use crate::analysis::time::steps::family;
 use crate::model::plain_name;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum Status {
     New,
     Remaining,
+    #[strum(serialize = "mended")]
     Mended,
 }
 
 impl Status {
-    /// The word for it in JSON.
+    /// The word in JSON.
     pub fn key(self) -> &'static str {
-        self.words()[0]
+        self.into()
     }
 
     pub fn label(self) -> &'static str {
-        self.words()[1]
-    }
-
-    fn words(self) -> [&'static str; 2] {
         match self {
-            Self::New => ["new", "New"],
-            Self::Remaining => ["remaining", "Remaining"],
-            Self::Mended => ["mended", "Mended"],
+            Self::New => "New",
+            Self::Remaining => "Remaining",
+            Self::Mended => "Mended",
         }
     }
 }

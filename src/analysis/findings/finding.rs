@@ -10,7 +10,11 @@ use crate::model::EventId;
 /// A finding keeps only this many spans, the longest, as nobody can tell more apart.
 const MAX_SPANS: usize = 50_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, strum::IntoStaticStr, strum::EnumString,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Rule {
     GpuIdle,
     PageableCopy,
@@ -32,35 +36,13 @@ pub enum Rule {
 impl Rule {
     /// Part of the JSON contract.
     pub fn id(self) -> &'static str {
-        match self {
-            Self::GpuIdle => "gpu-idle",
-            Self::PageableCopy => "pageable-copy",
-            Self::SmallCopies => "small-copies",
-            Self::NoOverlap => "no-overlap",
-            Self::BlockingSync => "blocking-sync",
-            Self::AllocInLoop => "alloc-in-loop",
-            Self::TinyKernels => "tiny-kernels",
-            Self::LowOccupancy => "low-occupancy",
-            Self::PageFaults => "page-faults",
-            Self::FailedCall => "failed-call",
-            Self::Uncoalesced => "uncoalesced",
-            Self::BankConflicts => "bank-conflicts",
-            Self::Divergence => "divergence",
-            Self::Straggler => "straggler",
-            Self::ExposedCommunication => "exposed-communication",
-        }
+        self.into()
     }
 
     /// Whether it gives a finding for each subject. The others give one in all, named after its largest part.
     fn is_per_subject(self) -> bool {
         use Rule::{BankConflicts, Divergence, FailedCall, GpuIdle, LowOccupancy, Straggler, Uncoalesced};
         matches!(self, GpuIdle | LowOccupancy | FailedCall | Uncoalesced | BankConflicts | Divergence | Straggler)
-    }
-}
-
-impl Serialize for Rule {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.id())
     }
 }
 

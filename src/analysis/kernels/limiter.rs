@@ -13,7 +13,8 @@ const STARVED_PERCENT: f64 = 25.0;
 /// Memory moves in sectors of this size.
 const SECTOR_BYTES: f64 = 32.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Bound {
     Compute,
     Memory,
@@ -21,26 +22,23 @@ pub enum Bound {
     /// It waits, although it has warps enough.
     Latency,
     /// It waits, because it has too few warps.
+    #[strum(serialize = "too-few-warps")]
     TooFewWarps,
 }
 
 impl Bound {
-    pub fn label(self) -> &'static str {
-        self.words()[0]
-    }
-
-    /// The word for it in JSON.
+    /// The word in JSON.
     pub fn key(self) -> &'static str {
-        self.words()[1]
+        self.into()
     }
 
-    fn words(self) -> [&'static str; 2] {
+    pub fn label(self) -> &'static str {
         match self {
-            Self::Compute => ["Compute bound", "compute"],
-            Self::Memory => ["Memory bound", "memory"],
-            Self::Both => ["Compute and memory bound", "both"],
-            Self::Latency => ["Latency bound", "latency"],
-            Self::TooFewWarps => ["Starved of warps", "too-few-warps"],
+            Self::Compute => "Compute bound",
+            Self::Memory => "Memory bound",
+            Self::Both => "Compute and memory bound",
+            Self::Latency => "Latency bound",
+            Self::TooFewWarps => "Starved of warps",
         }
     }
 }

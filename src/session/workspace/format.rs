@@ -238,16 +238,3 @@ pub enum Step {
     None,
     Range(String),
 }
-
-/// The words that stand for the values of one of the program's own types.
-pub struct Words<T: 'static>(pub &'static [(T, &'static str)]);
-
-impl<T: Copy + PartialEq> Words<T> {
-    pub fn word(&self, value: T) -> String {
-        self.0.iter().find(|entry| entry.0 == value).map_or("", |entry| entry.1).to_owned()
-    }
-
-    pub fn value(&self, word: &str) -> Option<T> {
-        self.0.iter().find(|entry| entry.1 == word).map(|entry| entry.0)
-    }
-}

@@ -12,10 +12,6 @@ use crate::model::{self, EventId, Kind, Site, Trace};
 /// The key of a track or a group starts with this and the position of its source.
 const KEY_START: &str = "file ";
 
-pub fn kind_of(word: &str) -> Option<Kind> {
-    Kind::ALL.into_iter().find(|kind| kind.key() == word)
-}
-
 impl Source {
     pub fn all_of(trace: &Trace) -> Vec<Self> {
         let of = |source: &model::Source| Self { name: source.file_name(), clock_offset_ns: source.manual_offset.0 };

@@ -25,7 +25,8 @@ pub const KERNEL: Color32 = rgb(KERNELS[0]);
 pub const COMMUNICATION: Color32 = rgb(0xf2a65a);
 pub const COPY: Color32 = rgb(0x6fd39b);
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum ColorBy {
     #[default]
     Name,

@@ -10,7 +10,8 @@ use crate::ui::modes::inspector;
 pub struct AnnotationId(u64);
 
 /// Any kind can have a name and a note. The kind says how it was made, and how it is drawn.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum AnnotationKind {
     Bookmark,
     Note,

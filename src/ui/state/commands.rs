@@ -76,7 +76,7 @@ pub enum Export {
     Parquet,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 pub enum Menu {
     File,
     Edit,
@@ -90,14 +90,7 @@ impl Menu {
     pub const ALL: [Self; 6] = [Self::File, Self::Edit, Self::View, Self::Go, Self::Window, Self::Help];
 
     pub fn title(self) -> &'static str {
-        match self {
-            Self::File => "File",
-            Self::Edit => "Edit",
-            Self::View => "View",
-            Self::Go => "Go",
-            Self::Window => "Window",
-            Self::Help => "Help",
-        }
+        self.into()
     }
 
     pub fn entries(self) -> impl Iterator<Item = &'static Entry> {

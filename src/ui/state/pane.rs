@@ -4,7 +4,8 @@ use super::OpenRun;
 use crate::analysis::tables;
 use crate::model::{Kind, SubjectKind, Timing};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum Pane {
     Regions,
     Summary,
@@ -19,6 +20,7 @@ pub enum Pane {
     Kernel,
     Devices,
     /// Every table that has no page of its own.
+    #[strum(serialize = "tables")]
     More,
     Notes,
 }

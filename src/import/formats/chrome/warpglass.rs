@@ -12,7 +12,7 @@ use crate::model::{Detail, Direction, Kind, Launch, Memory, PlaceId, Record, Tra
 pub const MARK: &str = "warpglassExport";
 
 pub fn record(part: &mut Part<'_>, entry: &Entry<'_>) -> Record {
-    let Some(kind) = Kind::ALL.into_iter().find(|kind| kind.key() == entry.category.raw) else {
+    let Ok(kind) = entry.category.raw.parse::<Kind>() else {
         return part.plain_record(Kind::Slice, entry);
     };
     // Here zero is the run's first moment, and not a time that the profiler did not know.

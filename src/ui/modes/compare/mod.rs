@@ -53,7 +53,8 @@ impl Compared {
 }
 
 /// Which part of each run is compared.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum Extent {
     #[default]
     Whole,

@@ -1,25 +1,15 @@
 //! A comparison's alignment, pairs and view in the form that a workspace stores, and back.
 
-use super::panes::Pane;
-use super::{Compare, Compared, Extent, Split, documents_mut};
+use super::{Compare, Compared, documents_mut};
 use crate::analysis::compare::{Anchor, DEFAULT_NOISE, StepChoice};
 use crate::base::{Nanos, Span};
 use crate::model::Kind;
-use crate::session::workspace::{self, Step, Words, kind_of};
+use crate::session::workspace::{self, Step};
 use crate::ui::modes::document::REACH;
 use crate::ui::state::Viewport;
 
-const EXTENTS: Words<Extent> =
-    Words(&[(Extent::Whole, "whole"), (Extent::Visible, "visible"), (Extent::Measured, "measured")]);
-const LAYOUTS: Words<Split> = Words(&[(Split::Stacked, "stacked"), (Split::SideBySide, "side_by_side")]);
-const SIDES: Words<usize> = Words(&[(0, "a"), (1, "b")]);
-const PANES: Words<Pane> = Words(&[
-    (Pane::Changes, "changes"),
-    (Pane::Findings, "findings"),
-    (Pane::Counters, "counters"),
-    (Pane::Setup, "setup"),
-    (Pane::Notes, "notes"),
-]);
+/// How the side that has the focus is stored.
+const SIDES: [&str; 2] = ["a", "b"];
 
 /// Where each run was, which holds if it is still the same recording.
 pub(super) struct Resumed(Option<[Placed; 2]>);
@@ -56,18 +46,18 @@ impl Compare {
                 StepChoice::None => Step::None,
                 StepChoice::Named(name) => Step::Range(name.clone()),
             },
-            extent: EXTENTS.word(view.extent),
-            layout: LAYOUTS.word(view.split),
-            pane: PANES.word(view.pane),
+            extent: <&str>::from(view.extent).to_owned(),
+            layout: <&str>::from(view.split).to_owned(),
+            pane: <&str>::from(view.pane).to_owned(),
             row: view.row.as_ref().map(|(kind, name)| row(*kind, name)),
-            focus: SIDES.word(view.focus),
+            focus: SIDES[view.focus].to_owned(),
         }
     }
 
     /// Call before the first frame. The timelines take their places once both runs have been compared.
     pub fn restore(&mut self, stored: &workspace::Comparison, runs: [&workspace::Run; 2]) {
         let (view, alignment) = (&mut self.view, &stored.alignment);
-        let identity = |row: &workspace::Row| Some((kind_of(&row.kind)?, row.name.clone()));
+        let identity = |row: &workspace::Row| Some((row.kind.parse::<Kind>().ok()?, row.name.clone()));
         let time = |nanoseconds: i64| Nanos(nanoseconds).clamp(REACH.start, REACH.end);
         let instance = |(kind, name)| Anchor::Instance { kind, name, number: alignment.instance };
         view.link.anchor = alignment.on.as_ref().and_then(identity).map(instance).unwrap_or_default();
@@ -80,11 +70,11 @@ impl Compare {
             Step::None => StepChoice::None,
             Step::Range(name) => StepChoice::Named(name.clone()),
         };
-        view.extent = EXTENTS.value(&stored.extent).unwrap_or_default();
-        view.split = LAYOUTS.value(&stored.layout).unwrap_or_default();
-        view.pane = PANES.value(&stored.pane).unwrap_or_default();
+        view.extent = stored.extent.parse().unwrap_or_default();
+        view.split = stored.layout.parse().unwrap_or_default();
+        view.pane = stored.pane.parse().unwrap_or_default();
         view.row = stored.row.as_ref().and_then(identity);
-        view.focus = SIDES.value(&stored.focus).unwrap_or_default();
+        view.focus = SIDES.iter().position(|side| *side == stored.focus).unwrap_or_default();
         let [a, b] = runs.map(|run| {
             Some(Placed { origin: Nanos(run.origin_ns?), visible: Span::from(run.view.visible?).clamped(REACH) })
         });

@@ -14,7 +14,8 @@ use crate::ui::timeline::Parts;
 /// The height of the corner beside a ruler.
 const TITLE_HEIGHT: f32 = 24.0;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum Split {
     #[default]
     Stacked,

@@ -3,35 +3,10 @@
 use super::Document;
 use crate::base::{Nanos, Span};
 use crate::model::{EventId, Trace};
-use crate::session::workspace::{self, StoredRunMapping, Words};
-use crate::ui::kit::colors::ColorBy;
+use crate::session::workspace::{self, StoredRunMapping};
 use crate::ui::state::annotations::{Annotation, AnnotationKind, Annotations, Subject};
 use crate::ui::state::arrangement::Arrangement;
 use crate::ui::state::{Pane, Viewport};
-
-const KINDS: Words<AnnotationKind> = Words(&[
-    (AnnotationKind::Bookmark, "bookmark"),
-    (AnnotationKind::Note, "note"),
-    (AnnotationKind::Measurement, "measurement"),
-]);
-const COLORS: Words<ColorBy> =
-    Words(&[(ColorBy::Name, "name"), (ColorBy::Stream, "stream"), (ColorBy::Process, "process")]);
-const PANES: Words<Pane> = Words(&[
-    (Pane::Regions, "regions"),
-    (Pane::Summary, "summary"),
-    (Pane::Operators, "operators"),
-    (Pane::Ranks, "ranks"),
-    (Pane::Events, "events"),
-    (Pane::Findings, "findings"),
-    (Pane::Gaps, "gaps"),
-    (Pane::Cpu, "cpu"),
-    (Pane::Steps, "steps"),
-    (Pane::Counters, "counters"),
-    (Pane::Kernel, "kernel"),
-    (Pane::Devices, "devices"),
-    (Pane::More, "tables"),
-    (Pane::Notes, "notes"),
-]);
 
 /// Stored times that place a view are held within this, so that any two still have a difference.
 pub const REACH: Span = Span { start: Nanos(-(1 << 61)), end: Nanos(1 << 61) };
@@ -56,8 +31,8 @@ impl Document {
                 visible: Some(view.viewport.span().into()),
                 measured: view.measured.map(Into::into),
                 selected: view.selected.map(selected),
-                pane: PANES.word(view.pane),
-                color_by: COLORS.word(view.color_by),
+                pane: <&str>::from(view.pane).to_owned(),
+                color_by: <&str>::from(view.color_by).to_owned(),
                 hides_timeline: Some(view.hides_timeline),
             },
             tracks: stored_tracks(view.tracks.clone()),
@@ -93,8 +68,8 @@ impl Document {
         view.annotations = annotations(&stored.annotations, &mapping, &run.trace);
         view.tracks = arrangement(&stored.tracks, &mapping);
         view.selected = stored.view.selected.as_ref().and_then(|it| mapping.event(&it.event, it.span));
-        view.pane = PANES.value(&stored.view.pane).filter(|pane| pane.applies_to(run)).unwrap_or(view.pane);
-        view.color_by = COLORS.value(&stored.view.color_by).unwrap_or(view.color_by);
+        view.pane = stored.view.pane.parse::<Pane>().ok().filter(|pane| pane.applies_to(run)).unwrap_or(view.pane);
+        view.color_by = stored.view.color_by.parse().unwrap_or(view.color_by);
         view.hides_timeline = stored.view.hides_timeline.unwrap_or(view.hides_timeline);
         if let Some(location) = view.selected.and_then(|id| run.tracks.locate(&run.trace, id)) {
             self.widgets.timeline.scroll_to(location);
@@ -108,7 +83,8 @@ fn stored_annotation(annotation: &Annotation, trace: &Trace) -> workspace::Annot
         Subject::Event(id) => Some(workspace::Event::of(trace, *id)),
         Subject::Lost(event) => Some(event.clone()),
     };
-    let (kind, name, note) = (KINDS.word(annotation.kind), annotation.name.clone(), annotation.note.clone());
+    let (kind, name, note) =
+        (<&str>::from(annotation.kind).to_owned(), annotation.name.clone(), annotation.note.clone());
     workspace::Annotation { kind, name, note, span: annotation.span.into(), event }
 }
 
@@ -121,7 +97,7 @@ fn annotations(stored: &[workspace::Annotation], mapping: &StoredRunMapping<'_>,
                 Some(Ok(id)) => (trace[id].span(), Subject::Event(id)),
                 Some(Err(event)) => (mapping.span(annotation.span), Subject::Lost(mapping.lost(event))),
             };
-        let kind = KINDS.value(&annotation.kind).unwrap_or(AnnotationKind::Bookmark);
+        let kind = annotation.kind.parse().unwrap_or(AnnotationKind::Bookmark);
         Annotation {
             name: annotation.name.clone(),
             note: annotation.note.clone(),

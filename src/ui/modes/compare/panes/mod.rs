@@ -19,7 +19,8 @@ use findings::ComparedPane;
 
 const MAX_STEPS_OFFERED: usize = 16;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum Pane {
     #[default]
     Changes,
