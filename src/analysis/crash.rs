@@ -9,7 +9,7 @@ use crate::model::crash::{Blame, Crash, Fault, Lane, Origin, Warp};
 use crate::model::plain_name;
 
 /// A register has a pattern if at most one lane in this many breaks it.
-const LANES_AN_OUTLIER: usize = 8;
+const LANES_PER_OUTLIER: usize = 8;
 
 /// The registers in which a few lanes break the pattern of the rest: one value, or equal steps from lane to lane.
 #[derive(Debug, Default)]
@@ -39,7 +39,7 @@ impl Outliers {
     }
 
     /// The position of the lane that is off in more registers than any other.
-    pub fn odd_lane(&self) -> Option<usize> {
+    pub fn outlier_lane(&self) -> Option<usize> {
         let lanes: BTreeSet<usize> = self.cells.iter().map(|cell| cell.0).collect();
         let count = |lane: &usize| self.registers_of(*lane).count();
         let most = lanes.iter().map(count).max()?;
@@ -55,7 +55,7 @@ fn off_pattern(values: &[(u32, u32)]) -> Vec<usize> {
     let base = |&(lane, value): &(u32, u32)| value.wrapping_sub(step.wrapping_mul(lane));
     let usual = commonest(values.iter().map(base));
     let off: Vec<usize> = (0..values.len()).filter(|&at| base(&values[at]) != usual).collect();
-    if off.len() * LANES_AN_OUTLIER <= values.len() { off } else { Vec::new() }
+    if off.len() * LANES_PER_OUTLIER <= values.len() { off } else { Vec::new() }
 }
 
 fn commonest(values: impl Iterator<Item = u32>) -> u32 {
@@ -73,7 +73,7 @@ pub struct Suspect<'a> {
 pub fn suspect<'a>(crash: &'a Crash, fault: &Fault) -> Option<Suspect<'a>> {
     let (warp, _) = crash.first_lane(fault).filter(|_| fault.blame == Blame::Warp)?;
     let outliers = Outliers::of(warp);
-    let position = outliers.odd_lane()?;
+    let position = outliers.outlier_lane()?;
     Some(Suspect { lane: &warp.lanes[position], registers: outliers.registers_of(position).collect() })
 }
 

@@ -47,6 +47,8 @@ pub struct Ordering {
     /// Text that a searched column must hold, in any case.
     pub filter: String,
     pub sort: Option<Sort>,
+    /// The key of a flag whose rows come first whatever the sort, as folders do before files.
+    pub pinned: Option<&'static str>,
     pub folding: Folding,
 }
 
@@ -65,6 +67,9 @@ impl Ordering {
             keyed.par_sort_unstable();
             progress.check()?;
             rows = keyed.into_iter().map(|(_, row)| row).collect();
+        }
+        if let Some(flag) = self.pinned.and_then(|key| table.column(key)) {
+            rows.sort_by_key(|&row| table.value(row as usize, flag) != Value::Bool(true));
         }
         Ok(if table.is_tree() { self.depth_first(table, &rows, matching.as_deref()) } else { rows })
     }

@@ -26,6 +26,10 @@ impl<C, R> Field<C, R> {
         Self { column: Column::new(key, title, unit), value: Box::new(value), label: None, sort_key: None }
     }
 
+    pub fn key(&self) -> &str {
+        &self.column.key
+    }
+
     pub fn help(mut self, help: impl Into<Cow<'static, str>>) -> Self {
         self.column.help = help.into();
         self

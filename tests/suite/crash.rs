@@ -129,7 +129,7 @@ fn faulting_warps_come_first_and_memory_is_not_read() {
     let crash = crash(&path);
     let order: Vec<_> = crash.warps.iter().map(|warp| (warp.multiprocessor, warp.number)).collect();
     assert_eq!(order, [(2, 1), (2, 0), (0, 0), (0, 1), (1, 0), (1, 1)]);
-    assert_eq!([0, 1].map(|warp| Outliers::of(&crash.warps[warp]).odd_lane()), [Some(20), None]);
+    assert_eq!([0, 1].map(|warp| Outliers::of(&crash.warps[warp]).outlier_lane()), [Some(20), None]);
     let fault = &faults(&path)[0];
     let found = ["exception", "pc", "line", "block", "thread", "likely_thread"].map(|field| fault[field].clone());
     assert_eq!(

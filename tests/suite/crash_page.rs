@@ -18,7 +18,7 @@ const SMALL: Dump = Dump { multiprocessors: 3, warps: 1, fault: Some((2, 0, 14))
 
 #[test]
 #[ignore = "needs the corpus in ../shared"]
-fn a_dump_opens_on_its_odd_lane() {
+fn a_dump_opens_on_its_outlier_lane() {
     let window = Window::opened(&corpus!("recorded/crash/oob.nvcudmp"));
     assert!(window.shows("Warp Illegal Address") && window.shows("names only the warp"));
     assert!(window.shows("Backtrace of thread (77, 0, 0)") && window.shows("Fault, deposit, crash.cu:10"));
@@ -39,14 +39,40 @@ fn the_tree_leads_to_other_warps() {
 }
 
 #[test]
+fn the_list_of_faults_leads_to_each_dump_even_without_a_fault() {
+    let (folder, scratch) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+    for (name, fault) in [("a.nvcudmp", None), ("b.nvcudmp", SMALL.fault)] {
+        std::fs::copy(Dump { fault, ..SMALL }.write(scratch.path()), folder.path().join(name)).unwrap();
+    }
+    let mut window = Window::opened(folder.path());
+    assert!(window.shows("0000dead"));
+    window.click("a.nvcudmp · No fault, 0");
+    assert!(window.shows("No fault was recorded") && window.shows("Warp 0") && !window.shows("0000dead"));
+    window.click("b.nvcudmp · ");
+    assert!(window.shows("0000dead") && window.shows("Warp 0"));
+}
+
+#[test]
+fn lanes_sort_by_a_register_and_a_click_still_chooses_the_right_one() {
+    let folder = TempDir::new().unwrap();
+    let mut window = Window::opened(&SMALL.write(folder.path()));
+    window.click("R0");
+    let lanes: Vec<String> = window.names(Role::Row).into_iter().filter(|row| row.contains(", 0000")).collect();
+    assert!(lanes[0].starts_with("20, ") && lanes[1].starts_with("31, "), "{lanes:?}");
+    window.click(&lanes[1]);
+    assert!(window.shows("Backtrace of thread (31, 0, 0)"));
+}
+
+#[test]
 fn the_source_shows_once_its_folder_is_chosen() {
     let folder = TempDir::new().unwrap();
     for (place, word) in [("old", "stale"), ("project/kernels", "wanted")] {
         std::fs::create_dir_all(folder.path().join(place)).unwrap();
-        std::fs::write(folder.path().join(place).join("blur.cu"), format!("// blur\n{word}();\n")).unwrap();
+        std::fs::write(folder.path().join(place).join("blur.cu"), format!("{}{word}();\n", "// blur\n".repeat(499)))
+            .unwrap();
     }
     let report = folder.path().join("report.xml");
-    let place = "<where><func>blur</func><path>/far/away/kernels/blur.cu</path><line>2</line></where>";
+    let place = "<where><func>blur</func><path>/far/away/kernels/blur.cu</path><line>500</line></where>";
     std::fs::write(&report, format!("<ComputeSanitizerOutput><record>{place}</record></ComputeSanitizerOutput>"))
         .unwrap();
     let sources = folder.path().to_owned();
@@ -57,9 +83,9 @@ fn the_source_shows_once_its_folder_is_chosen() {
         App::new(services, Settings::default(), WindowFrame::default())
     });
     window.drop_files(&[&report]);
-    assert!(!window.shows("Line 2"));
+    assert!(!window.shows("wanted"));
     window.click("Choose Source Folder");
-    assert!(window.shows("Line 2: wanted();"));
+    assert!(window.shows("500, wanted();") && !window.shows("stale"));
 }
 
 #[test]

@@ -72,6 +72,10 @@ pub fn small() -> FontId {
     FontId::proportional(11.0)
 }
 
+pub fn code() -> FontId {
+    FontId::monospace(11.5)
+}
+
 pub fn strong(size: f32) -> FontId {
     FontId::new(size, FontFamily::Name(STRONG_FAMILY.into()))
 }

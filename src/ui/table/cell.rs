@@ -40,6 +40,8 @@ pub struct Cell {
     pub color: Option<Color32>,
     pub swatch: Option<Color32>,
     pub indent: f32,
+    /// Whether the text is in the fixed-width face.
+    pub is_code: bool,
     /// Painted first, into the whole cell.
     pub picture: Option<Picture>,
 }
@@ -85,7 +87,8 @@ impl Cell {
             inside.min.x += 18.0;
         }
         let color = self.color.unwrap_or(colors.text);
+        let font = if self.is_code { theme::code() } else { theme::body() };
         !self.text.is_empty()
-            && text_in(painter, inside, align, &self.text, &theme::body(), color).width() > inside.width() - 14.0
+            && text_in(painter, inside, align, &self.text, &font, color).width() > inside.width() - 14.0
     }
 }

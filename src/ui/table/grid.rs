@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use egui::{Align, CursorIcon, Id, Key, Modifiers, Rangef, Rect, Role, Sense, Stroke, Ui, WidgetInfo, vec2};
+use egui::{Align, Color32, CursorIcon, Id, Key, Modifiers, Rangef, Rect, Role, Sense, Stroke, Ui, WidgetInfo, vec2};
 
 pub use super::cell::{Cell, Column, PADDING};
 use crate::base::units;
@@ -15,10 +15,26 @@ use crate::ui::kit::widgets::{named, text_in};
 pub const ROW_HEIGHT: f32 = 24.0;
 const MARGIN: f32 = 6.0;
 
+#[derive(Clone, Copy)]
+pub struct RowStyle {
+    pub height: f32,
+    pub has_header: bool,
+    pub is_striped: bool,
+    /// The background of the selected row, if not the usual one.
+    pub selection: Option<Color32>,
+}
+
+impl Default for RowStyle {
+    fn default() -> Self {
+        Self { height: ROW_HEIGHT, has_header: true, is_striped: true, selection: None }
+    }
+}
+
 /// What to show. `cell(row, column)` is asked for rows in the order in which they are shown.
 pub struct Contents<'a> {
     pub columns: &'a [Column],
     pub rows: usize,
+    pub style: RowStyle,
     pub selected: Option<usize>,
     pub sort: Option<&'a Sort>,
     pub cell: &'a dyn Fn(usize, usize) -> Cell,
@@ -42,6 +58,7 @@ pub struct Grid {
     left: f64,
     dragged_widths: BTreeMap<String, f32>,
     revealed: Option<usize>,
+    centered: Option<usize>,
     has_keys: bool,
 }
 
@@ -51,22 +68,31 @@ impl Grid {
         self.revealed = Some(row);
     }
 
+    /// Scrolls this row to the middle in the next frame.
+    pub fn center(&mut self, row: usize) {
+        self.centered = Some(row);
+    }
+
     /// Fills the rest of `ui`. `name` tells the grid from others in it.
     pub fn show(&mut self, ui: &mut Ui, name: &str, contents: &Contents<'_>) -> Outcome {
         let (id, rect) = (ui.scope_id().with(name), ui.available_rect_before_wrap());
         ui.advance_cursor_after_rect(rect);
-        let body = rect.with_min_y((rect.top() + ROW_HEIGHT).min(rect.bottom()));
-        let page = f64::from(body.height() / ROW_HEIGHT);
+        let RowStyle { height, has_header, .. } = contents.style;
+        let body = rect.with_min_y((rect.top() + if has_header { ROW_HEIGHT } else { 0.0 }).min(rect.bottom()));
+        let page = f64::from(body.height() / height);
         let mut outcome = Outcome { chosen: self.keys(ui, rect, contents), ..Outcome::default() };
         let widths = self.widths(contents.columns, rect.width() - 2.0 * MARGIN);
         let whole_width = f64::from(widths.iter().sum::<f32>() + 2.0 * MARGIN);
         if ui.rect_contains_pointer(rect) {
             let scrolled = ui.input_mut(|input| std::mem::take(&mut input.smooth_scroll_delta));
-            self.top_row -= f64::from(scrolled.y / ROW_HEIGHT);
+            self.top_row -= f64::from(scrolled.y / height);
             self.left -= f64::from(scrolled.x);
         }
         if let Some(row) = self.revealed.take().or(outcome.chosen).map(|row| row as f64) {
             self.top_row = self.top_row.max(row + 1.0 - page).min(row);
+        }
+        if let Some(row) = self.centered.take() {
+            self.top_row = (row as f64 + 1.0 - page / 2.0).floor();
         }
         self.top_row = self.top_row.min(contents.rows as f64 - page).max(0.0);
         self.left = self.left.min(whole_width - f64::from(rect.width())).max(0.0);
@@ -75,11 +101,13 @@ impl Grid {
         let mut inside = ui.new_child(egui::UiBuilder::new().max_rect(body));
         inside.shrink_clip_rect(body);
         for row in self.top_row as usize..contents.rows.min((self.top_row + page).ceil() as usize) {
-            let top = (body.top() + (row as f64 - self.top_row) as f32 * ROW_HEIGHT).round();
-            let rect = Rect::from_x_y_ranges(body.x_range(), top..=top + ROW_HEIGHT);
+            let top = (body.top() + (row as f64 - self.top_row) as f32 * height).round();
+            let rect = Rect::from_x_y_ranges(body.x_range(), top..=top + height);
             show_row(&inside, id, (row, rect), &places, contents, &mut outcome);
         }
-        outcome.sort = self.header(ui, id, rect.with_max_y(body.top()), &places, contents);
+        if has_header {
+            outcome.sort = self.header(ui, id, rect.with_max_y(body.top()), &places, contents);
+        }
         scrollbar(ui, id, body, Axis::Vertical, &mut self.top_row, page, contents.rows as f64);
         scrollbar(ui, id, body, Axis::Horizontal, &mut self.left, rect.width().into(), whole_width.floor());
         outcome
@@ -190,9 +218,10 @@ fn show_row(
 ) {
     let (colors, is_selected) = (palette(ui), contents.selected == Some(row));
     let response = ui.interact(rect, id.with(row), Sense::CLICK);
-    if is_selected || response.hovered() || row % 2 == 1 {
+    if is_selected || response.hovered() || contents.style.is_striped && row % 2 == 1 {
         let stripe = if response.hovered() { colors.chrome } else { colors.panel };
-        ui.painter().rect_filled(rect, 0.0, if is_selected { colors.selection } else { stripe });
+        let selection = contents.style.selection.unwrap_or(colors.selection);
+        ui.painter().rect_filled(rect, 0.0, if is_selected { selection } else { stripe });
     }
     let (mut texts, mut tooltip) = (Vec::new(), None);
     for place in places {

@@ -1,9 +1,11 @@
 //! Tables on screen: the grid, and the controls that go with it.
 
-mod cell;
+pub mod cell;
 pub mod controls;
 pub mod grid;
+pub mod keyed;
 pub mod old_grid;
 pub mod pane;
 pub mod saving;
+pub mod source;
 pub mod view;

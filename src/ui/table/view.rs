@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use egui::{Align, Color32, Painter, Rect, Ui, vec2};
 
-use super::grid::{self, Cell, Contents, Grid};
+use super::grid::{self, Cell, Contents, Grid, RowStyle};
 use super::{controls, saving};
 use crate::base::jobs::{Cached, JobRunner};
 use crate::base::{Cancelled, Nanos, Progress, units};
@@ -46,6 +46,9 @@ pub struct Look<'a> {
     pub color: Option<&'a dyn Fn(Kind, NameId) -> Color32>,
     /// Changes a cell, given its row and its column in the table.
     pub style: Option<&'a dyn Fn(usize, usize, &mut Cell)>,
+    /// Changes a column, such as its width, given its position in the table.
+    pub column: Option<&'a dyn Fn(usize, &mut grid::Column)>,
+    pub rows: RowStyle,
     pub pictures: &'a [Picture<'a>],
 }
 
@@ -133,6 +136,17 @@ impl TableView {
         }
     }
 
+    /// Like [`reveal`](Self::reveal), but to the middle.
+    pub fn center(&mut self, arranged: &Arranged, row: usize) {
+        if let Some(position) = arranged.position(row) {
+            self.grid.center(position);
+        }
+    }
+
+    pub fn scroll_to_top(&mut self) {
+        self.grid.reveal(0);
+    }
+
     /// The copy menu and the filter, for the right end of a toolbar. `name` goes into the name of an exported file.
     pub fn copy_and_filter(&mut self, ui: &mut Ui, name: &str, arranged: &Arranged) {
         saving::copy_button(ui, name, &arranged.listing);
@@ -143,7 +157,13 @@ impl TableView {
     pub fn show(&mut self, ui: &mut Ui, name: &str, arranged: &Arranged, look: Look<'_>) -> Outcome {
         let (listing, sources) = (&arranged.listing, sources(arranged, look));
         let column = |source: &Source| match *source {
-            Source::Column(column) => grid_column(ui, listing, column, column == arranged.columns[0]),
+            Source::Column(position) => {
+                let mut column = grid_column(ui, listing, position, position == arranged.columns[0]);
+                if let Some(change) = look.column {
+                    change(position, &mut column);
+                }
+                column
+            }
             Source::Picture(picture) => look.pictures[picture].column.clone(),
         };
         let columns: Vec<grid::Column> = sources.iter().map(column).collect();
@@ -172,6 +192,7 @@ impl TableView {
         let contents = Contents {
             columns: &columns,
             rows: listing.len(),
+            style: look.rows,
             selected: look.selected.and_then(|row| arranged.position(row)),
             sort: ordering.sort.as_ref(),
             cell: &cell,

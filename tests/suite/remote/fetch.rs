@@ -53,7 +53,7 @@ fn transfers_are_compressed_with_what_the_host_has() {
     for packer in ["zstd", "gzip", "cat"] {
         let server = Server::start();
         fs::remove_file(server.path("bin/gzip")).unwrap();
-        let Some(program) = find_program(packer) else { continue };
+        let program = find_program(packer).unwrap_or_else(|| panic!("this test needs the program {packer}"));
         let _ = std::os::unix::fs::symlink(program, server.path("bin").join(packer));
         let content = [noise(300_000), vec![0x1e; 3_000_000]].concat();
         server.put("file", &content);

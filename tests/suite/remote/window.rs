@@ -128,10 +128,17 @@ fn browsing_asks_for_the_passphrase_once_and_opens_a_file() {
     window.enter();
     window.clicks("runs, ", 2);
     window.wait_for("notes.txt, 3 days ago, 5 B");
+    for first_file in ["heat.sqlite", "notes.txt"] {
+        window.click("Size");
+        window.until("the files are sorted by size, after the folder", |window| {
+            let rows = window.names(Role::Row);
+            rows.len() == 3 && rows[0].starts_with("ranks") && rows[1].starts_with(first_file)
+        });
+    }
     window.click("heat.sqlite");
     window.picture("browser");
     window.fill("Filter", "HEAT");
-    assert_eq!(window.0.names(Role::Row).len(), 1);
+    window.until("one file passes the filter", |window| window.names(Role::Row).len() == 1);
     window.click("Open");
     window.wait_for_kernels(5);
     let name = format!("login.cluster:{}", server.path("home/runs/heat.sqlite").display());

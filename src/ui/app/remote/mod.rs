@@ -3,6 +3,7 @@
 mod browser;
 mod console;
 mod export_host;
+mod file_list;
 mod form;
 mod memory;
 mod prompts;

@@ -1,107 +1,84 @@
-//! The plain tables: faults, the threads that had one, and calls.
+//! The plain tables: faults, the threads that had one, and the host's backtrace.
 
-use egui::Ui;
+use egui::{RichText, Ui};
 
-use super::Focus;
+use super::frames::{FrameList, StackFrame};
+use super::{Focus, Focused};
+use crate::analysis::tables::faults::{self, FaultTable};
 use crate::base::units;
-use crate::model::crash::{Crash, Fault, Frame};
-use crate::model::{Source, plain_name};
-use crate::ui::kit::theme::palette;
+use crate::model::SourceId;
+use crate::model::crash::{Coordinates, Fault, Frame, Occurrence};
+use crate::table::{Field, Rows, Unit};
+use crate::ui::kit::theme::{self, palette};
 use crate::ui::kit::widgets::{bar, placeholder};
-use crate::ui::table::old_grid::{Cell, Column, Contents, Grid};
+use crate::ui::state::Scene;
+use crate::ui::table::cell::Column;
+use crate::ui::table::keyed::KeyedTable;
+use crate::ui::table::view::Look;
 
 #[derive(Default)]
 pub struct Lists {
-    faults: Grid,
-    threads: Grid,
-    host_calls: Grid,
+    faults: KeyedTable<()>,
+    /// By file and fault.
+    threads: KeyedTable<(SourceId, usize)>,
+    host_frames: FrameList,
 }
 
-/// The position of each fault's report, and its own in that. A report without faults has one row.
-pub fn fault_rows(reports: &[(&Source, &Crash)]) -> Vec<(usize, usize)> {
-    let counts = reports.iter().map(|report| report.1.faults.len().max(1)).enumerate();
-    counts.flat_map(|(report, count)| (0..count).map(move |fault| (report, fault))).collect()
-}
-
-/// The heading of a part of the page, with room for controls after it.
+/// The heading of a section of the page, with room for controls after it.
 pub fn heading(ui: &mut Ui, title: &str, controls: impl FnOnce(&mut Ui)) {
     bar(ui, 32.0, palette(ui).chrome, |ui| {
-        ui.label(egui::RichText::new(title).font(crate::ui::kit::theme::strong(12.5)));
+        ui.label(RichText::new(title).font(theme::strong(12.5)));
         controls(ui);
     });
 }
 
-/// Shows rows in the order that the header asks for. `selected` and the result are positions before sorting.
-pub fn show_sorted(
-    ui: &mut Ui,
-    (grid, name): (&mut Grid, &str),
-    Contents { columns, rows, selected, cell }: Contents<'_>,
-) -> Option<usize> {
-    let order = grid.arrange(columns, rows, "", cell);
-    let selected = selected.and_then(|selected| order.iter().position(|&row| row == selected));
-    let contents = Contents { columns, rows, selected, cell: &|row, column| cell(order[row], column) };
-    grid.show(ui, name, &contents).chosen.map(|row| order[row])
+/// Gives the first columns these widths. The usual ones are too wide for tables that stand side by side.
+pub fn widths(widths: &[f32]) -> impl Fn(usize, &mut Column) {
+    move |position, column| column.width = widths.get(position).copied().unwrap_or(column.width)
 }
 
-pub fn function_cell(frame: &Frame) -> Cell {
-    let whole = frame.function.as_deref().unwrap_or("(unknown)");
-    Cell { tooltip: Some(whole.to_owned()), ..Cell::text(plain_name(whole)) }
-}
-
-/// Its line, or for want of one its address.
-pub fn position_cell(frame: &Frame) -> Cell {
-    let pc = frame.pc.map(|pc| format!("{pc:#x}"));
-    let tooltip = [frame.file.clone(), pc.as_ref().map(|pc| format!("PC {pc}"))].into_iter().flatten();
-    let tooltip = Some(tooltip.collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty());
-    Cell { tooltip, ..frame.short_position().or(pc).map_or_else(Cell::missing, Cell::text) }
+/// Orders blocks and threads as CUDA numbers them: x varies fastest.
+pub fn linear_order(Coordinates([x, y, z]): Coordinates) -> i64 {
+    i64::from(z) << 47 | i64::from(y) << 31 | i64::from(x)
 }
 
 impl Lists {
-    pub fn faults(
-        &mut self,
-        ui: &mut Ui,
-        reports: &[(&Source, &Crash)],
-        rows: &[(usize, usize)],
-        focus: Focus,
-    ) -> Option<Focus> {
-        let columns = [Column::name("Fault", 80.0), Column::number("Count", 54.0, "")];
-        let cell = |row: usize, column: usize| {
-            let (source, crash) = reports[rows[row].0];
-            let fault = crash.faults.get(rows[row].1);
-            if column == 1 {
-                return Cell::count(fault.map_or(0, |fault| fault.count));
-            }
-            let file = (reports.len() > 1).then(|| source.file_name());
-            let position = fault.and_then(|fault| fault.site.short_position());
-            let exception = fault.map_or("No fault", |fault| &fault.exception).to_owned();
-            Cell::text([file, position, Some(exception)].into_iter().flatten().collect::<Vec<_>>().join(" · "))
-        };
-        let selected = rows.iter().position(|&row| row == (focus.report, focus.fault));
-        let contents = Contents { columns: &columns, rows: rows.len(), selected, cell: &cell };
-        let (report, fault) = rows[show_sorted(ui, (&mut self.faults, "faults"), contents)?];
-        Some(Focus::on_fault(report, reports[report].1, fault))
+    pub fn faults(&mut self, ui: &mut Ui, scene: &Scene<'_>, focus: Focus) -> Option<Focus> {
+        let arranged = self.faults.arrange(&scene.services.jobs, (), |()| faults::overview(&scene.run.analysis))?;
+        let rows = &arranged.table().downcast::<FaultTable>()?.rows;
+        let selected = rows.iter().position(|row| row.source == focus.source && row.index == focus.fault);
+        let column = |_: usize, column: &mut Column| column.width = if column.stretches { 80.0 } else { 62.0 };
+        let look = Look { selected, column: Some(&column), ..Look::default() };
+        let chosen = &rows[self.faults.view.show(ui, "faults", &arranged, look).chosen?];
+        Some(Focus::on_fault(chosen.source, &chosen.crash, chosen.index))
     }
 
-    pub fn threads(&mut self, ui: &mut Ui, fault: &Fault) {
+    pub fn threads(&mut self, ui: &mut Ui, scene: &Scene<'_>, focused: &Focused<'_>, fault: &Fault) {
         if fault.occurrences.is_empty() {
             return placeholder(ui, "This error names no thread.");
         }
-        let columns = [Column::name("Block", 74.0), Column::name("Thread", 80.0), Column::text("Address", 128.0)];
-        let cell = |row: usize, column: usize| match (fault.occurrences[row], column) {
-            (it, 0) => Cell::text(it.block.to_string()),
-            (it, 1) => Cell::text(it.thread.to_string()),
-            (it, _) => it.address.map_or_else(Cell::missing, |address| Cell::text(format!("{address:#x}"))),
-        };
-        let contents = Contents { columns: &columns, rows: fault.occurrences.len(), selected: None, cell: &cell };
-        show_sorted(ui, (&mut self.threads, "threads"), contents);
+        let key = (focused.focus.source, focused.focus.fault);
+        let Some(arranged) = self.threads.arrange(&scene.services.jobs, key, |_| thread_table(fault)) else { return };
+        let look = Look { column: Some(&widths(&[74.0, 80.0, 128.0])), ..Look::default() };
+        self.threads.view.show(ui, "threads", &arranged, look);
     }
 
-    pub fn host_calls(&mut self, ui: &mut Ui, frames: &[Frame]) {
-        heading(ui, "Backtrace on the host", |ui| _ = ui.weak(units::counted(frames.len(), "call")));
-        let columns = [Column::name("Function", 120.0), Column::text("Where", 140.0)];
-        let cell =
-            |row: usize, column| if column == 0 { function_cell(&frames[row]) } else { position_cell(&frames[row]) };
-        let contents = Contents { columns: &columns, rows: frames.len(), selected: None, cell: &cell };
-        show_sorted(ui, (&mut self.host_calls, "host calls"), contents);
+    pub fn host_backtrace(&mut self, ui: &mut Ui, scene: &Scene<'_>, frames: &[Frame]) {
+        heading(ui, "Backtrace on the host", |ui| _ = ui.weak(units::counted(frames.len(), "frame")));
+        let frames = frames.iter().map(|frame| StackFrame { label: None, frame: frame.clone(), is_fault: false });
+        self.host_frames.show(ui, &scene.services.jobs, "host backtrace", frames.collect(), None);
     }
+}
+
+fn thread_table(fault: &Fault) -> Rows<(), Occurrence> {
+    type F = Field<(), Occurrence>;
+    let fields = vec![
+        F::new("block", "Block", Unit::Name, |_, it| it.block.to_string().into())
+            .sort_key(|_, it| linear_order(it.block)),
+        F::new("thread", "Thread", Unit::Name, |_, it| it.thread.to_string().into())
+            .sort_key(|_, it| linear_order(it.thread)),
+        F::new("address", "Address", Unit::Text, |_, it| it.address.map(|address| format!("{address:#x}")).into())
+            .sort_key(|_, it| it.address.map_or(i64::MIN, |address| (address ^ 1 << 63).cast_signed())),
+    ];
+    Rows::new((), fault.occurrences.clone(), fields)
 }

@@ -1,37 +1,39 @@
-//! The page of a core dump or a sanitizer's report: the answer on top, and below it what bears it out.
+//! The page of a core dump or a sanitizer's report: the summary on top, and the details below it.
 
-mod answer;
 mod code;
+mod frames;
 mod lists;
 mod registers;
+mod summary;
 mod tree;
+
+use std::sync::Arc;
 
 use egui::{CentralPanel, Frame, Margin, Panel, ScrollArea, Ui};
 
 use crate::analysis::crash::suspect;
 use crate::model::crash::{Crash, Fault, Lane, Warp};
-use crate::model::{Source, Trace};
+use crate::model::{Source, SourceId, Trace};
 use crate::ui::kit::theme::palette;
 use crate::ui::state::Scene;
-use crate::ui::table::old_grid::ROW_HEIGHT;
+use crate::ui::table::grid::ROW_HEIGHT;
 
 /// How many faults are listed before their list scrolls.
-const FAULTS_IN_VIEW: usize = 6;
+const MAX_VISIBLE_FAULTS: usize = 6;
 
 /// What the page is about. Each number is a position in a list.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Focus {
-    /// Among the run's files that tell of a crash.
-    pub report: usize,
+    pub source: SourceId,
     pub fault: usize,
     pub warp: usize,
     pub lane: usize,
 }
 
 impl Focus {
-    /// On the fault's first warp, and in that on the lane most likely to blame.
-    fn on_fault(report: usize, crash: &Crash, position: usize) -> Self {
-        let mut focus = Self { report, fault: position, ..Self::default() };
+    /// On the fault's first warp, and in that on the lane most likely at fault.
+    fn on_fault(source: SourceId, crash: &Crash, position: usize) -> Self {
+        let mut focus = Self { source, fault: position, ..Self::default() };
         if let Some(fault) = crash.faults.get(position)
             && let Some((warp, first)) = crash.first_lane(fault)
         {
@@ -47,19 +49,19 @@ impl Focus {
 struct Focused<'a> {
     focus: Focus,
     source: &'a Source,
-    crash: &'a Crash,
+    crash: &'a Arc<Crash>,
     fault: Option<&'a Fault>,
     warp: Option<&'a Warp>,
     lane: Option<&'a Lane>,
 }
 
-fn reports(trace: &Trace) -> impl Iterator<Item = (&Source, &Crash)> {
-    trace.sources.iter().filter_map(|source| Some((source, source.crash.as_deref()?)))
+fn crashes(trace: &Trace) -> impl Iterator<Item = (SourceId, &Arc<Crash>)> {
+    (0..).map(SourceId).zip(&trace.sources).filter_map(|(id, source)| Some((id, source.crash.as_ref()?)))
 }
 
 /// Whether the run has crashes and nothing else to show.
 pub fn applies_to(trace: &Trace) -> bool {
-    reports(trace).next().is_some() && trace.events.is_empty() && trace.totals.is_empty() && trace.counters.is_empty()
+    crashes(trace).next().is_some() && trace.events.is_empty() && trace.totals.is_empty() && trace.counters.is_empty()
 }
 
 #[derive(Default)]
@@ -73,22 +75,23 @@ pub struct Page {
 
 impl Page {
     pub fn show(&mut self, ui: &mut Ui, scene: &Scene<'_>) {
-        let reports: Vec<_> = reports(&scene.run.trace).collect();
-        let Some(first) = reports.iter().position(|it| !it.1.faults.is_empty()).or(reports.first().map(|_| 0)) else {
-            return;
-        };
-        let focus = *self.focus.get_or_insert_with(|| Focus::on_fault(first, reports[first].1, 0));
-        let (source, crash) = reports[focus.report];
+        let trace = &scene.run.trace;
+        let with_fault = crashes(trace).find(|(_, crash)| !crash.faults.is_empty());
+        let Some((first, crash)) = with_fault.or(crashes(trace).next()) else { return };
+        let focus = *self.focus.get_or_insert_with(|| Focus::on_fault(first, crash, 0));
+        let source = &trace[focus.source];
+        let Some(crash) = &source.crash else { return };
         let warp = crash.warps.get(focus.warp);
         let lane = warp.and_then(|warp| warp.lanes.get(focus.lane));
         let focused = Focused { focus, source, crash, fault: crash.faults.get(focus.fault), warp, lane };
-        let mut next = self.show_sidebar(ui, &reports, &focused);
-        let (size, canvas) = (ui.available_size(), Frame::new().fill(palette(ui).canvas));
+        let mut next = self.show_sidebar(ui, scene, &focused);
+        let size = ui.available_size();
+        let canvas = Frame::new().fill(palette(ui).canvas);
         CentralPanel::default().frame(canvas).show(ui, |ui| {
-            ScrollArea::vertical().id_salt("answer").max_height(size.y * 0.5).show(ui, |ui| {
-                Frame::new().inner_margin(Margin::symmetric(20, 16)).show(ui, |ui| answer::show(ui, &focused));
+            ScrollArea::vertical().id_salt("summary").max_height(size.y * 0.5).show(ui, |ui| {
+                Frame::new().inner_margin(Margin::symmetric(20, 16)).show(ui, |ui| summary::show(ui, &focused));
             });
-            next = next.or(self.show_evidence(ui, scene, &focused));
+            next = next.or(self.show_details(ui, scene, &focused));
         });
         if next.is_some() {
             self.focus = next;
@@ -97,34 +100,36 @@ impl Page {
     }
 
     /// The faults, if there are several, over the warps or the threads.
-    fn show_sidebar(&mut self, ui: &mut Ui, reports: &[(&Source, &Crash)], focused: &Focused<'_>) -> Option<Focus> {
-        let faults = lists::fault_rows(reports);
-        if faults.len() < 2 && focused.crash.warps.is_empty() && focused.fault.is_none_or(|fault| fault.count < 2) {
+    fn show_sidebar(&mut self, ui: &mut Ui, scene: &Scene<'_>, focused: &Focused<'_>) -> Option<Focus> {
+        let faults = crashes(&scene.run.trace).map(|(_, crash)| crash.faults.len().max(1)).sum::<usize>();
+        if faults < 2 && focused.crash.warps.is_empty() && focused.fault.is_none_or(|fault| fault.count < 2) {
             return None;
         }
-        let (frame, widest) = (Frame::new().fill(palette(ui).canvas), (ui.available_width() / 2.0).max(160.0));
+        let frame = Frame::new().fill(palette(ui).canvas);
+        let widest = (ui.available_width() / 2.0).max(160.0);
         let panel = Panel::left("crash sidebar").frame(frame).resizable(true).size_range(160.0..=widest);
         let shown = panel.default_size(widest.min(320.0)).show(ui, |ui| {
             let mut next = None;
-            if faults.len() > 1 {
-                let height = ROW_HEIGHT * (faults.len().min(FAULTS_IN_VIEW) + 1) as f32 + 8.0;
+            if faults > 1 {
+                let height = ROW_HEIGHT * (faults.min(MAX_VISIBLE_FAULTS) + 1) as f32 + 8.0;
                 let list = Panel::top("faults").frame(frame).exact_size(height);
-                next = list.show(ui, |ui| self.lists.faults(ui, reports, &faults, focused.focus)).inner;
+                next = list.show(ui, |ui| self.lists.faults(ui, scene, focused.focus)).inner;
             }
             match focused.fault {
-                Some(fault) if focused.crash.warps.is_empty() => self.lists.threads(ui, fault),
-                _ => next = next.or(self.tree.show(ui, focused)),
+                Some(fault) if focused.crash.warps.is_empty() => self.lists.threads(ui, scene, focused, fault),
+                _ => next = next.or(self.tree.show(ui, &scene.services.jobs, focused)),
             }
             next
         });
         shown.inner
     }
 
-    /// The registers, or else the host's calls, beside the GPU's calls and the source.
-    fn show_evidence(&mut self, ui: &mut Ui, scene: &Scene<'_>, focused: &Focused<'_>) -> Option<Focus> {
-        let (room, frame) = (ui.available_rect_before_wrap(), Frame::new().fill(palette(ui).canvas));
-        let host_calls = focused.fault.map_or(&[][..], |fault| &fault.host_backtrace);
-        let has_table = focused.warp.is_some() || !host_calls.is_empty();
+    /// The registers, or else the host's backtrace, beside the GPU's backtrace and the source.
+    fn show_details(&mut self, ui: &mut Ui, scene: &Scene<'_>, focused: &Focused<'_>) -> Option<Focus> {
+        let room = ui.available_rect_before_wrap();
+        let frame = Frame::new().fill(palette(ui).canvas);
+        let host_frames = focused.fault.map_or(&[][..], |fault| &fault.host_backtrace);
+        let has_table = focused.warp.is_some() || !host_frames.is_empty();
         if code::applies_to(focused) && has_table {
             let panel = Panel::right("crash code").frame(frame).resizable(true);
             let panel = panel.size_range(160.0..=(room.width() - 120.0).max(160.0)).default_size(room.width() * 0.42);
@@ -133,8 +138,8 @@ impl Page {
             self.code.show(ui, scene.services, focused);
         }
         if focused.warp.is_none() && has_table {
-            self.lists.host_calls(ui, host_calls);
+            self.lists.host_backtrace(ui, scene, host_frames);
         }
-        self.registers.show(ui, focused)
+        self.registers.show(ui, &scene.services.jobs, focused)
     }
 }

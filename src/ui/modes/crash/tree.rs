@@ -1,17 +1,22 @@
-//! Devices, grids, multiprocessors, blocks, warps and lanes as a tree, with those that hold a fault first.
+//! Devices, grids, SMs, blocks, warps and lanes as a tree, with those that hold a fault first.
 
-use std::collections::BTreeSet;
+use std::iter::successors;
+use std::sync::Arc;
 
 use egui::{Color32, Rect, Ui, vec2};
 
 use super::{Focus, Focused};
+use crate::base::jobs::JobRunner;
 use crate::model::crash::{Crash, Warp};
-use crate::model::plain_name;
+use crate::model::{SourceId, plain_name};
+use crate::table::{Field, Folding, Rows, Unit};
 use crate::ui::kit::theme::{Palette, palette};
-use crate::ui::kit::widgets::Icon;
-use crate::ui::table::old_grid::{Cell, Column, Contents, Grid};
+use crate::ui::table::cell::{Cell, Column};
+use crate::ui::table::keyed::KeyedTable;
+use crate::ui::table::view::Look;
 
-const INDENT: f32 = 10.0;
+const NAME: usize = 0;
+const LANES: usize = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Level {
@@ -25,19 +30,121 @@ enum Level {
 
 const GROUPS: [Level; 5] = [Level::Device, Level::Grid, Level::Multiprocessor, Level::Block, Level::Warp];
 
-/// A row. A group is known by the position of its first warp.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// A row. Rows are in the order of `warp`, then `level`.
+#[derive(Clone, Copy)]
 struct Node {
+    /// Its position in [`Crash::warps`]; for a group, that of its first warp.
     warp: usize,
     level: Level,
+    parent: Option<usize>,
 }
+
+type StateTable = Rows<Arc<Crash>, Node>;
 
 #[derive(Default)]
 pub struct Tree {
-    grid: Grid,
-    open: BTreeSet<Node>,
-    /// What was last unfolded and scrolled to.
-    revealed: Option<Focus>,
+    table: KeyedTable<SourceId>,
+    /// The focus whose groups were last unfolded.
+    unfolded: Option<Focus>,
+    /// Whether the selected row is still to be scrolled to, which must wait until it is unfolded.
+    needs_reveal: bool,
+}
+
+impl Tree {
+    pub fn show(&mut self, ui: &mut Ui, jobs: &JobRunner, focused: &Focused<'_>) -> Option<Focus> {
+        let Focused { focus, crash, .. } = *focused;
+        if self.unfolded.is_none_or(|before| before.source != focus.source) {
+            self.table.view.ordering.folding = Folding { is_folded_by_default: true, ..Folding::default() };
+        }
+        let mut arranged = self.table.arrange(jobs, focus.source, |_| state_table(crash))?;
+        if !Arc::ptr_eq(&arranged.table().downcast::<StateTable>()?.context, crash) {
+            return None;
+        }
+        if self.unfolded != Some(focus) {
+            self.unfold(&arranged.table().downcast::<StateTable>()?.rows, focus);
+            arranged = self.table.arrange(jobs, focus.source, |_| state_table(crash))?;
+        }
+        let nodes = &arranged.table().downcast::<StateTable>()?.rows;
+        let listed = |level| row_of(nodes, focus.warp, level).filter(|&row| arranged.position(row).is_some());
+        let selected = listed(Level::Lane(focus.lane)).or(listed(Level::Warp));
+        if let Some(row) = selected
+            && self.needs_reveal
+            && self.table.is_fresh()
+        {
+            self.needs_reveal = false;
+            self.table.view.reveal(&arranged, row);
+        }
+        let colors = palette(ui);
+        let column = |position: usize, column: &mut Column| {
+            // The order is fixed: what holds a fault comes first.
+            column.key = None;
+            column.width = if position == NAME { 60.0 } else { 80.0 };
+        };
+        let style = |row: usize, column: usize, cell: &mut Cell| {
+            let warp = &crash.warps[nodes[row].warp];
+            match (column, nodes[row].level) {
+                (NAME, Level::Lane(_)) => {}
+                // A group's first warp has a fault if any has.
+                (NAME, _) => cell.color = warp.fault.map(|_| colors.bad),
+                (_, Level::Warp) => *cell = mask_cell(warp, colors),
+                _ => cell.color = Some(colors.weak),
+            }
+        };
+        let look = Look { selected, column: Some(&column), style: Some(&style), ..Look::default() };
+        let outcome = self.table.view.show(ui, "warps", &arranged, look);
+        let row = outcome.chosen?;
+        let node = nodes[row];
+        if outcome.clicked_column == Some(LANES) {
+            self.table.view.ordering.folding.toggle(row);
+        }
+        let fault = crash.warps[node.warp].fault.unwrap_or(focus.fault);
+        let next = match node.level {
+            Level::Lane(lane) => Focus { fault, warp: node.warp, lane, ..focus },
+            Level::Warp if node.warp != focus.warp => Focus { fault, warp: node.warp, lane: 0, ..focus },
+            _ => focus,
+        };
+        self.unfolded = Some(next);
+        Some(next)
+    }
+
+    /// Opens the groups around the warp. The warp itself stays as it is: the table of registers lists its lanes, and
+    /// here they would push the other warps out of view.
+    fn unfold(&mut self, nodes: &[Node], focus: Focus) {
+        let block = row_of(nodes, focus.warp, Level::Warp).and_then(|row| nodes[row].parent);
+        self.table.view.ordering.folding.toggled.extend(successors(block, |&row| nodes[row].parent));
+        self.unfolded = Some(focus);
+        self.needs_reveal = true;
+    }
+}
+
+fn row_of(nodes: &[Node], warp: usize, level: Level) -> Option<usize> {
+    nodes.binary_search_by_key(&(warp, level), |node| (node.warp, node.level)).ok()
+}
+
+fn state_table(crash: &Arc<Crash>) -> StateTable {
+    type F = Field<Arc<Crash>, Node>;
+    let fields = vec![
+        F::new("name", "GPU state", Unit::Name, |crash, node| name(crash, node).into()),
+        F::new("lanes", "Lanes", Unit::Text, |crash, node| lane_state(crash, node).into())
+            .help("A mark for each lane: red at fault, blue active, grey diverged, faint exited"),
+    ];
+    Rows::new(Arc::clone(crash), nodes(crash), fields).with_parent(|_, node| node.parent)
+}
+
+fn nodes(crash: &Crash) -> Vec<Node> {
+    let mut nodes = Vec::new();
+    // The rows of the groups around the warp, from the outermost.
+    let mut groups: Vec<usize> = Vec::new();
+    for (warp, state) in crash.warps.iter().enumerate() {
+        groups.truncate(shared_groups(crash, warp));
+        for level in GROUPS.into_iter().skip(groups.len()) {
+            nodes.push(Node { warp, level, parent: groups.last().copied() });
+            groups.push(nodes.len() - 1);
+        }
+        let parent = groups.last().copied();
+        nodes.extend((0..state.lanes.len()).map(|lane| Node { warp, level: Level::Lane(lane), parent }));
+    }
+    nodes
 }
 
 /// How many of the [`GROUPS`] the warp at `position` shares with the one before it.
@@ -53,106 +160,30 @@ fn shared_groups(crash: &Crash, position: usize) -> usize {
     same.into_iter().take_while(|&same| same).count()
 }
 
-impl Tree {
-    pub fn show(&mut self, ui: &mut Ui, Focused { focus, crash, .. }: &Focused<'_>) -> Option<Focus> {
-        let is_new = self.revealed != Some(*focus) && focus.warp < crash.warps.len();
-        if is_new {
-            self.unfold(crash, *focus);
-        }
-        let nodes = self.nodes(crash);
-        let row_of = |level| nodes.iter().position(|&node| node == Node { warp: focus.warp, level });
-        let selected = row_of(Level::Lane(focus.lane)).or(row_of(Level::Warp));
-        selected.into_iter().filter(|_| is_new).for_each(|row| self.grid.reveal(row));
-        let help = "A mark for each lane: red at fault, blue active, grey diverged, faint exited";
-        let columns = [
-            Column { stretches: true, ..Column::picture("GPU state", 60.0) },
-            Column::picture("Lanes", 80.0).help(help),
-        ];
-        let (colors, open) = (palette(ui), &self.open);
-        let cell = |row: usize, column: usize| match (nodes[row], column) {
-            (node, 0) => name_cell(crash, node, open.contains(&node), colors),
-            (Node { warp, level: Level::Warp }, _) => mask_cell(&crash.warps[warp], colors),
-            (Node { warp, level: Level::Lane(lane) }, _) => {
-                let warp = &crash.warps[warp];
-                Cell::text(if warp.is_active(&warp.lanes[lane]) { "" } else { "diverged" }).colored(colors.weak)
-            }
-            _ => Cell::default(),
-        };
-        let outcome =
-            self.grid.show(ui, "warps", &Contents { columns: &columns, rows: nodes.len(), selected, cell: &cell });
-        let node = nodes[outcome.chosen?];
-        let lane = if let Level::Lane(lane) = node.level { Some(lane) } else { None };
-        if lane.is_none() && outcome.clicked_column.is_some() && !self.open.remove(&node) {
-            self.open.insert(node);
-        }
-        let fault = crash.warps[node.warp].fault.unwrap_or(focus.fault);
-        let next = Focus {
-            fault,
-            warp: node.warp,
-            lane: lane.unwrap_or(if node.warp == focus.warp { focus.lane } else { 0 }),
-            ..*focus
-        };
-        let next = if node.level < Level::Warp { *focus } else { next };
-        self.revealed = Some(next);
-        Some(next)
-    }
-
-    fn unfold(&mut self, crash: &Crash, focus: Focus) {
-        if self.revealed.replace(focus).is_some_and(|before| before.report != focus.report) {
-            self.open.clear();
-        }
-        // The table of registers lists the lanes, and unfolded they would push the other warps out of view.
-        for (depth, level) in GROUPS.into_iter().enumerate().filter(|group| group.1 != Level::Warp) {
-            let first = (0..=focus.warp).rfind(|&warp| shared_groups(crash, warp) <= depth);
-            self.open.extend(first.map(|warp| Node { warp, level }));
-        }
-    }
-
-    fn nodes(&self, crash: &Crash) -> Vec<Node> {
-        let mut nodes = Vec::new();
-        // How many groups around the warp, from the outermost, are open.
-        let mut open_groups = 0;
-        for (position, warp) in crash.warps.iter().enumerate() {
-            let shared = shared_groups(crash, position);
-            if open_groups < shared {
-                continue;
-            }
-            open_groups = shared;
-            for level in GROUPS.into_iter().skip(shared) {
-                nodes.push(Node { warp: position, level });
-                if !self.open.contains(&Node { warp: position, level }) {
-                    break;
-                }
-                open_groups += 1;
-            }
-            let lanes = if open_groups == GROUPS.len() { warp.lanes.len() } else { 0 };
-            nodes.extend((0..lanes).map(|lane| Node { warp: position, level: Level::Lane(lane) }));
-        }
-        nodes
-    }
-}
-
-fn name_cell(crash: &Crash, node: Node, is_open: bool, colors: &'static Palette) -> Cell {
+fn name(crash: &Crash, node: &Node) -> String {
     let warp = &crash.warps[node.warp];
     let grid = &crash.grids[warp.grid];
-    let text = match node.level {
+    match node.level {
         Level::Device => grid.device.1.clone(),
         Level::Grid => grid.kernel.as_deref().map_or_else(|| format!("Grid {}", grid.id), plain_name),
         Level::Multiprocessor => format!("SM {}", warp.multiprocessor),
         Level::Block => format!("Block {}", warp.block),
         Level::Warp => format!("Warp {}", warp.number),
-        Level::Lane(lane) => {
-            let lane = &warp.lanes[lane];
-            let text = format!("Lane {} · {}", lane.number, lane.thread);
-            return Cell { indent: INDENT * 5.0 + 14.0, ..Cell::text(text) };
-        }
-    };
-    let indent = INDENT * GROUPS.iter().position(|&level| level == node.level).unwrap_or(0) as f32;
-    let arrow = Cell::picture(move |painter, rect| {
-        Icon::fold(is_open).paint(painter, rect.left_center() + vec2(indent + 10.0, 0.0), colors.weak);
-    });
-    // A group's first warp has a fault if any has.
-    Cell { text, indent: indent + 14.0, color: warp.fault.map(|_| colors.bad), ..arrow }
+        Level::Lane(lane) => format!("Lane {} · {}", warp.lanes[lane].number, warp.lanes[lane].thread),
+    }
+}
+
+fn lane_state(crash: &Crash, node: &Node) -> String {
+    let warp = &crash.warps[node.warp];
+    match node.level {
+        Level::Warp => masks(warp),
+        Level::Lane(lane) if !warp.is_active(&warp.lanes[lane]) => "diverged".to_owned(),
+        _ => String::new(),
+    }
+}
+
+fn masks(warp: &Warp) -> String {
+    format!("Active {:#010x}, diverged {:#010x}", warp.active_lanes, warp.valid_lanes & !warp.active_lanes)
 }
 
 fn mask_cell(warp: &Warp, colors: &'static Palette) -> Cell {
@@ -171,6 +202,5 @@ fn mask_cell(warp: &Warp, colors: &'static Palette) -> Cell {
             painter.rect_filled(Rect::from_min_size(corner.round(), vec2(3.0, 5.0)), 0.0, color);
         }
     });
-    let diverged = warp.valid_lanes & !warp.active_lanes;
-    Cell { tooltip: Some(format!("Active {:#010x}\nDiverged {diverged:#010x}", warp.active_lanes)), ..picture }
+    Cell { tooltip: Some(masks(warp)), ..picture }
 }

@@ -106,7 +106,7 @@ impl Panes {
             Pane::Devices => self.devices.show(ui, scene, Span::ALL, actions),
             Pane::More => self.more.show(ui, scene, range, actions),
             Pane::Notes => {
-                let asked = self.notes.show(ui, &[(&run.trace, &scene.view.annotations)], 0);
+                let asked = self.notes.show(ui, &scene.services.jobs, &[(&run.trace, &scene.view.annotations)], 0);
                 actions.extend(asked.into_iter().map(|(_, action)| action));
             }
         });

@@ -20,7 +20,7 @@ pub fn show(ui: &mut Ui, list: &mut NotesPane, scene: &Scene<'_>, actions: &mut 
         });
     });
     actions.extend(edits.into_iter().map(|edit| Action::InRun(focus, edit)));
-    for (side, action) in list.show(ui, &runs, focus) {
+    for (side, action) in list.show(ui, &scene.services.jobs, &runs, focus) {
         actions.extend([Action::Focus(side), Action::InRun(side, action)]);
     }
 }

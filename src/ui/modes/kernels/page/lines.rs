@@ -1,22 +1,27 @@
 //! The card of source lines: the hottest, or all in the order of the source.
 
-use egui::{Rect, Ui, UiBuilder, vec2};
+use egui::{Ui, UiBuilder, vec2};
 
 use super::collect::{Topic, hint};
 use super::facts::Facts;
 use crate::analysis::kernels::hot_lines::{divergence, global_excess, main_stall, shared_excess};
+use crate::base::jobs::JobRunner;
 use crate::base::units;
 use crate::model::CodeLine;
+use crate::table::{Listing, Unit, Value};
 use crate::ui::kit::theme::{Palette, palette};
 use crate::ui::kit::widgets::{from_right, link, segmented};
 use crate::ui::modes::kernels::cells::bar;
-use crate::ui::table::old_grid::{self, Cell, Column, Contents, Exact, Grid, ROW_HEIGHT};
+use crate::ui::table::cell::Cell;
+use crate::ui::table::grid::ROW_HEIGHT;
+use crate::ui::table::saving;
+use crate::ui::table::source::{self, Figure, SourceLine, SourceListing, SourceTable};
 
 const HOTTEST: usize = 10;
 /// The card grows to this many rows, and then scrolls.
 const MAX_VISIBLE: usize = 30;
 /// In the order of the source, a gap up to this long between measured lines is filled in.
-const LONGEST_GAP: u32 = 6;
+const MAX_GAP: u32 = 6;
 /// From this many times the ideal number, transactions are marked.
 const WASTEFUL: f64 = 1.5;
 const DIVERGENT: f64 = 0.1;
@@ -28,89 +33,44 @@ enum Order {
     Source,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Field {
-    Place,
-    Text,
-    Heat,
-    Samples,
-    Stall,
-    Instructions,
-    Threads,
-    Divergence,
-    Global,
-    Shared,
-}
-
-impl Field {
-    fn column(self) -> Column {
-        match self {
-            Self::Place => Column::text("Line", 160.0),
-            Self::Text => Column::name("Source", 240.0),
-            Self::Heat => Column::number("Share", 70.0, "%").help("Of the samples; without any, of the instructions"),
-            Self::Samples => Column::number("Samples", 72.0, "").help("How often the sampler found a warp here"),
-            Self::Stall => Column::text("Main stall", 156.0),
-            Self::Instructions => Column::number("Instructions", 96.0, "").help("Executed, once for each warp"),
-            Self::Threads => Column::number("Threads", 66.0, "").help("Active in a warp, on average, out of 32"),
-            Self::Divergence => {
-                Column::number("Diverging", 76.0, "%").help("Branches at which a warp's threads parted")
-            }
-            Self::Global => Column::number("Global", 62.0, "").help("Global transactions over the fewest possible"),
-            Self::Shared => Column::number("Shared", 62.0, "").help("Shared transactions over those without conflicts"),
-        }
-    }
+struct Figures {
+    counts: CodeLine,
+    /// Its share of the kernel's samples, or else of its instructions.
+    share: f64,
 }
 
 #[derive(Default)]
 pub struct Lines {
     order: Order,
-    grid: Grid,
+    /// By the generation of the facts, and the order.
+    listing: SourceListing<(u64, Order)>,
 }
 
 impl Lines {
-    /// Returns whether the user wants to choose a source folder.
-    pub fn show(&mut self, ui: &mut Ui, facts: &Facts) -> bool {
-        let total = &facts.lines.total;
+    /// `generation` changes whenever `facts` do. Returns whether the user wants to choose a source folder.
+    pub fn show(&mut self, ui: &mut Ui, jobs: &JobRunner, facts: &Facts, generation: u64) -> bool {
         if facts.lines.lines.is_empty() {
             hint(ui, facts, "Time by source line", Topic::Lines);
             return false;
         }
-        let fields = [
-            (Field::Place, true),
-            (Field::Text, !facts.sources.is_empty()),
-            (Field::Heat, total.samples > 0 || total.instructions > 0),
-            (Field::Samples, total.samples > 0),
-            (Field::Stall, total.samples > 0),
-            (Field::Instructions, total.instructions > 0),
-            (Field::Threads, total.thread_instructions > 0),
-            (Field::Divergence, total.branches > 0),
-            (Field::Global, total.ideal_global_transactions > 0),
-            (Field::Shared, total.ideal_shared_transactions > 0),
-        ];
-        let fields: Vec<Field> = fields.into_iter().filter(|field| field.1).map(|field| field.0).collect();
-        let mut columns: Vec<Column> = fields.iter().map(|field| field.column()).collect();
-        // The source takes the room that is left; without it, the bars do.
-        columns.iter_mut().skip(1).take(1).for_each(|column| column.stretches = true);
-        let (lines, colors) = (self.lines(facts), palette(ui));
-        let order =
-            self.grid.arrange(&columns, lines.len(), "", |row, at| cell(facts, &lines[row], fields[at], colors));
-        let cell = |row: usize, column: usize| cell(facts, &lines[order[row]], fields[column], colors);
-        let contents = Contents { columns: &columns, rows: order.len(), selected: None, cell: &cell };
-        let wants_folder = ui.horizontal(|ui| self.controls(ui, facts, &contents)).inner;
+        let key = (generation, self.order);
+        let Some(arranged) = self.listing.arrange(jobs, key, |&(_, order)| table(facts, order)) else { return false };
+        let wants_folder = ui.horizontal(|ui| self.controls(ui, facts, &arranged.listing)).inner;
 
-        let height = (order.len().min(MAX_VISIBLE) + 1) as f32 * ROW_HEIGHT;
-        let (_, rect) = ui.allocate_space(vec2(ui.available_width(), height));
-        let wide = Rect::from_min_max(rect.min - vec2(14.0, 0.0), rect.max + vec2(14.0, 0.0));
+        let rows = arranged.listing.len();
+        let (_, rect) = ui.allocate_space(vec2(ui.available_width(), (rows.min(MAX_VISIBLE) + 1) as f32 * ROW_HEIGHT));
+        let inside = &mut ui.new_child(UiBuilder::new().max_rect(rect.expand2(vec2(14.0, 0.0))));
         let scrolled = ui.input(|input| input.smooth_scroll_delta.y);
-        self.grid.show(&mut ui.new_child(UiBuilder::new().max_rect(wide)), "lines", &contents);
-        if order.len() <= MAX_VISIBLE {
-            // The grid has nowhere to go, so the page scrolls on.
+        let colors = palette(ui);
+        self.listing.show(inside, &arranged, None, |figures: &Figures, key, cell| style(figures, key, cell, colors));
+        if rows <= MAX_VISIBLE {
+            // The listing has nowhere to go, so the page scrolls on.
             ui.input_mut(|input| input.smooth_scroll_delta.y = scrolled);
         }
         wants_folder
     }
 
-    fn controls(&mut self, ui: &mut Ui, facts: &Facts, contents: &Contents<'_>) -> bool {
+    fn controls(&mut self, ui: &mut Ui, facts: &Facts, listing: &Listing) -> bool {
         if segmented(ui, &mut self.order, &[(Order::Hottest, "Hottest"), (Order::Source, "All in order")]) {
             ui.ctx().request_repaint();
         }
@@ -123,75 +83,123 @@ impl Lines {
         }
         let lacks_source = lines.iter().any(|line| line.line.is_some() && !facts.sources.contains_key(&line.file));
         from_right(ui, |ui| {
-            old_grid::copy_button(ui, contents);
+            saving::copy_button(ui, "source", listing);
             lacks_source && link(ui, "Choose the source folder…").clicked()
         })
     }
-
-    fn lines(&self, facts: &Facts) -> Vec<CodeLine> {
-        if self.order == Order::Hottest {
-            // A line that wastes transactions or diverges is listed however cool it is.
-            let ranked = facts.lines.hottest_first().into_iter().enumerate();
-            let listed = ranked.filter(|(rank, line)| *rank < HOTTEST || has_fault(line));
-            return listed.take(MAX_VISIBLE).map(|(_, line)| line.clone()).collect();
-        }
-        let mut lines: Vec<CodeLine> = Vec::new();
-        for line in &facts.lines.lines {
-            let before = lines.last().filter(|it| it.file == line.file && facts.sources.contains_key(&it.file));
-            if let Some((from, to)) =
-                before.and_then(|it| it.line).zip(line.line).filter(|(from, to)| to - from <= LONGEST_GAP)
-            {
-                let between = |number| CodeLine { file: line.file.clone(), line: Some(number), ..CodeLine::default() };
-                lines.extend((from + 1..to).map(between));
-            }
-            lines.push(line.clone());
-        }
-        lines
-    }
 }
 
-fn has_fault(line: &CodeLine) -> bool {
-    let excesses = [global_excess(line), shared_excess(line)];
-    excesses.into_iter().flatten().any(|excess| excess >= WASTEFUL)
-        || divergence(line).is_some_and(|it| it >= DIVERGENT)
-}
-
-fn cell(facts: &Facts, line: &CodeLine, field: Field, colors: &Palette) -> Cell {
-    let count = |count: u64| if count > 0 { Cell::count(count) } else { Cell::default() };
-    let marked = |cell: Cell, is_bad: bool| if is_bad { cell.colored(colors.warning) } else { cell };
-    let excess = |excess: f64| marked(Cell::number(format!("{excess:.1}×"), Exact::Real(excess)), excess >= WASTEFUL);
-    match field {
-        Field::Place => place(line),
-        Field::Text => source_text(facts, line).unwrap_or_default(),
-        Field::Heat => match facts.lines.heat(line) {
-            0.0 => Cell::default(),
-            heat => Cell { picture: bar(heat, colors.bad).picture, ..Cell::share(heat) },
+fn table(facts: &Facts, order: Order) -> SourceTable<Figures> {
+    let lines = if order == Order::Hottest { hottest(facts) } else { in_source_order(facts) };
+    let lines = lines.into_iter().map(|line| SourceLine {
+        file: line.file.clone(),
+        number: line.line,
+        label: match line.line {
+            Some(number) => format!("{}:{number}", line.file.rsplit(['/', '\\']).next().unwrap_or_default()),
+            None => format!("+{:#x}", line.offset),
         },
-        Field::Samples => count(line.samples),
-        Field::Stall => main_stall(line).map(|stall| Cell::text(stall.label())).unwrap_or_default(),
-        Field::Instructions => count(line.instructions),
-        Field::Threads if line.instructions == 0 => Cell::default(),
-        Field::Threads => {
-            let threads = line.thread_instructions as f64 / line.instructions as f64;
-            Cell::number(format!("{threads:.1}"), Exact::Real(threads))
+        offset: line.line.is_none().then_some(line.offset),
+        code: code(facts, &line).map(|code| code.replace('\t', "    ")),
+        figures: Figures { share: facts.lines.heat(&line), counts: line },
+    });
+    source::table(lines.collect(), figures(&facts.lines.total))
+}
+
+/// A line that wastes transactions or diverges is listed however few samples it has.
+fn hottest(facts: &Facts) -> Vec<CodeLine> {
+    let ranked = facts.lines.hottest_first().into_iter().enumerate();
+    let listed = ranked.filter(|(rank, line)| *rank < HOTTEST || is_inefficient(line));
+    listed.take(MAX_VISIBLE).map(|(_, line)| line.clone()).collect()
+}
+
+fn in_source_order(facts: &Facts) -> Vec<CodeLine> {
+    let mut lines: Vec<CodeLine> = Vec::new();
+    for line in &facts.lines.lines {
+        if let Some(before) = lines.last()
+            && before.file == line.file
+            && facts.sources.contains_key(&line.file)
+            && let (Some(from), Some(to)) = (before.line, line.line)
+            && to - from <= MAX_GAP
+        {
+            let between = |number| CodeLine { file: line.file.clone(), line: Some(number), ..CodeLine::default() };
+            lines.extend((from + 1..to).map(between));
         }
-        Field::Divergence => divergence(line).map(|it| marked(Cell::share(it), it >= DIVERGENT)).unwrap_or_default(),
-        Field::Global => global_excess(line).map(excess).unwrap_or_default(),
-        Field::Shared => shared_excess(line).map(excess).unwrap_or_default(),
+        lines.push(line.clone());
+    }
+    lines
+}
+
+fn code<'a>(facts: &'a Facts, line: &CodeLine) -> Option<&'a String> {
+    facts.sources.get(&line.file)?.get((line.line? as usize).checked_sub(1)?)
+}
+
+fn is_inefficient(line: &CodeLine) -> bool {
+    ["divergence", "global_excess", "shared_excess"].into_iter().any(|key| is_marked(line, key))
+}
+
+/// Whether the figure in the column of this key calls for a warning.
+fn is_marked(line: &CodeLine, key: &str) -> bool {
+    match key {
+        "divergence" => divergence(line).is_some_and(|share| share >= DIVERGENT),
+        "global_excess" => global_excess(line).is_some_and(|excess| excess >= WASTEFUL),
+        "shared_excess" => shared_excess(line).is_some_and(|excess| excess >= WASTEFUL),
+        _ => false,
     }
 }
 
-fn place(line: &CodeLine) -> Cell {
-    let text = match line.line {
-        Some(number) => format!("{}:{number}", line.file.rsplit(['/', '\\']).next().unwrap_or_default()),
-        None => format!("+{:#x}", line.offset),
+/// The columns that the profiler measured, given the sums over all lines.
+fn figures(total: &CodeLine) -> Vec<Figure<Figures>> {
+    type F = Figure<Figures>;
+    let count = |key: &'static str, title: &'static str, of: fn(&CodeLine) -> u64| {
+        F::new(key, title, Unit::Count, move |_, line| Some(of(&line.figures.counts)).filter(|&it| it > 0).into())
     };
-    let position = line.line.map_or(line.offset as i64, i64::from);
-    Cell { tooltip: Some(line.file.clone()), ..Cell::number(text, Exact::Whole(position)) }
+    let ratio = |key: &'static str, title: &'static str, sign: &'static str, of: fn(&CodeLine) -> Option<f64>| {
+        F::new(key, title, Unit::Number, move |_, line| of(&line.figures.counts).into())
+            .label(move |_, line| Some(format!("{:.1}{sign}", of(&line.figures.counts)?).into()))
+    };
+    let share = F::new("share", "Share", Unit::Share, |_, line| Some(line.figures.share).filter(|&it| it > 0.0).into());
+    let stall = F::new("main_stall", "Main stall", Unit::Text, |_, line| {
+        main_stall(&line.figures.counts).map_or(Value::Null, |stall| stall.label().into())
+    });
+    let diverging = F::new("divergence", "Divergence", Unit::Share, |_, line| divergence(&line.figures.counts).into());
+    let all = [
+        (total.samples.max(total.instructions), share.help("Share of the samples; without any, of the instructions")),
+        (
+            total.samples,
+            count("samples", "Samples", |line| line.samples).help("How often the sampler found a warp here"),
+        ),
+        (total.samples, stall),
+        (
+            total.instructions,
+            count("instructions", "Instructions", |line| line.instructions)
+                .help("Instructions executed, once per warp"),
+        ),
+        (
+            total.thread_instructions,
+            ratio("active_threads", "Threads", "", active_threads).help("Mean active threads per warp, out of 32"),
+        ),
+        (total.branches, diverging.help("Share of the branches that were divergent")),
+        (
+            total.ideal_global_transactions,
+            ratio("global_excess", "Global", "×", global_excess).help("Global transactions over the fewest possible"),
+        ),
+        (
+            total.ideal_shared_transactions,
+            ratio("shared_excess", "Shared", "×", shared_excess)
+                .help("Shared transactions over those without bank conflicts"),
+        ),
+    ];
+    all.into_iter().filter(|(measured, _)| *measured > 0).map(|(_, figure)| figure.optional()).collect()
 }
 
-fn source_text(facts: &Facts, line: &CodeLine) -> Option<Cell> {
-    let text = facts.sources.get(&line.file)?.get((line.line? as usize).checked_sub(1)?)?;
-    let depth = text.len() - text.trim_start().len();
-    Some(Cell { indent: 3.0 * depth.min(24) as f32, ..Cell::text(text.trim()) })
+fn active_threads(line: &CodeLine) -> Option<f64> {
+    (line.instructions > 0).then(|| line.thread_instructions as f64 / line.instructions as f64)
+}
+
+fn style(figures: &Figures, key: &str, cell: &mut Cell, colors: &Palette) {
+    if key == "share" {
+        cell.picture = bar(figures.share, colors.bad).picture;
+    } else if is_marked(&figures.counts, key) {
+        cell.color = Some(colors.warning);
+    }
 }

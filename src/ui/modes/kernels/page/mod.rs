@@ -86,7 +86,7 @@ impl KernelPage {
             _ => cards::stalls(ui, facts),
         });
         card_row(ui, &["Source lines"], |ui, _| {
-            if self.lines.show(ui, facts) && self.picking.is_none() {
+            if self.lines.show(ui, &scene.services.jobs, facts, self.facts.generation()) && self.picking.is_none() {
                 self.picking = Some(scene.services.pick(Pick::Folder));
             }
         });

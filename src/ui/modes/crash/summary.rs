@@ -9,8 +9,8 @@ use crate::remote::Location;
 use crate::ui::kit::theme::{self, palette};
 use crate::ui::kit::widgets::{card, from_right};
 
-/// A template's name can be thousands of letters long. The whole of it shows on hover.
-const LONGEST_VALUE: usize = 160;
+/// A template's name can be thousands of letters long. It shows in full on hover.
+const MAX_VALUE_LETTERS: usize = 160;
 
 pub fn show(ui: &mut Ui, focused: &Focused<'_>) {
     let colors = palette(ui);
@@ -46,9 +46,9 @@ fn show_facts(ui: &mut Ui, facts: &[(&str, String)]) {
     layout.show(ui, |ui| {
         for (label, value) in facts {
             ui.weak(*label);
-            let is_cut = value.chars().count() > LONGEST_VALUE;
+            let is_cut = value.chars().count() > MAX_VALUE_LETTERS;
             let text =
-                RichText::new(value.chars().take(LONGEST_VALUE).chain(is_cut.then_some('…')).collect::<String>());
+                RichText::new(value.chars().take(MAX_VALUE_LETTERS).chain(is_cut.then_some('…')).collect::<String>());
             let text = if *label == "Source" { text.font(theme::strong(12.5)) } else { text };
             let response = ui.add(Label::new(text).wrap().selectable(true));
             if is_cut {
@@ -62,7 +62,7 @@ fn show_facts(ui: &mut Ui, facts: &[(&str, String)]) {
 fn show_advice(ui: &mut Ui, fault: &Fault, notes: &[String]) {
     let notes: Vec<&str> = notes.iter().map(String::as_str).collect();
     ui.spacing_mut().item_spacing = egui::vec2(6.0, 4.0);
-    for (title, sentences) in [("What the file tells", &notes[..]), ("Usual causes", fault.usual_causes)] {
+    for (title, sentences) in [("Notes", &notes[..]), ("Usual causes", fault.usual_causes)] {
         if sentences.is_empty() {
             continue;
         }
