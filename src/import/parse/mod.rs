@@ -2,5 +2,6 @@
 
 pub mod delimited;
 pub mod dwarf;
+pub mod json;
 pub mod sqlite;
 pub mod xml;

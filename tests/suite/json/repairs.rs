@@ -39,6 +39,22 @@ fn names_that_were_not_escaped_come_back_as_they_were() {
 }
 
 #[test]
+fn utf_16_is_read_after_its_byte_order_mark() {
+    let text = format!("\u{feff}{BEFORE}{}{AFTER}", r#"{"ph":"X","name":"5 µs 🚀","ts":150,"dur":2}"#);
+    for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        let trace = read(text.encode_utf16().flat_map(to_bytes).collect::<Vec<u8>>());
+        assert_eq!(events(&trace), [("first", 0, 1000), ("5 µs 🚀", 50_000, 2000), ("last", 100_000, 1000)]);
+    }
+}
+
+#[test]
+fn invalid_bytes_do_not_move_the_offsets_of_later_faults() {
+    let start = [BEFORE.as_bytes(), b"{\"ph\":\"X\",\"name\":\"\xff\xe2\x82\",\"ts\":150,\"dur\":2},"].concat();
+    let trace = read([&start, br#"{"ph":"X","name":"x","ts":"160","dur":2}"#.as_slice(), AFTER.as_bytes()].concat());
+    assert_eq!(warning(&trace, "written as a text"), (1, start.len() as u64));
+}
+
+#[test]
 fn a_bad_argument_costs_nothing_else() {
     let cases = [
         ("inf", "inf, nan", None),

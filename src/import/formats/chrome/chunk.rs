@@ -9,7 +9,7 @@ use super::header::Header;
 use super::pairs::{self, Edge, Scope, Side};
 use super::rows::Rows;
 use super::times::{Order, Starts, YEAR};
-use super::{flows, jax, kineto, rocprof, token};
+use super::{flows, jax, kineto, rocprof, values};
 use crate::base::units::Unit;
 use crate::base::{Nanos, Span};
 use crate::model::{Builder, FieldsId, Kind, NameId, PlaceId, Record, SeriesStyle, Value};
@@ -174,15 +174,15 @@ impl<'c> Part<'c> {
 
     fn edge(&mut self, entry: &Entry<'_>, scope: Scope, side: Side) {
         let stack = match entry.phase.raw {
-            "B" | "E" => token::key(entry.row()),
-            "S" | "F" => token::key((entry.category.raw, entry.name.raw, entry.other("id").raw)),
+            "B" | "E" => values::key(entry.row()),
+            "S" | "F" => values::key((entry.category.raw, entry.name.raw, entry.other("id").raw)),
             _ => {
                 let id = entry.other("id").or(entry.other("id2")).raw;
                 let pid = (!id.contains("\"global\"")).then(|| entry.pid.id());
-                token::key((entry.category.raw, entry.other("scope").raw, id, pid))
+                values::key((entry.category.raw, entry.other("scope").raw, id, pid))
             }
         };
-        let name = (!entry.name.raw.is_empty()).then(|| token::key(entry.name.raw) as u32);
+        let name = (!entry.name.raw.is_empty()).then(|| values::key(entry.name.raw) as u32);
         self.edges.push(Edge { stack, scope, name, side, time: entry.time.microseconds(), byte: entry.byte });
     }
 

@@ -10,8 +10,8 @@ use std::sync::{Mutex, PoisonError};
 
 use super::chunk::Part;
 use super::scan::{Scanner, Tail, is_event_at};
-use super::token::SUBSTITUTE;
 use crate::base::limits;
+use crate::import::parse::json::TextReader;
 
 /// How many braces are tried as the start of a chunk's last whole event.
 const CUT_ATTEMPTS: usize = 256;
@@ -35,16 +35,16 @@ type Guess<'c> = (Chunk, Part<'c>, usize);
 
 /// How the file ended.
 pub struct Ending {
-    /// Of the unpacked text.
+    /// The length of the unpacked text.
     pub length: u64,
     pub error: Option<io::Error>,
 }
 
 struct Cutter<R> {
-    reader: R,
+    reader: TextReader<R>,
     chunk_bytes: usize,
     /// What was read after the last cut.
-    rest: Vec<u8>,
+    rest: String,
     ending: Ending,
     is_finished: bool,
 }
@@ -55,47 +55,26 @@ impl<R: Read> Cutter<R> {
             return None;
         }
         let offset = self.ending.length - self.rest.len() as u64;
-        let mut bytes = Vec::with_capacity(self.rest.len() + self.chunk_bytes);
-        bytes.append(&mut self.rest);
-        self.ending.error = self.reader.by_ref().take(self.chunk_bytes as u64).read_to_end(&mut bytes).err();
-        let end = offset + bytes.len() as u64;
-        self.is_finished = self.ending.error.is_some() || end - self.ending.length < self.chunk_bytes as u64;
-        self.ending.length = end;
+        // The decoder may still hold three bytes of a character that the last chunk's end split.
+        let mut text = String::with_capacity(self.rest.len() + self.chunk_bytes + 3);
+        text.push_str(&self.rest);
+        let has_more = self.reader.append_to(&mut text, self.chunk_bytes);
+        self.is_finished = !matches!(has_more, Ok(true));
+        self.ending = Ending { length: offset + text.len() as u64, error: has_more.err() };
         if self.is_finished {
-            let text = sanitise(bytes);
             return Some(Chunk { cut: text.len(), text, offset, tail: Tail::End });
         }
-        let split_letter = bytes.split_off(bytes.len() - unfinished_letter(&bytes));
-        let text = sanitise(bytes);
         let mut braces = memchr::memrchr_iter(b'{', text.as_bytes()).take(CUT_ATTEMPTS);
         let cut = braces.find(|&at| at > 0 && is_event_at(&text, at)).unwrap_or(text.len());
-        self.rest = [&text.as_bytes()[cut..], &split_letter].concat();
+        text[cut..].clone_into(&mut self.rest);
         Some(Chunk { text, cut, offset, tail: Tail::More })
     }
 }
 
-/// How many of the last bytes start a UTF-8 sequence that may go on in the next chunk.
-fn unfinished_letter(bytes: &[u8]) -> usize {
-    let lead = bytes.iter().rev().take(3).position(|&byte| byte & 0xc0 != 0x80);
-    lead.filter(|&back| bytes[bytes.len() - 1 - back] >= 0xc0).map_or(0, |back| back + 1)
-}
-
-/// The text with a [`SUBSTITUTE`] for each byte that is not UTF-8.
-pub fn sanitise(bytes: Vec<u8>) -> String {
-    String::from_utf8(bytes).unwrap_or_else(|error| {
-        let mut text = String::with_capacity(error.as_bytes().len());
-        for piece in error.as_bytes().utf8_chunks() {
-            text.push_str(piece.valid());
-            text.extend(piece.invalid().iter().map(|_| char::from(SUBSTITUTE)));
-        }
-        text
-    })
-}
-
 /// Reads all of `reader` into `whole`. The threads are its own, as they block on the file and on each other.
-pub fn read<'c>(reader: impl Read + Send, chunk_bytes: usize, whole: &mut Part<'c>) -> Ending {
+pub fn read<'c>(reader: TextReader<impl Read + Send>, chunk_bytes: usize, whole: &mut Part<'c>) -> Ending {
     let ending = Ending { length: 0, error: None };
-    let cutter = Mutex::new(Cutter { reader, chunk_bytes, rest: Vec::new(), ending, is_finished: false });
+    let cutter = Mutex::new(Cutter { reader, chunk_bytes, rest: String::new(), ending, is_finished: false });
     let (threads, blank) = (rayon::current_num_threads(), whole.fork());
     std::thread::scope(|scope| {
         let (queue, in_order) = mpsc::sync_channel::<Receiver<Guess<'c>>>(2 * threads);

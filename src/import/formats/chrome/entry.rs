@@ -1,7 +1,6 @@
 //! One object of the `traceEvents` array, with its members found but not decoded.
 
-use super::syntax::{Cursor, Parsed, Within};
-use super::token::{self, Form, Member, Token};
+use crate::import::parse::json::{self, Cursor, Form, Member, Parsed, Token, Within};
 
 /// A pid and a tid: one row of Chrome's viewer.
 pub type Row = (u64, u64);
@@ -52,9 +51,9 @@ impl<'a> Entry<'a> {
                     &mut self.duration
                 }
                 "args" if cursor.peek()? == b'{' => return cursor.members(&mut self.arguments),
-                _ => return cursor.value(Within::Event).map(|value| self.others.push((key, value))),
+                _ => return cursor.value(Within::Record(is_event_key)).map(|value| self.others.push((key, value))),
             };
-            *member = cursor.value(Within::Event)?;
+            *member = cursor.value(Within::Record(is_event_key))?;
             Ok(())
         })
     }
@@ -79,10 +78,10 @@ impl<'a> Entry<'a> {
     }
 
     pub fn argument(&self, key: &str) -> Token<'a> {
-        token::find(&self.arguments, key)
+        json::find(&self.arguments, key)
     }
 
     pub fn other(&self, key: &str) -> Token<'a> {
-        token::find(&self.others, key)
+        json::find(&self.others, key)
     }
 }

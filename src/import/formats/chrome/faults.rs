@@ -1,5 +1,6 @@
 //! What can be wrong in a JSON trace, and the count and first place of each kind.
 
+use crate::import::parse::json::{Repair, Repairs};
 use crate::model::{Builder, DiagnosticId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,13 +62,17 @@ const TEXTS: [(DiagnosticId, &str); Fault::LooseFlow as usize + 1] = [
     (DiagnosticId::UnmatchedRecord, "A flow arrow that lacks one of its ends was left out"),
 ];
 
-/// The faults of one event.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct FaultSet(u32);
-
-impl FaultSet {
-    pub fn insert(&mut self, fault: Fault) {
-        self.0 |= 1 << fault as u32;
+impl From<Repair> for Fault {
+    fn from(repair: Repair) -> Self {
+        match repair {
+            Repair::InvalidUtf8 => Self::InvalidUtf8,
+            Repair::ControlCharacter => Self::ControlCharacter,
+            Repair::Backslash => Self::Backslash,
+            Repair::BareQuote => Self::BareQuote,
+            Repair::BareWord => Self::BareWord,
+            Repair::NotFinite => Self::NotFinite,
+            Repair::Comma => Self::Comma,
+        }
     }
 }
 
@@ -98,10 +103,12 @@ impl Faults {
         self.0[fault as usize].add(byte);
     }
 
-    pub fn add_set(&mut self, FaultSet(mut bits): FaultSet, byte: u64) {
-        while bits != 0 {
-            self.0[bits.trailing_zeros() as usize].add(byte);
-            bits &= bits - 1;
+    pub fn add_repairs(&mut self, repairs: Repairs, byte: u64) {
+        if repairs.is_empty() {
+            return;
+        }
+        for repair in repairs.iter() {
+            self.add(repair.into(), byte);
         }
     }
 

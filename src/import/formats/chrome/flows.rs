@@ -4,7 +4,7 @@ use super::chunk::Part;
 use super::dialect::Dialect;
 use super::entry::{Entry, Row};
 use super::faults::Fault;
-use super::token;
+use super::values;
 use crate::base::{Nanos, Span};
 use crate::model::{Binding, FlowEnd};
 
@@ -33,7 +33,7 @@ pub fn point(entry: &Entry<'_>, time: Nanos) -> Point {
         _ if entry.other("bp").raw == "e" => (Stage::Finish, Binding::Around),
         _ => (Stage::Finish, Binding::Next),
     };
-    let flow = token::key((entry.category.raw, entry.name.raw, entry.other("id").or(entry.other("id2")).raw));
+    let flow = values::key((entry.category.raw, entry.name.raw, entry.other("id").or(entry.other("id2")).raw));
     Point { flow, time, stage, binding, row: entry.row(), byte: entry.byte }
 }
 
@@ -46,7 +46,7 @@ pub fn bound(entry: &Entry<'_>, span: Span) -> Option<Point> {
         [true, true] => Stage::Step,
         [true, false] => Stage::Finish,
     };
-    let (flow, binding) = (token::key(id.raw), Binding::Next);
+    let (flow, binding) = (values::key(id.raw), Binding::Next);
     Some(Point { flow, time: span.start, stage, binding, row: entry.row(), byte: entry.byte })
 }
 

@@ -1,7 +1,7 @@
 //! The members of the document beside its events. Only PyTorch writes ones that matter, before or after the events.
 
-use super::token::{self, Form, Member, Token};
 use crate::base::{Nanos, Span};
+use crate::import::parse::json::{self, Form, Member, Token};
 use crate::model::{Builder, Timing};
 
 /// Some versions write a base although their times count from 1970 already, as all beyond this do.
@@ -49,9 +49,9 @@ impl Header {
             builder.source.timing = Timing::CounterRun;
         }
         let job = self.get("distributedInfo").members();
-        builder.source.rank = token::find(&job, "rank").number();
+        builder.source.rank = json::find(&job, "rank").number();
         for (key, label) in [("world_size", "Ranks in the job"), ("backend", "Backend"), ("nccl_version", "NCCL")] {
-            let value = token::find(&job, key);
+            let value = json::find(&job, key);
             builder.source.properties.extend((!value.is_missing()).then(|| (label.to_owned(), value.text().into())));
         }
         for (key, label) in [("cuda_driver_version", "CUDA driver"), ("cuda_runtime_version", "CUDA runtime")] {
@@ -65,7 +65,7 @@ impl Header {
 
 /// Every rank lists all GPUs of its machine: those that it did not use are left out, unless it used none.
 fn describe_device(members: &[Member<'_>], used: &[u64], builder: &mut Builder) {
-    let get = |key| token::find(members, key);
+    let get = |key| json::find(members, key);
     let Some(number) = get("id").number().filter(|number| used.is_empty() || used.contains(number)) else { return };
     let device = builder.device(number);
     let device = builder.device_mut(device);

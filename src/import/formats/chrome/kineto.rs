@@ -5,10 +5,10 @@ use foldhash::HashMap;
 use super::chunk::Part;
 use super::dialect::number_after;
 use super::entry::{Entry, Row};
-use super::token::Token;
 use crate::base::units::Unit;
 use crate::base::{Nanos, Span};
 use crate::import::formats::nvidia::cupti::{self, memory_in_words};
+use crate::import::parse::json::Token;
 use crate::model::{
     Builder, Counter, CounterUnit, Detail, INPUT_SHAPES, Kind, Launch, PlaceId, Precision, Quantity, Record,
     Renumbering, SeriesStyle, Site, Transfer, Wait,

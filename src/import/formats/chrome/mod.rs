@@ -4,8 +4,8 @@
 //! {"traceEvents": [{"ph": "X", "cat": "kernel", "name": "f", "pid": 0, "tid": 7, "ts": 1.5, "dur": 2, "args": {}}]}
 //! ```
 //!
-//! The list may also stand alone. Times are microseconds. `chunks` streams the text to all cores, `scan` finds the
-//! events in it, `part` turns them into the model with the help of a file for each profiler, and what needs the whole
+//! The list may also stand alone. Times are microseconds. `chunking` streams the text to all cores, `scan` finds the
+//! events in it, `chunk` turns them into the model with the help of a file for each profiler, and what needs the whole
 //! file (`pairs`, `flows`, `times`) is settled at the end. No JSON tree is built.
 
 mod chunk;
@@ -21,21 +21,20 @@ mod pairs;
 mod rocprof;
 mod rows;
 mod scan;
-mod syntax;
 mod tensorflow;
 mod times;
-mod token;
+mod values;
 mod warpglass;
 
 use crate::import::error::{Cause, Result};
 use crate::import::format::{FileGrouping, Format};
 use crate::import::io::input::Input;
+use crate::import::parse::json::{self, TextReader, leading_key};
 use crate::model::Builder;
 use chunk::Part;
 use dialect::{Context, Dialect};
 use faults::Fault;
 use scan::{BYTE_ORDER_MARK, Scanner, Tail};
-use syntax::leading_key;
 
 /// Small enough to stay in a core's cache between being unpacked and being scanned.
 const CHUNK_BYTES: usize = 1 << 20;
@@ -67,7 +66,7 @@ pub fn load_in_chunks(path: &std::path::Path, chunk_bytes: usize) -> Result<crat
 }
 
 fn head(input: &Input) -> String {
-    chunking::sanitise(input.head.clone())
+    json::decode(&input.head)
 }
 
 fn content(head: &str) -> &str {
@@ -105,7 +104,7 @@ fn read(input: &Input, chunk_bytes: usize, builder: &mut Builder) -> Result<()> 
 }
 
 fn read_once<'c>(input: &Input, chunk_bytes: usize, mut whole: Part<'c>) -> Result<Part<'c>> {
-    let ending = chunking::read(input.reader()?, chunk_bytes, &mut whole);
+    let ending = chunking::read(TextReader::new(input.reader()?, &input.head), chunk_bytes, &mut whole);
     match ending.error.map(|error| input.explain(error)) {
         Some(Cause::Damaged(_)) if whole.entries > 0 => whole.faults.add(Fault::BrokenStream, ending.length),
         Some(cause) => return Err(cause),

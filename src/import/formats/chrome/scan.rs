@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::chunk::Part;
 use super::entry::{Entry, is_event_key};
 use super::faults::Fault;
-use super::syntax::{Cursor, Parsed, Stop, Strictness, Within, leading_key};
+use crate::import::parse::json::{Cursor, Parsed, Repair, Stop, Strictness, Within, leading_key};
 
 const EVENTS: &str = "traceEvents";
 /// Keys that only the document has.
@@ -89,13 +89,13 @@ impl<'a> Scanner<'a> {
         entry.parse(&mut cursor)?;
         let end = cursor.at;
         match cursor.peek() {
-            Ok(b'{') => cursor.faults.insert(Fault::Comma),
+            Ok(b'{') => cursor.repairs.insert(Repair::Comma),
             // A name such as `a"}b` only looks like the end.
             Ok(next) if !matches!(next, b',' | b']' | b'}') && entry.time.is_missing() => return Err(Stop::Broken),
             Err(stop) if self.tail == Tail::More => return Err(stop),
             _ => {}
         }
-        part.faults.add_set(cursor.faults, entry.byte);
+        part.faults.add_repairs(cursor.repairs, entry.byte);
         part.take(entry);
         Ok(end)
     }
@@ -117,16 +117,16 @@ impl<'a> Scanner<'a> {
                 part.header.take(key, value);
             }
         }
-        part.faults.add_set(cursor.faults, self.byte(at));
+        part.faults.add_repairs(cursor.repairs, self.byte(at));
         Ok(cursor.at)
     }
 
-    /// Mends the item at `at`, or leaves out everything up to the next.
+    /// Repairs the item at `at`, or leaves out everything up to the next.
     fn recover(&self, at: usize, stop: Stop, entry: &mut Entry<'a>, part: &mut Part<'_>) -> Option<usize> {
         let next = self.next_item(at + 1, entry)?;
         let mut cursor = Cursor::new(&self.text[..next], at, Strictness::Guessing);
         if entry.parse(&mut cursor).is_ok() && entry.is_surely_event() {
-            part.faults.add_set(cursor.faults, entry.byte);
+            part.faults.add_repairs(cursor.repairs, entry.byte);
             part.take(entry);
             return Some(cursor.at);
         }

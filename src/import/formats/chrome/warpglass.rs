@@ -4,8 +4,8 @@
 use super::chunk::Part;
 use super::entry::Entry;
 use super::kineto::dimensions;
-use super::token::Token;
 use crate::base::Nanos;
+use crate::import::parse::json::Token;
 use crate::model::{Detail, Direction, Kind, Launch, Memory, PlaceId, Record, Transfer};
 
 /// The member of the document by which such a file is known.

@@ -1,15 +1,10 @@
 //! A JSON value as a piece of the file's text. It is decoded only when asked for.
 
 use std::borrow::Cow;
-use std::hash::BuildHasher;
 use std::str::Chars;
 
-use super::syntax::{Cursor, Strictness};
-use crate::base::Nanos;
-use crate::model::{Process, Value};
-
-/// Stands in the text for each byte that is not UTF-8, so that offsets stay those of the file.
-pub const SUBSTITUTE: u8 = 0x1a;
+use super::cursor::{Cursor, Strictness};
+use super::text::SUBSTITUTE;
 
 /// A whole word wide: copying the padding of a narrower one stalls the parser.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -66,19 +61,6 @@ impl<'a> Token<'a> {
         self.number().filter(|number: &f64| number.is_finite())
     }
 
-    pub fn microseconds(self) -> Option<Nanos> {
-        usual_microseconds(self.raw.as_bytes()).or_else(|| Nanos::from_decimal(self.raw.as_bytes(), 3))
-    }
-
-    /// A pid or tid. `"2"` and `2` are the same; a name becomes a number from [`Process::UNNUMBERED`] up.
-    pub fn id(self) -> u64 {
-        match self.number() {
-            Some(number) => number,
-            None if self.raw.is_empty() => 0,
-            None => key(self.raw) | Process::UNNUMBERED,
-        }
-    }
-
     /// The members of an object; none for anything else.
     pub fn members(self) -> Vec<Member<'a>> {
         let mut members = Vec::new();
@@ -94,41 +76,11 @@ impl<'a> Token<'a> {
             let _ = Cursor::new(self.raw, 0, Strictness::Strict).items(visit);
         }
     }
-
-    /// As the inspector shows it. `text` is this token's [`text`](Self::text).
-    pub fn value(self, text: &str) -> Option<Value<'_>> {
-        let number = || {
-            let whole = self.number().map(Value::Int).or_else(|| self.number().map(Value::Unsigned));
-            whole.or_else(|| self.finite().filter(|_| self.raw.contains(['.', 'e', 'E'])).map(Value::Float))
-        };
-        match self.form {
-            Form::Word => Some(number().unwrap_or(Value::Text(text))),
-            _ => (!text.is_empty()).then_some(Value::Text(text)),
-        }
-    }
 }
 
 /// The value of the member called `key`.
 pub fn find<'a>(members: &[Member<'a>], key: &str) -> Token<'a> {
     members.iter().find(|member| member.0.raw == key).map(|member| member.1).unwrap_or_default()
-}
-
-/// A number that stands for `parts`, the same in every run.
-pub fn key(parts: impl std::hash::Hash) -> u64 {
-    foldhash::quality::FixedState::default().hash_one(parts)
-}
-
-/// A short way for nearly all times: up to 16 digits, then none or three decimals. Nineteen digits fit a `u64`.
-fn usual_microseconds(text: &[u8]) -> Option<Nanos> {
-    let (whole, decimals) = match text {
-        [whole @ .., b'.', a, b, c] => (whole, [*a, *b, *c]),
-        whole => (whole, *b"000"),
-    };
-    if !(1..=16).contains(&whole.len()) {
-        return None;
-    }
-    let append = |number: u64, digit: &u8| digit.is_ascii_digit().then(|| number * 10 + u64::from(digit - b'0'));
-    decimals.iter().try_fold(whole.iter().try_fold(0, append)?, append)?.try_into().ok().map(Nanos)
 }
 
 fn unescape(raw: &str) -> String {

@@ -2,9 +2,9 @@
 //!
 //! No result depends on where the text is cut off: what would need more text is [`Stop::Short`].
 
-use super::entry::is_event_key;
-use super::faults::{Fault, FaultSet};
-use super::token::{Form, Member, SUBSTITUTE, Token};
+use super::repair::{Repair, Repairs};
+use super::text::SUBSTITUTE;
+use super::token::{Form, Member, Token};
 use crate::base::limits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,14 +20,15 @@ pub type Parsed<T> = Result<T, Stop>;
 pub enum Strictness {
     /// Takes every fault that leaves the structure clear.
     Strict,
-    /// For one damaged event, with the text cut off before the next: a quote ends a string only if what follows fits.
+    /// For one damaged record, with the text cut off before the next: a quote ends a string only if what follows fits.
     Guessing,
 }
 
 /// What holds a value, which says what may follow it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub enum Within {
-    Event,
+    /// The object at which the cursor began, with a test of which keys its format knows.
+    Record(fn(&str) -> bool),
     Object,
     Array,
 }
@@ -35,14 +36,14 @@ pub enum Within {
 pub struct Cursor<'a> {
     text: &'a str,
     pub at: usize,
-    pub faults: FaultSet,
+    pub repairs: Repairs,
     strictness: Strictness,
     depth: u32,
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str, at: usize, strictness: Strictness) -> Self {
-        Self { text, at, faults: FaultSet::default(), strictness, depth: 0 }
+        Self { text, at, repairs: Repairs::default(), strictness, depth: 0 }
     }
 
     /// Moves to the next byte that is no white space, and returns it.
@@ -84,11 +85,11 @@ impl<'a> Cursor<'a> {
                 b',' => {
                     self.at += 1;
                     if self.peek()? == close {
-                        self.mend(Fault::Comma)?;
+                        self.repair_if_guessing(Repair::Comma)?;
                     }
                 }
                 byte if byte == close => {}
-                b'"' => self.mend(Fault::Comma)?,
+                b'"' => self.repair_if_guessing(Repair::Comma)?,
                 _ => return Err(Stop::Broken),
             }
         }
@@ -120,8 +121,8 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    fn mend(&mut self, fault: Fault) -> Parsed<()> {
-        self.faults.insert(fault);
+    fn repair_if_guessing(&mut self, repair: Repair) -> Parsed<()> {
+        self.repairs.insert(repair);
         if self.strictness == Strictness::Guessing { Ok(()) } else { Err(Stop::Broken) }
     }
 
@@ -161,12 +162,12 @@ impl<'a> Cursor<'a> {
         match (raw, raw.parse::<f64>()) {
             ("null", _) => return Ok(Token::default()),
             ("", _) if !rest.starts_with([',', '}']) => return Err(Stop::Broken),
-            ("", _) => return self.mend(Fault::NotFinite).map(|()| Token::default()),
+            ("", _) => return self.repair_if_guessing(Repair::NotFinite).map(|()| Token::default()),
             ("true" | "false", _) => {}
             (_, Ok(number)) if number.is_finite() => {}
-            (_, Err(_)) if !is_nan => self.faults.insert(Fault::BareWord),
+            (_, Err(_)) if !is_nan => self.repairs.insert(Repair::BareWord),
             _ => {
-                self.faults.insert(Fault::NotFinite);
+                self.repairs.insert(Repair::NotFinite);
                 return Ok(Token::default());
             }
         }
@@ -188,7 +189,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Passes over a backslash with its escape, or a control character, and returns what the string's form becomes.
+    /// Skips a backslash with its escape, or a control character, and returns what the string's form becomes.
     #[cold]
     fn special(&mut self, form: Form) -> Form {
         let rest = &self.text.as_bytes()[self.at..];
@@ -197,11 +198,11 @@ impl<'a> Cursor<'a> {
             [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => self.at += 1,
             [b'\\', b'u', a, b, c, d, ..] if [a, b, c, d].into_iter().all(u8::is_ascii_hexdigit) => {}
             [b'\\', ..] => {
-                self.faults.insert(Fault::Backslash);
+                self.repairs.insert(Repair::Backslash);
                 return Form::Verbatim;
             }
-            [SUBSTITUTE, ..] => self.faults.insert(Fault::InvalidUtf8),
-            _ => self.faults.insert(Fault::ControlCharacter),
+            [SUBSTITUTE, ..] => self.repairs.insert(Repair::InvalidUtf8),
+            _ => self.repairs.insert(Repair::ControlCharacter),
         }
         if form == Form::Verbatim { form } else { Form::Escaped }
     }
@@ -217,13 +218,13 @@ impl<'a> Cursor<'a> {
             if bytes[self.at] != b'"' {
                 form = self.special(form);
             } else if self.at < end {
-                self.faults.insert(Fault::BareQuote);
+                self.repairs.insert(Repair::BareQuote);
                 self.at += 1;
             }
         }
         // The closing quote was taken for an escaped one: the text ends in a backslash.
         if self.at > end {
-            self.faults.insert(Fault::Backslash);
+            self.repairs.insert(Repair::Backslash);
             form = Form::Verbatim;
         }
         self.at = end + 1;
@@ -265,12 +266,12 @@ fn may_follow_value(rest: &str, within: Within) -> bool {
             None => next.len() < rest.len() && next.starts_with(|first: char| !first.is_alphabetic()),
         },
         (Within::Object, Some(beyond)) => beyond.starts_with([',', ']', '}']),
-        (Within::Event, Some(beyond)) => {
+        (Within::Record(_), Some(beyond)) => {
             let beyond = after(beyond, ',').unwrap_or(beyond);
             beyond.is_empty() || beyond.starts_with(']')
         }
         (Within::Object, None) => next.len() < rest.len() && leading_key(next).is_some(),
-        (Within::Event, None) => leading_key(next).is_some_and(is_event_key),
+        (Within::Record(is_known_key), None) => leading_key(next).is_some_and(is_known_key),
     }
 }
 
