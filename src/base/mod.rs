@@ -6,11 +6,12 @@ pub mod intern;
 pub mod jobs;
 pub mod limits;
 pub mod memo;
+pub mod memory;
 mod progress;
 pub mod range_tree;
 mod time;
 pub mod units;
 pub mod zoom_index;
 
-pub use progress::{Cancelled, Progress};
+pub use progress::{Cancelled, Metered, Progress};
 pub use time::{Nanos, Span};

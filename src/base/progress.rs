@@ -1,5 +1,6 @@
 //! How a long job tells how far it is, and learns that it should stop.
 
+use std::io::{self, Read};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -53,8 +54,35 @@ impl Progress {
 }
 
 /// Lets a writer stop with `?` when its job is cancelled.
-impl From<Cancelled> for std::io::Error {
+impl From<Cancelled> for io::Error {
     fn from(cancelled: Cancelled) -> Self {
         Self::other(cancelled)
+    }
+}
+
+/// Reports what is read as progress, and fails once the load is cancelled.
+pub struct Metered<R> {
+    inner: R,
+    progress: Progress,
+    bytes: Arc<AtomicU64>,
+}
+
+impl<R> Metered<R> {
+    pub fn new(inner: R, progress: &Progress) -> Self {
+        Self { inner, progress: progress.clone(), bytes: Arc::default() }
+    }
+
+    /// How many bytes have been read, for whoever no longer holds the reader.
+    pub fn counter(&self) -> Arc<AtomicU64> {
+        Arc::clone(&self.bytes)
+    }
+}
+
+impl<R: Read> Read for Metered<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.inner.read(buffer)?;
+        self.bytes.fetch_add(count as u64, Relaxed);
+        self.progress.advance(count as u64)?;
+        Ok(count)
     }
 }

@@ -80,7 +80,7 @@ pub fn main() -> ExitCode {
         return trouble(&message);
     }
     let arguments = Arguments::parse_from(words);
-    crate::import::sweep_temporary_files();
+    crate::base::fs::temporary::sweep();
     let outcome = match arguments.command {
         Some(Command::Table(command)) => table::run(command),
         Some(Command::Compare(arguments)) => compare::run(&arguments),

@@ -3,8 +3,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::temporary;
+use crate::base::fs::temporary::WriteError;
 use crate::base::limits::Exceeded;
+use crate::base::memory::OutOfMemory;
 use crate::base::{Cancelled, units};
 use crate::model::TimeOverflow;
 
@@ -23,9 +24,8 @@ pub struct Error {
 pub enum Cause {
     #[error("cannot be read: {0}")]
     Io(io::Error),
-    /// A temporary file could not be written.
-    #[error("{}", temporary::trouble(.0))]
-    Temporary(io::Error),
+    #[error(transparent)]
+    Temporary(#[from] WriteError),
     #[error("it changed while it was being read. Open it again once the profiler has finished")]
     Changed,
     /// A profile of a known format that is broken.
@@ -77,8 +77,16 @@ impl Cause {
 
 impl From<io::Error> for Cause {
     fn from(error: io::Error) -> Self {
-        let cancelled = error.downcast().map(Self::Cancelled);
-        cancelled.or_else(|error| error.downcast().map(Self::Limit)).unwrap_or_else(Self::Io)
+        (error.downcast().map(Self::Cancelled))
+            .or_else(|error| error.downcast().map(Self::Limit))
+            .or_else(|error| error.downcast().map(Self::Temporary))
+            .unwrap_or_else(Self::Io)
+    }
+}
+
+impl From<OutOfMemory> for Cause {
+    fn from(error: OutOfMemory) -> Self {
+        Self::TooLong { bytes: error.allowance }
     }
 }
 

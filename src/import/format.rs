@@ -25,6 +25,14 @@ pub struct Format {
     pub(super) read: fn(&Input, &mut Builder) -> Result<()>,
 }
 
+/// The files that an importer looks for beside a profile, as far as their names tell.
+pub struct SideFileNames {
+    /// The extension of the profile.
+    pub beside: &'static str,
+    /// The name of each starts with the profile's stem, and ends in one of these.
+    pub extensions: &'static [&'static str],
+}
+
 /// What several files of one format are to each other.
 #[derive(Clone, Copy, Debug)]
 pub enum FileGrouping {

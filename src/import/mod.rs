@@ -6,9 +6,8 @@ mod format;
 mod formats;
 pub mod io;
 mod load;
-mod memory;
 pub mod parse;
-mod temporary;
+mod side_files;
 
 pub use detect::content::{Content, is_journal};
 pub use error::{Cause, Error};
@@ -16,7 +15,9 @@ pub use format::Format;
 pub use formats::FORMATS;
 #[cfg(feature = "internals")]
 pub use formats::chrome::load_in_chunks;
+pub use io::input::is_compressed_name;
 pub use io::named_recording::split_part;
 pub use load::recordings::FolderNotes;
 pub use load::{Options, load};
-pub use temporary::{Temporary, sweep_temporary_files};
+pub use parse::sqlite::{journal_path, journal_paths};
+pub use side_files::{is_side_file, may_have_side_files};

@@ -18,7 +18,6 @@ pub use fetch::Fetched;
 pub use fetch::browse::{Entry, Listing};
 #[cfg(feature = "internals")]
 pub use fetch::cache::Key as CacheKey;
-pub use fetch::side_files::journal_paths;
 pub use location::{Host, Location};
 pub use record::collect::{Collected, CollectedFile};
 pub use record::plan::{Plan, Preset, Tool};

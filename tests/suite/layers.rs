@@ -12,7 +12,7 @@ type Module = Vec<String>;
 /// For a folder, its members in their order. Each may use only those before it.
 const ORDERS: [(&str, &[&str]); 3] = [
     ("", &["base", "model", "import", "remote", "table", "analysis", "session", "export", "ui", "desktop", "cli"]),
-    ("import", &["error", "temporary", "memory", "metered", "parse", "io", "format", "formats", "detect", "load"]),
+    ("import", &["error", "parse", "io", "format", "formats", "side_files", "detect", "load"]),
     ("ui", &["kit", "state", "timeline", "table", "modes", "offscreen", "app"]),
 ];
 

@@ -4,6 +4,7 @@ mod atomic;
 mod destination;
 pub mod folders;
 mod lock;
+pub mod temporary;
 pub mod walk;
 
 pub use atomic::{AtomicFile, copy_private, failure_reason, folder_of, write};

@@ -9,7 +9,8 @@ use tempfile::TempDir;
 
 use crate::base::fs::{Destination, copy_private, folder_of};
 use crate::export::file::Error;
-use crate::remote::{Collected, CollectedFile, Plan, Tool, journal_paths};
+use crate::import::journal_paths;
+use crate::remote::{Collected, CollectedFile, Plan, Tool};
 
 /// Fails if any result that `plan` may have could not be saved as `out`.
 pub fn check(out: &Path, plan: &Plan) -> Result<(), Error> {

@@ -53,7 +53,7 @@ impl Content {
             return Ok(Self::ChromeExport);
         }
         let Ok(input) = Input::open(path, &Progress::default()) else { return Ok(Self::Binary) };
-        let head = delimited::head(&input);
+        let head = input.head_text();
         let is_compressed = !input.head.starts_with(&start);
         Ok(if has_profile_extension(path) || FORMATS.iter().any(|format| (format.recognises)(&input)) {
             Self::Profile

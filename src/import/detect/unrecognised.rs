@@ -33,7 +33,7 @@ pub fn describe(input: &Input) -> Cause {
     } else if let Some((_, what)) = SIGNATURES.iter().find(|(magic, _)| input.head.starts_with(magic)) {
         format!("this is {what}, not a profile")
     } else {
-        incomplete_table(&delimited::head(input))
+        incomplete_table(&input.head_text())
             .unwrap_or_else(|| "its content is not that of any profile format that Warpglass reads".to_owned())
     })
 }
@@ -45,7 +45,5 @@ pub fn incomplete_table(text: &str) -> Option<String> {
         .chain(codexl::SIGNATURES)
         .chain(rocprof::signatures())
         .chain(nvprof::signatures());
-    let (table, (column, _)) =
-        tables.filter_map(|table| Some((table, table.lacking(text)?))).max_by_key(|(_, (_, found))| *found)?;
-    Some(format!("it looks like {}, but lacks the column {column}", table.what))
+    delimited::incomplete_table(text, tables)
 }

@@ -5,14 +5,7 @@ pub mod chrome;
 mod cpu;
 pub mod nvidia;
 
-use std::path::PathBuf;
-
-use serde::Serialize;
-
-use super::error::Result;
-use super::format::Format;
-use super::io::input::Input;
-use crate::model::Builder;
+use super::format::{Format, SideFileNames};
 use amd::{codexl, rocprof};
 use cpu::{papi, perf};
 use nvidia::{computeprof, crash, ncu, nsys, nvprof};
@@ -47,3 +40,5 @@ pub static FORMATS: &[Format] = &[
     papi::HIGH_LEVEL,
     perf::STAT,
 ];
+
+pub static SIDE_FILES: &[SideFileNames] = &[computeprof::SIDE_FILES, codexl::SIDE_FILES];

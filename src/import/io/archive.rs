@@ -8,13 +8,12 @@ use std::path::{Component, Path, PathBuf};
 use zip::ZipArchive;
 use zip::result::ZipError;
 
-use super::input::Metered;
 use super::stream;
-use crate::base::Progress;
 use crate::base::fs::MAX_DEPTH;
+use crate::base::fs::temporary::{self, Temporary, WriteError};
 use crate::base::limits::{self, Exceeded};
+use crate::base::{Metered, Progress};
 use crate::import::error::{Cause, Result};
-use crate::import::temporary::{self, Temporary};
 
 /// The files of an archive, or the copy of a stream. They are removed with this value.
 pub struct Unpacked {
@@ -47,7 +46,7 @@ impl Unpacked {
             // Links are not made, so nothing can be written through one.
             if entry.is_file() {
                 let (mut file, stated) = (create(folder.path(), entry.enclosed_name(), index)?, entry.size());
-                match temporary::fill(&mut file, Metered::new(entry.take(stated + 1), progress)) {
+                match temporary::fill(&mut file, Metered::new(entry.take(stated + 1), progress)).map_err(Cause::from) {
                     Ok(length) if length == stated => {}
                     Ok(_) => return Err(damaged("a file is not as long as its entry says")),
                     Err(Cause::Io(error)) => return Err(explain(error.into())),
@@ -96,7 +95,7 @@ fn create(folder: &Path, name: Option<PathBuf>, index: usize) -> Result<File> {
             .and_then(|()| temporary::create(&path))
             .ok()
     });
-    by_name.map_or_else(|| temporary::create(&folder.join(format!("entry-{index}"))).map_err(Cause::Temporary), Ok)
+    Ok(by_name.map_or_else(|| temporary::create(&folder.join(format!("entry-{index}"))).map_err(WriteError), Ok)?)
 }
 
 fn damaged(why: impl std::fmt::Display) -> Cause {

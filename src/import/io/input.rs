@@ -8,11 +8,12 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
-use crate::base::{Progress, limits};
+use crate::base::fs::temporary::Temporary;
+use crate::base::memory::MemoryLimit;
+use crate::base::{Metered, Progress, limits};
 use crate::import::error::{Cause, Result};
-use crate::import::memory::MemoryBudget;
+use crate::import::parse::delimited;
 use crate::import::parse::sqlite::{Committed, Database, Journal};
-use crate::import::temporary::Temporary;
 
 const COPY: &str = "unpacked";
 const HEAD_BYTES: u64 = 64 * 1024;
@@ -75,7 +76,7 @@ impl Input {
     /// A file that comes out of another, under the name `path`. It is kept in a temporary file.
     pub fn embedded(path: &Path, content: impl Read, progress: &Progress) -> Result<Self> {
         let content = Metered::new(content, progress);
-        Self::new(path, Some(Temporary::file(COPY, Unpacking::new(Arc::clone(&content.bytes), content))?), progress)
+        Self::new(path, Some(Temporary::file(COPY, Unpacking::new(content.counter(), content))?), progress)
     }
 
     fn new(path: &Path, temporary: Option<Temporary>, progress: &Progress) -> Result<Self> {
@@ -125,7 +126,7 @@ impl Input {
     pub fn reader(&self) -> Result<Box<dyn Read + Send>> {
         let file = Metered::new(File::open(&self.stored)?.take(self.stamp.bytes), &self.progress);
         self.progress.begin(format!("Reading {}", self.file_name()), self.stamp.bytes);
-        let (packed_bytes, packed) = (Arc::clone(&file.bytes), BufReader::with_capacity(BUFFER_BYTES, file));
+        let (packed_bytes, packed) = (file.counter(), BufReader::with_capacity(BUFFER_BYTES, file));
         Ok(match self.packing {
             Packing::Plain => Box::new(packed),
             Packing::Gzip => Box::new(Unpacking::new(packed_bytes, flate2::bufread::MultiGzDecoder::new(packed))),
@@ -140,10 +141,21 @@ impl Input {
 
     /// All of the unpacked content, if memory has room for it.
     pub fn bytes(&self) -> Result<Vec<u8>> {
-        let (budget, mut bytes) = (MemoryBudget::for_text(), Vec::new());
-        budget.check(self.stamp.bytes as usize)?;
-        self.reader()?.take(budget.items + 1).read_to_end(&mut bytes).map_err(|error| self.explain(error))?;
-        budget.check(bytes.len()).map(|()| bytes)
+        let (limit, mut bytes) = (MemoryLimit::for_text(), Vec::new());
+        limit.check(self.stamp.bytes as usize)?;
+        self.reader()?.take(limit.items + 1).read_to_end(&mut bytes).map_err(|error| self.explain(error))?;
+        limit.check(bytes.len())?;
+        Ok(bytes)
+    }
+
+    /// The whole file as [`delimited::decode`] gives it.
+    pub fn text(&self) -> Result<String> {
+        Ok(delimited::decode(&self.bytes()?))
+    }
+
+    /// The start of [`text`](Self::text), for recognising. Its last line may be cut.
+    pub fn head_text(&self) -> String {
+        delimited::decode(&self.head)
     }
 
     /// Equal for all names of one file: the device and the inode, or else the path.
@@ -219,26 +231,9 @@ impl Input {
     }
 }
 
-/// Reports what is read as progress, and fails once the load is cancelled.
-pub struct Metered<R> {
-    inner: R,
-    progress: Progress,
-    bytes: Arc<AtomicU64>,
-}
-
-impl<R> Metered<R> {
-    pub fn new(inner: R, progress: &Progress) -> Self {
-        Self { inner, progress: progress.clone(), bytes: Arc::default() }
-    }
-}
-
-impl<R: Read> Read for Metered<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.inner.read(buffer)?;
-        self.bytes.fetch_add(count as u64, Relaxed);
-        self.progress.advance(count as u64).map_err(io::Error::other)?;
-        Ok(count)
-    }
+/// Whether the name is that of a file which an [`Input`] unpacks. The content alone decides whether it does.
+pub fn is_compressed_name(file: &Path) -> bool {
+    file.extension().is_some_and(|own| own.eq_ignore_ascii_case("gz") || own.eq_ignore_ascii_case("zst"))
 }
 
 /// Fails as soon as more has come out than what went in so far may hold.

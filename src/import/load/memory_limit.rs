@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Options, read_files};
+use crate::base::memory;
 use crate::base::{Nanos, Progress, Span};
 use crate::import::error::{Cause, Error};
-use crate::import::memory;
 use crate::model::build::partial::{LaunchSearch, Loaded, Survey};
 use crate::model::{Builder, EventFilter, Keep, MemoryBudget, Timing, Trace};
 

@@ -5,8 +5,8 @@ use quick_xml::events::{BytesStart, Event};
 
 use super::delimited;
 use crate::base::limits::{self, Exceeded};
+use crate::base::memory::MemoryLimit;
 use crate::import::error::Result;
-use crate::import::memory::MemoryBudget;
 
 /// What an element takes, with its name and the spare room in its list of children.
 const ELEMENT_BYTES: u64 = 512;
@@ -54,7 +54,7 @@ pub fn parse(source: &str) -> Result<Element> {
     reader.config_mut().expand_empty_elements = true;
     reader.config_mut().allow_dangling_amp = true;
     let mut open: Vec<Element> = Vec::new();
-    let (budget, mut elements) = (MemoryBudget::for_items_of(ELEMENT_BYTES), 0);
+    let (limit, mut elements) = (MemoryLimit::for_items_of(ELEMENT_BYTES), 0);
     loop {
         let event = reader.read_event();
         let at = reader.buffer_position() as usize;
@@ -62,7 +62,7 @@ pub fn parse(source: &str) -> Result<Element> {
             Ok(Event::Start(tag)) => {
                 open.push(Element::new(&tag));
                 elements += 1;
-                budget.check(elements)?;
+                limit.check(elements)?;
                 Exceeded::XmlDepth.check(open.len(), limits::XML_DEPTH)?;
                 continue;
             }

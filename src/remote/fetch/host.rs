@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 use super::cache::Key;
 use super::nsys::{self, Report};
 use super::tree::{self, TreeFile};
-use super::{Fetch, browse, last_part, make_room, side_files};
+use super::{Fetch, browse, last_part, make_room};
 use crate::base::fs::{Skipped, folder_of, write};
 use crate::base::units;
+use crate::import;
 use crate::remote::error::{Cause, Result};
 use crate::remote::ssh::transfer;
 use crate::remote::{Entry, Host, Location};
@@ -38,7 +39,7 @@ impl Fetch<'_> {
             }
             fs::create_dir_all(&root)?;
         } else {
-            self.bring_companions(location, &tree.root.path, folder_of(&root))?;
+            self.bring_side_files(location, &tree.root.path, folder_of(&root))?;
         }
         self.bring(host, &files, &root)?;
         for Skipped { path, because } in tree.skipped {
@@ -80,15 +81,15 @@ impl Fetch<'_> {
         Ok(kept)
     }
 
-    fn bring_companions(&mut self, location: &Location, file: &Path, beside: &Path) -> Result<()> {
-        if !side_files::may_have_companions(file) {
+    fn bring_side_files(&mut self, location: &Location, file: &Path, beside: &Path) -> Result<()> {
+        if !import::may_have_side_files(file) {
             return Ok(());
         }
         let (host, progress, folder) = (&location.host, self.progress, folder_of(file));
         let listing = self.remote.with_session(host, progress, |session| browse::list(session, folder, 1, progress))?;
         let mut files = Vec::new();
         for entry in listing.entries {
-            if !entry.is_folder && side_files::is_companion(file, &entry.path) {
+            if !entry.is_folder && import::is_side_file(file, &entry.path) {
                 let name = Location { host: host.clone(), path: location.path.with_file_name(&entry.path) }.name();
                 self.fetched.copies.push((beside.join(&entry.path), name));
                 files.push(TreeFile::plain(entry.path.clone(), entry.under(folder)));
@@ -117,7 +118,7 @@ impl Fetch<'_> {
                 downloads.push(Download { within: &file.within, entry: &file.entry, target: target.clone() });
             }
             for entry in &file.journals {
-                if let Some(target) = side_files::journal_path(&target, &entry.path)
+                if let Some(target) = import::journal_path(&target, &entry.path)
                     && self.placed.insert(target.clone())
                     && !self.take(host, entry, &target)?
                 {

@@ -4,7 +4,6 @@ pub mod browse;
 pub mod cache;
 mod host;
 pub mod nsys;
-pub mod side_files;
 pub mod tree;
 
 use std::collections::{HashMap, HashSet};

@@ -6,9 +6,10 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::{browse, side_files};
+use super::browse;
 use crate::base::fs::copy_private;
 use crate::base::{Progress, units};
+use crate::import;
 use crate::remote::error::{Cause, Result, last_words};
 use crate::remote::ssh::job::{self, Control};
 use crate::remote::ssh::session::{Session, TICK};
@@ -63,7 +64,7 @@ pub fn export_names(report: &Path) -> [PathBuf; 4] {
 
 /// A failed export leaves an empty file, and the program often has the report's name.
 pub fn is_export(name: &Path, head: &[u8]) -> bool {
-    head.starts_with(DATABASE_SIGNATURE) || (side_files::is_compressed_name(name) && !head.is_empty())
+    head.starts_with(DATABASE_SIGNATURE) || (import::is_compressed_name(name) && !head.is_empty())
 }
 
 pub fn has_export(report: &Path) -> bool {

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use crate::analysis::run::Run;
 use crate::base::Progress;
+use crate::base::fs::temporary::Temporary;
 use crate::base::jobs::{Job, Threading};
 use crate::import;
 use crate::model::Trace;
@@ -74,7 +75,7 @@ impl Origin {
         match self {
             Self::Files(paths) => read_files(paths, remote, options, progress),
             Self::Sample(sample) => {
-                let file = import::Temporary::file(sample.name, sample.bytes)
+                let file = Temporary::file(sample.name, sample.bytes)
                     .map_err(|cause| format!("The sample {}: {cause}", sample.name))?;
                 Ok((open::run(remote, &[file.path().to_owned()], options, progress)?, Vec::new()))
             }

@@ -2,15 +2,19 @@
 //!
 //! ```text
 //! const HEADER: &[&str] = &["Method", "Time|KernelTime"];
-//! recognises: |input| Table::find(&text::head(input), HEADER).is_some()
+//! recognises: |input| Table::find(&input.head_text(), HEADER).is_some()
 //!
-//! let text = text::read(input)?;
+//! let text = input.text()?;
 //! let table = Table::require(&text, HEADER)?;
 //! let (method, time) = (table.column("Method"), table.column("Time|KernelTime"));
 //! table.read(&input.progress, builder, |row, builder| { row.text(method); row.time(time, 6)?; … })
 //! ```
 //!
 //! Files without a header use [`split`] and [`Notation`] directly, on the text that [`whole_lines`] leaves.
+//!
+//! The `csv` crate writes Warpglass's tables, but cannot read these. A profiler's table lies amid the program's own
+//! output, in which one stray quote would swallow all rows below it; profilers put spaces around quoted cells, which
+//! the crate then reads as part of the text; and the separator is known only once the header has been found.
 
 mod cells;
 mod ending;
@@ -22,20 +26,9 @@ pub use cells::{SEPARATORS, split};
 pub use ending::{Ending, whole_lines};
 pub use number::{Notation, NumberError, Votes};
 pub use row::Row;
-pub use table::{Column, HeaderSignature, Table, same_name};
+pub use table::{Column, HeaderSignature, Table, incomplete_table, same_name};
 
-use crate::import::error::{Cause, Result};
-use crate::import::io::input::Input;
-
-/// The whole file as [`decode`] gives it.
-pub fn read(input: &Input) -> Result<String> {
-    Ok(decode(&input.bytes()?))
-}
-
-/// The start of the file as [`decode`] gives it, for recognising. Its last line may be cut.
-pub fn head(input: &Input) -> String {
-    decode(&input.head)
-}
+use crate::import::error::Cause;
 
 /// UTF-8, or what a byte-order mark says, with every line end as `\n` and no-break spaces as spaces.
 pub fn decode(bytes: &[u8]) -> String {

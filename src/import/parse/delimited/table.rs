@@ -223,7 +223,7 @@ pub struct HeaderSignature {
 
 impl HeaderSignature {
     /// The one needed column that a header in `text` lacks, and how many of the others it has.
-    pub fn lacking(self, text: &str) -> Option<(&'static str, usize)> {
+    fn lacking(self, text: &str) -> Option<(&'static str, usize)> {
         const FEWEST_TELLING: usize = 3;
         self.needed.iter().find_map(|&lacking| {
             let rest: Vec<&str> = self.needed.iter().copied().filter(|&name| name != lacking).collect();
@@ -232,6 +232,13 @@ impl HeaderSignature {
             Some((lacking.split('|').next()?, found)).filter(|_| found >= FEWEST_TELLING)
         })
     }
+}
+
+/// Names the column that a table in `text` has lost, if it is otherwise one of `tables`.
+pub fn incomplete_table(text: &str, tables: impl Iterator<Item = HeaderSignature>) -> Option<String> {
+    let (table, (column, _)) =
+        tables.filter_map(|table| Some((table, table.lacking(text)?))).max_by_key(|(_, (_, found))| *found)?;
+    Some(format!("it looks like {}, but lacks the column {column}", table.what))
 }
 
 /// Whether two names are equal but for letter case, spaces, `_` and `-`: `KernelName` is `kernel_name`.

@@ -11,13 +11,14 @@ use std::path::{Path, PathBuf};
 use rusqlite::{ErrorCode, OpenFlags};
 
 use super::guard;
-use crate::base::Progress;
+use crate::base::fs::temporary::{self, Temporary, WriteError};
+use crate::base::{Metered, Progress};
 use crate::import::error::{Cause, Result};
-use crate::import::io::input::Metered;
-use crate::import::temporary::{self, Temporary};
 
 const COPY: &str = "database";
+const WRITE_AHEAD: &str = "-wal";
 const ROLLBACK: &str = "-journal";
+const SUFFIXES: [&str; 2] = [WRITE_AHEAD, ROLLBACK];
 const ROLLBACK_MAGIC: [u8; 8] = [0xd9, 0xd5, 0x05, 0xf9, 0x20, 0xa1, 0x63, 0xd7];
 
 /// A copy of a database as of its last commit.
@@ -31,14 +32,14 @@ impl Committed {
             let facts = beside(&database, suffix).metadata().ok()?;
             (facts.is_file() && facts.len() > 0).then_some((suffix, facts.len()))
         };
-        let files: Vec<(&str, u64)> = ["", "-wal", ROLLBACK].into_iter().filter_map(length).collect();
+        let files: Vec<(&str, u64)> = ["", WRITE_AHEAD, ROLLBACK].into_iter().filter_map(length).collect();
         if files.len() < 2 {
             return Ok(None);
         }
         let (copy, bytes) = (Self(Temporary::folder()?), files.iter().map(|file| file.1).sum());
         progress.begin("Applying the database's journal", bytes);
         for (suffix, length) in files {
-            let mut target = temporary::create(&beside(&copy.path(), suffix)).map_err(Cause::Temporary)?;
+            let mut target = temporary::create(&beside(&copy.path(), suffix)).map_err(WriteError)?;
             let content = File::open(beside(&database, suffix))?.take(length);
             let length = temporary::fill(&mut target, Metered::new(content, progress))?;
             if suffix == ROLLBACK {
@@ -47,7 +48,7 @@ impl Committed {
         }
         let connection = guard::connect(copy.path(), OpenFlags::SQLITE_OPEN_READ_WRITE, bytes)?;
         connection.pragma_update(None, "journal_mode", "DELETE").map_err(|error| match error.sqlite_error_code() {
-            Some(ErrorCode::DiskFull) => Cause::Temporary(io::ErrorKind::StorageFull.into()),
+            Some(ErrorCode::DiskFull) => Cause::Temporary(WriteError(io::ErrorKind::StorageFull.into())),
             _ => error.into(),
         })?;
         Ok(Some(copy))
@@ -67,7 +68,7 @@ pub struct Journal {
 impl Journal {
     pub fn of(database: &Path) -> Option<Self> {
         let database = database.canonicalize().ok()?;
-        ["-wal", ROLLBACK].into_iter().find_map(|suffix| {
+        SUFFIXES.into_iter().find_map(|suffix| {
             let path = beside(&database, suffix);
             let facts = path.metadata().ok()?;
             (facts.is_file() && facts.len() > 0).then_some(Self { path, bytes: facts.len() })
@@ -87,6 +88,18 @@ impl Journal {
         }
         Ok(true)
     }
+}
+
+/// Where SQLite looks for the journals of `database`.
+pub fn journal_paths(database: &Path) -> [PathBuf; 2] {
+    SUFFIXES.map(|suffix| beside(database, suffix))
+}
+
+/// Where `journal` must lie to be found with `database`, which may be a copy under another name.
+pub fn journal_path(database: &Path, journal: &Path) -> Option<PathBuf> {
+    let name = journal.as_os_str().as_encoded_bytes();
+    let suffix = SUFFIXES.iter().find(|suffix| name.ends_with(suffix.as_bytes()))?;
+    Some(beside(database, suffix))
 }
 
 fn beside(database: &Path, suffix: &str) -> PathBuf {

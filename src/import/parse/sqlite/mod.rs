@@ -17,7 +17,7 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags};
 
 pub use self::cell::Cell;
-pub use self::journal::{Committed, Journal};
+pub use self::journal::{Committed, Journal, journal_path, journal_paths};
 use self::pages::Pages;
 use self::record::{Decoder, Origin};
 use crate::base::Progress;

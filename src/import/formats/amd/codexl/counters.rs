@@ -28,7 +28,7 @@ const DESCRIBING: [&str; 10] = [
 type Columns = [Column; DESCRIBING.len()];
 
 pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
-    let text = delimited::read(input)?;
+    let text = input.text()?;
     let table = Table::require(&text, HEADER)?;
     describe(delimited::comments(table.above()), builder);
     builder.source.timing = Timing::Untimed;

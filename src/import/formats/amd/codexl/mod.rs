@@ -12,7 +12,7 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 
 use crate::import::error::{Cause, Result};
-use crate::import::format::{FileGrouping, Format};
+use crate::import::format::{FileGrouping, Format, SideFileNames};
 use crate::import::io::input::Input;
 use crate::import::parse::delimited::{self, HeaderSignature, Table};
 use crate::model::{Builder, CommandLine, DiagnosticId};
@@ -27,13 +27,16 @@ pub const TRACE: Format = Format {
     read: read_session,
 };
 
+pub const SIDE_FILES: SideFileNames =
+    SideFileNames { beside: "atp", extensions: &[SIDE_FILE_KINDS[0].0, SIDE_FILE_KINDS[1].0, SIDE_FILE_KINDS[2].0] };
+
 pub const COUNTERS: Format = Format {
     id: "codexl-csv",
     name: "CodeXL or APP Profiler counters",
     extensions: &[],
     shared_extensions: &["csv"],
     grouping: FileGrouping::Separate,
-    recognises: |input| Table::find(&delimited::head(input), counters::HEADER).is_some(),
+    recognises: |input| Table::find(&input.head_text(), counters::HEADER).is_some(),
     read: counters::read,
 };
 
@@ -54,12 +57,12 @@ enum Part {
     Markers,
 }
 
-const SIDE_FILES: [(&str, Part); 3] =
+const SIDE_FILE_KINDS: [(&str, Part); 3] =
     [("occupancy", Part::Occupancy), ("clperfmarker", Part::Markers), ("amdtperfmarker", Part::Markers)];
 
 impl Part {
     fn of(input: &Input) -> Option<Self> {
-        let head = delimited::head(input);
+        let head = input.head_text();
         if head.lines().any(|line| line.trim_start().starts_with("TraceFileVersion=")) {
             Some(Self::Trace)
         } else if sections::split(&head).iter().any(|section| section.content == sections::Content::Markers) {
@@ -88,7 +91,7 @@ fn read_session(first: &Input, builder: &mut Builder) -> Result<()> {
     let mut has_markers = false;
     let mut read = |part, input: &Input, builder: &mut Builder| -> Result<()> {
         builder.current_file = Some(input.path.clone());
-        let text = delimited::read(input)?;
+        let text = input.text()?;
         let text =
             if part == Part::Occupancy { &text } else { delimited::whole_lines(&text, builder, sections::ending) };
         match part {
@@ -119,7 +122,7 @@ fn read_session(first: &Input, builder: &mut Builder) -> Result<()> {
 /// The marker and occupancy files that lie beside a trace and were not given with it.
 fn side_files(parts: &[(Part, &Input)]) -> Vec<(Part, Input)> {
     let Some((_, trace)) = parts.iter().find(|part| part.0 == Part::Trace) else { return Vec::new() };
-    let wanted = SIDE_FILES.into_iter().filter(|(_, part)| parts.iter().all(|given| given.0 != *part));
+    let wanted = SIDE_FILE_KINDS.into_iter().filter(|(_, part)| parts.iter().all(|given| given.0 != *part));
     let open = |(extension, part)| {
         let path = Some(session_of(trace).with_extension(extension)).filter(|path| path.is_file())?;
         Input::open(&path, &trace.progress)

@@ -61,7 +61,7 @@ pub fn signatures() -> impl Iterator<Item = HeaderSignature> {
 
 impl Shape {
     pub fn of(input: &Input) -> Option<Self> {
-        Some(find_table(&delimited::head(input))?.0)
+        Some(find_table(&input.head_text())?.0)
     }
 }
 
@@ -100,7 +100,7 @@ pub fn recording_of(input: &Input) -> PathBuf {
 
 pub fn read(first: &Input, builder: &mut Builder) -> Result<()> {
     let mut files: Vec<_> =
-        first.with_siblings().filter_map(|input| Some((find_table(&delimited::head(input))?, input))).collect();
+        first.with_siblings().filter_map(|input| Some((find_table(&input.head_text())?, input))).collect();
     // HIP's totals before HSA's, which they include.
     files.sort_by_key(|((shape, _), input)| (*shape, input.file_name()));
     let is_v3 = files.iter().any(|((shape, _), _)| *shape < Shape::Dispatches);
@@ -108,7 +108,7 @@ pub fn read(first: &Input, builder: &mut Builder) -> Result<()> {
     for &((shape, header), input) in &files {
         recording.builder.current_file = Some(input.path.clone());
         let mut read_table = || {
-            let text = delimited::read(input)?;
+            let text = input.text()?;
             let table = Table::require(&text, header)?;
             match shape {
                 Shape::Agents => agents(&table, input, &mut recording),

@@ -189,7 +189,7 @@ struct Argument {
 }
 
 pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
-    let content = delimited::read(input)?;
+    let content = input.text()?;
     let file: File<'_> = serde_json::from_str(&content)
         .map_err(|error| Cause::Damaged(format!("rocprofv3's JSON is damaged or cut short: {error}")))?;
     let mut recording = Recording::new(builder, "rocprofv3");

@@ -36,7 +36,7 @@ pub const JSON: Format = Format {
     shared_extensions: &["json"],
     grouping: FileGrouping::Separate,
     recognises: |input| {
-        let head = delimited::head(input);
+        let head = input.head_text();
         head.trim_start()
             .strip_prefix('{')
             .is_some_and(|rest| rest.trim_start().starts_with("\"rocprofiler-sdk-tool\""))

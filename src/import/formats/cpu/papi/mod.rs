@@ -25,14 +25,14 @@ pub const HIGH_LEVEL: Format = Format {
     shared_extensions: &["json"],
     grouping: FileGrouping::Separate,
     recognises: |input| {
-        let head = delimited::head(input);
+        let head = input.head_text();
         report::starts(&head).next().is_some() || head.contains("PAPI-HL Info:") || head.contains("PAPI-HL Output:")
     },
     read,
 };
 
 fn read(input: &Input, builder: &mut Builder) -> Result<()> {
-    let text = delimited::read(input)?;
+    let text = input.text()?;
     let starts: Vec<usize> = report::starts(&text).collect();
     if starts.is_empty() {
         let problem = "this is the output of a program that used PAPI, but its report is not in it. \

@@ -26,7 +26,7 @@ pub const STAT: Format = Format {
     shared_extensions: &["csv", "json", "jsonl", "txt"],
     grouping: FileGrouping::Separate,
     recognises: |input| {
-        let output = parse(&delimited::head(input));
+        let output = parse(&input.head_text());
         // A few rows of another table can look like readings, but not in so regular a way.
         output
             .readings
@@ -86,7 +86,7 @@ fn ending(above: &str, line: &str) -> Ending {
 }
 
 fn read(input: &Input, builder: &mut Builder) -> Result<()> {
-    let text = delimited::read(input)?;
+    let text = input.text()?;
     let output = parse(delimited::whole_lines(&text, builder, ending));
     builder.source.profiler = "perf stat".to_owned();
     builder.warn_many(

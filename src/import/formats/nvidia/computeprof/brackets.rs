@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use crate::base::limits::{self, Exceeded};
+use crate::base::memory::MemoryLimit;
 use crate::import::error::Result;
-use crate::import::memory::MemoryBudget;
 use crate::import::parse::delimited::{self, Ending, same_name};
 use crate::model::Builder;
 
@@ -17,7 +17,7 @@ pub fn to_csv<'a>(text: &'a str, builder: &mut Builder) -> Result<Cow<'a, str>> 
     let mut keys = vec!["method".to_owned(), "gputime".to_owned()];
     // The header comes before the rows that bring its keys.
     text.lines().try_for_each(|line| cells(line, &mut keys).map(drop))?;
-    let (header, budget, mut csv) = (keys.join(","), MemoryBudget::for_text(), String::new());
+    let (header, limit, mut csv) = (keys.join(","), MemoryLimit::for_text(), String::new());
     for line in text.lines() {
         let row = cells(line, &mut keys)?;
         if !row.is_empty() {
@@ -28,7 +28,7 @@ pub fn to_csv<'a>(text: &'a str, builder: &mut Builder) -> Result<Cow<'a, str>> 
             csv += line;
         }
         csv.push('\n');
-        budget.check(csv.len())?;
+        limit.check(csv.len())?;
     }
     Ok(Cow::Owned(csv))
 }

@@ -40,7 +40,7 @@ pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
 
 /// Adds one context's log to what the builder holds.
 pub fn read_rows(input: &Input, builder: &mut Builder) -> Result<()> {
-    let text = delimited::read(input)?;
+    let text = input.text()?;
     let text = super::brackets::to_csv(&text, builder)?;
     let table = Table::require(&text, &[METHOD, GPU_TIME])?;
     for warning in table.above().lines().filter_map(|line| line.trim_start_matches('"').strip_prefix("NV_Warning:")) {

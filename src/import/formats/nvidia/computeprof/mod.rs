@@ -7,7 +7,7 @@ mod log;
 mod project;
 
 pub use self::log::SIGNATURE;
-use crate::import::format::{FileGrouping, Format};
+use crate::import::format::{FileGrouping, Format, SideFileNames};
 use crate::import::parse::delimited;
 
 pub const PROJECT: Format = Format {
@@ -16,9 +16,11 @@ pub const PROJECT: Format = Format {
     extensions: &["cvp"],
     shared_extensions: &[],
     grouping: FileGrouping::WithSideFiles(project::side_files),
-    recognises: |input| project::is_project(&delimited::head(input)),
+    recognises: |input| project::is_project(&input.head_text()),
     read: project::read,
 };
+
+pub const SIDE_FILES: SideFileNames = SideFileNames { beside: "cvp", extensions: &["csv"] };
 
 pub const LOG: Format = Format {
     id: "cuda-profile-log",
@@ -26,7 +28,7 @@ pub const LOG: Format = Format {
     extensions: &[],
     shared_extensions: &["log", "csv"],
     grouping: FileGrouping::Separate,
-    recognises: |input| log::is_log(&delimited::head(input)),
+    recognises: |input| log::is_log(&input.head_text()),
     read: log::read,
 };
 

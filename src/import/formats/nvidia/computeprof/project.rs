@@ -25,7 +25,7 @@ pub fn is_project(head: &str) -> bool {
 }
 
 pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
-    let mut sessions = sessions(&delimited::read(input)?)?;
+    let mut sessions = sessions(&input.text()?)?;
     if sessions.is_empty() {
         return Err(Cause::Damaged("the project has no sessions".to_owned()));
     }
@@ -57,7 +57,7 @@ pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
 
 /// Those of all sessions. A damaged project has none, and is reported when it is read.
 pub fn side_files(input: &Input) -> Vec<PathBuf> {
-    let sessions = delimited::read(input).and_then(|text| sessions(&text)).unwrap_or_default();
+    let sessions = input.text().and_then(|text| sessions(&text)).unwrap_or_default();
     data_files(&input.path, &sessions).concat()
 }
 

@@ -28,6 +28,6 @@ pub const SANITIZER: Format = Format {
     extensions: &[],
     shared_extensions: &["xml"],
     grouping: FileGrouping::Separate,
-    recognises: |input| sanitizer::is_report(&delimited::head(input)),
+    recognises: |input| sanitizer::is_report(&input.head_text()),
     read: sanitizer::read,
 };

@@ -18,7 +18,7 @@ pub fn is_report(head: &str) -> bool {
 
 pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
     builder.source.profiler = "compute-sanitizer".to_owned();
-    let report = xml::parse(&delimited::read(input)?)?;
+    let report = xml::parse(&input.text()?)?;
     if report.is_cut {
         builder.warn(DiagnosticId::TruncatedFile, "The report is cut short, so errors may be missing");
     }

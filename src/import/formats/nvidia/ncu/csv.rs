@@ -21,7 +21,7 @@ const NO_METRICS: [&str; 6] = ["Host Name", "Kernel Time", "Context", "Stream", 
 
 pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
     builder.source.profiler = "Nsight Compute".to_owned();
-    let text = delimited::read(input)?;
+    let text = input.text()?;
     let table = Table::require(&text, HEADER)?;
     let errors = text.lines().filter(|line| line.trim_start_matches('"').starts_with("==ERROR==")).count();
     builder.warn_many(

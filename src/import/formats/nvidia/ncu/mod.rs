@@ -32,7 +32,7 @@ pub const CSV: Format = Format {
     extensions: &[],
     shared_extensions: &["csv"],
     grouping: FileGrouping::Separate,
-    recognises: |input| Table::find(&delimited::head(input), csv::HEADER).is_some(),
+    recognises: |input| Table::find(&input.head_text(), csv::HEADER).is_some(),
     read: csv::read,
 };
 

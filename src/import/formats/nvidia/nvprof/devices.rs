@@ -1,6 +1,6 @@
 //! The GPUs, their clocks, power and temperature over time, and the names that the program gave to things.
 
-use super::{Profile, long_word, recorded, words};
+use super::profile::{Profile, long_word, recorded, words};
 use crate::base::units::Unit;
 use crate::import::error::Result;
 use crate::import::formats::nvidia::cupti::activity;

@@ -1,6 +1,6 @@
 //! OpenACC and OpenMP constructs.
 
-use super::{Profile, recorded};
+use super::profile::{Profile, recorded};
 use crate::import::error::Result;
 use crate::import::formats::nvidia::cupti::{self, activity, nonzero, numbered};
 use crate::model::{Builder, Kind, Record, Value};

@@ -1,6 +1,6 @@
 //! Kernels, copies, memsets, graphs and waits.
 
-use super::{Profile, recorded};
+use super::profile::{Profile, recorded};
 use crate::import::error::Result;
 use crate::import::formats::nvidia::cupti::{self, NO_STREAM, NameCache, activity, nonzero};
 use crate::import::parse::sqlite::Cell;

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
-use super::{Profile, recorded, words};
+use super::profile::{Profile, recorded, words};
 use crate::import::error::Result;
 use crate::import::formats::nvidia::cupti::{self, NameCache, activity};
 use crate::model::{Builder, Kind, Record, Site};

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{Profile, long_word, recorded, words};
+use super::profile::{Profile, long_word, recorded, words};
 use crate::base::Nanos;
 use crate::import::error::Result;
 use crate::import::formats::nvidia::cupti::{self, Annotation, activity};

@@ -10,17 +10,17 @@ mod gpu;
 mod host;
 mod log;
 mod markers;
+mod profile;
 mod samples;
 mod session;
 mod unified_memory;
 
 pub use self::log::signatures;
-use super::cupti::{Strings, activity};
-use crate::base::Nanos;
+use self::profile::Profile;
+use super::cupti::activity;
 use crate::import::error::Result;
 use crate::import::format::{FileGrouping, Format};
 use crate::import::io::input::Input;
-use crate::import::parse::sqlite::{Cell, Database};
 use crate::model::{Builder, Timing};
 
 pub const DATABASE: Format = Format {
@@ -63,28 +63,6 @@ pub const LOG: Format = Format {
     read: log::read,
 };
 
-/// What the readers of the tables share.
-struct Profile<'a> {
-    database: &'a Database,
-    strings: Strings,
-    /// GPU rows name no process, so theirs is found once.
-    pid: u64,
-}
-
-impl<'a> Profile<'a> {
-    fn open(database: &'a Database) -> Result<Self> {
-        let strings = Strings::read(database, "StringTable", "_id_")?;
-        let mut pid = None;
-        for table in [activity!("RUNTIME"), activity!("DRIVER")] {
-            pid = pid.or(database.first(table, ["processId"], |[pid]| u64::from(pid.id()))?);
-        }
-        database.each(activity!("NAME"), ["objectKind", "objectId"], |[kind, object]| {
-            pid = pid.or((kind.id() == 1).then(|| words::<1>(object)[0].into()));
-        })?;
-        Ok(Self { database, strings, pid: pid.unwrap_or(0) })
-    }
-}
-
 fn is_activity(table: &str) -> bool {
     table.starts_with(activity!(""))
 }
@@ -111,20 +89,4 @@ fn read_database(input: &Input, builder: &mut Builder) -> Result<()> {
     runs.read(&profile, builder)?;
     counters::derive_quantities(&mut builder.counters);
     Ok(())
-}
-
-fn recorded(time: Cell<'_>) -> Option<Nanos> {
-    time.time().filter(|time| time.0 != 0)
-}
-
-/// The little-endian words of a blob; those past its end are 0.
-fn words<const N: usize>(blob: Cell<'_>) -> [u32; N] {
-    let (words, _) = blob.blob().as_chunks();
-    std::array::from_fn(|index| words.get(index).copied().map_or(0, u32::from_le_bytes))
-}
-
-/// The first eight bytes of a blob as a little-endian number.
-fn long_word(blob: Cell<'_>) -> u64 {
-    let [low, high] = words(blob);
-    u64::from(high) << 32 | u64::from(low)
 }

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::Profile;
+use super::profile::Profile;
 use crate::base::Nanos;
 use crate::import::error::Result;
 use crate::import::formats::nvidia::cupti::Strings;

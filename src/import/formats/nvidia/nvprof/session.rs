@@ -4,10 +4,11 @@ use std::io::{BufReader, Read};
 
 use quick_xml::events::Event;
 
-use super::{Profile, counters};
+use super::counters;
+use super::profile::Profile;
+use crate::base::memory::MemoryLimit;
 use crate::import::error::{Cause, Result};
 use crate::import::io::input::Input;
-use crate::import::memory::MemoryBudget;
 use crate::model::{Builder, DiagnosticId};
 
 /// The base64 text of a session's profiles.
@@ -65,8 +66,8 @@ fn unpack(session: &Input, text: &[u8]) -> Result<Input> {
 }
 
 fn profiles(input: &Input) -> Result<Profiles> {
-    let budget = MemoryBudget::for_text();
-    let mut xml = quick_xml::Reader::from_reader(BufReader::new(input.reader()?.take(budget.items + 1)));
+    let limit = MemoryLimit::for_text();
+    let mut xml = quick_xml::Reader::from_reader(BufReader::new(input.reader()?.take(limit.items + 1)));
     let (mut profiles, mut buffer) = (Profiles::default(), Vec::new());
     let (mut in_analysis, mut text) = (false, None::<Vec<u8>>);
     loop {
@@ -75,7 +76,7 @@ fn profiles(input: &Input) -> Result<Profiles> {
         input.progress.check()?;
         let damaged =
             |why: String| Cause::Damaged(format!("the session is damaged at byte {}: {why}", xml.buffer_position()));
-        budget.check(xml.buffer_position() as usize)?;
+        limit.check(xml.buffer_position() as usize)?;
         match event.map_err(|error| damaged(error.to_string()))? {
             Event::Start(tag) if tag.name().as_ref() == "analysispdm" => in_analysis = true,
             Event::Start(tag) if tag.name().as_ref() == "pdm" => text = Some(Vec::new()),

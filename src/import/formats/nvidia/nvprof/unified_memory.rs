@@ -1,6 +1,6 @@
 //! Migrations and page faults of unified memory, and memory in use.
 
-use super::{Profile, recorded};
+use super::profile::{Profile, recorded};
 use crate::import::error::Result;
 use crate::import::formats::nvidia::cupti::{self, Allocations, activity, numbered};
 use crate::import::parse::sqlite::Cell;

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::Launches;
 use crate::import::error::Result;
 use crate::import::formats::nvidia::cupti::activity;
-use crate::import::formats::nvidia::nvprof::Profile;
+use crate::import::formats::nvidia::nvprof::profile::Profile;
 use crate::model::{Builder, CodeLine, DiagnosticId, Stall, SubjectId, demangle};
 
 pub const TABLES: [&str; 5] = [

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 pub use catalogue::{Table, counter_named};
 pub use quantities::derive_quantities;
 
-use super::{Profile, long_word, recorded, words};
+use super::profile::{Profile, long_word, recorded, words};
 use crate::import::error::Result;
 use crate::import::formats::nvidia::cupti::{self, activity};
 use crate::import::parse::sqlite::{Cell, Database};

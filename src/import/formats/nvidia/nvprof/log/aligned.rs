@@ -4,8 +4,8 @@
 
 use super::outline::{self, Shape};
 use super::values;
+use crate::base::memory::MemoryLimit;
 use crate::import::error::Result;
-use crate::import::memory::MemoryBudget;
 use crate::import::parse::delimited::{self, Ending};
 use crate::model::Builder;
 
@@ -13,7 +13,7 @@ use crate::model::Builder;
 pub fn to_csv(text: &str, builder: &mut Builder) -> Result<String> {
     let text = delimited::whole_lines(text, builder, ending);
     let (mut csv, mut table) = (String::with_capacity(text.len()), None::<Aligned<'_>>);
-    let (budget, mut device) = (MemoryBudget::for_text(), "");
+    let (limit, mut device) = (MemoryLimit::for_text(), "");
     for (offset, line) in delimited::lines(text) {
         let mut row = None;
         if let Some((_, words)) = outline::remark(line) {
@@ -31,7 +31,7 @@ pub fn to_csv(text: &str, builder: &mut Builder) -> Result<String> {
         if row.is_some() || offset + line.len() < text.len() {
             csv.push('\n');
         }
-        budget.check(csv.len())?;
+        limit.check(csv.len())?;
     }
     Ok(csv)
 }

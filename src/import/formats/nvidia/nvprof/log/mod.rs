@@ -11,7 +11,6 @@ mod values;
 
 use foldhash::HashMap;
 
-use crate::import::detect::unrecognised;
 use crate::import::error::{Cause, Result};
 use crate::import::io::input::Input;
 use crate::import::io::named_recording;
@@ -23,14 +22,14 @@ use values::Rows;
 
 pub fn is_log(input: &Input) -> bool {
     const OPENINGS: [&str; 4] = ["NVPROF is profiling", "Profiling result", "CPU profiling result", "PC SAMPLING"];
-    delimited::head(input).lines().any(|line| match outline::remark(line) {
+    input.head_text().lines().any(|line| match outline::remark(line) {
         Some((_, remark)) => OPENINGS.iter().any(|opening| remark.starts_with(opening)),
         None => Shape::of_line(line).or_else(|| aligned::shape(line)).is_some_and(Shape::is_telling),
     })
 }
 
 pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
-    let printed = delimited::read(input)?;
+    let printed = input.text()?;
     let csv = aligned::to_csv(&printed, builder)?;
     let mut runs = outline::runs(&csv);
     let chosen =
@@ -39,7 +38,8 @@ pub fn read(input: &Input, builder: &mut Builder) -> Result<()> {
     if run.sections.is_empty() && !run.is_empty_result {
         let why = run.problems.iter().find(|problem| problem.starts_with("Error"));
         let why = why.map(|error| format!(". nvprof says \"{}\"", argument_filter(&run).apply(error)));
-        let why = why.or_else(|| Some(format!(": {}", unrecognised::incomplete_table(&csv)?))).unwrap_or_default();
+        let why =
+            why.or_else(|| Some(format!(": {}", delimited::incomplete_table(&csv, signatures())?))).unwrap_or_default();
         return Err(Cause::Damaged(format!("this log of nvprof's holds no table of results{why}")));
     }
     describe(&run, builder);

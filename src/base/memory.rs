@@ -1,6 +1,10 @@
 //! How much memory a load may take.
 
-use super::error::{Cause, Result};
+/// What must be held whole does not fit in this many bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct OutOfMemory {
+    pub allowance: u64,
+}
 
 /// `WARPGLASS_MEMORY_MB` if it is set, else four fifths of what is free. No limit where that cannot be told.
 pub fn allowance() -> u64 {
@@ -8,14 +12,14 @@ pub fn allowance() -> u64 {
     chosen.map(|megabytes| megabytes.saturating_mul(1_000_000)).or_else(|| Some(free()? / 5 * 4)).unwrap_or(u64::MAX)
 }
 
-/// Room for what is held whole, such as a file's text or the elements of its tree.
+/// How many items fit in the allowance, such as the bytes of a file's text or the elements of its tree.
 #[derive(Clone, Copy)]
-pub struct MemoryBudget {
+pub struct MemoryLimit {
     allowance: u64,
     pub items: u64,
 }
 
-impl MemoryBudget {
+impl MemoryLimit {
     /// Text is held as it was read and as it is decoded, beside what is made of it.
     pub fn for_text() -> Self {
         Self::for_items_of(4)
@@ -26,8 +30,8 @@ impl MemoryBudget {
         Self { allowance, items: allowance / bytes }
     }
 
-    pub fn check(self, items: usize) -> Result<()> {
-        if items as u64 > self.items { Err(Cause::TooLong { bytes: self.allowance }) } else { Ok(()) }
+    pub fn check(self, items: usize) -> Result<(), OutOfMemory> {
+        if items as u64 > self.items { Err(OutOfMemory { allowance: self.allowance }) } else { Ok(()) }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Temporary files and folders, which hold copies of the user's profiles.
 //!
 //! All lie in one folder that only the user can enter. It goes with its last file, or when a signal ends the process.
-//! A process holds a lock on a file in it, by which [`sweep_temporary_files`] tells the folder of a killed process.
+//! A process holds a lock on a file in it, by which [`sweep`] tells the folder of a killed process.
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
@@ -14,8 +14,6 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use tempfile::TempDir;
 
-use super::error::{Cause, Result};
-
 const PREFIX: &str = "warpglass-";
 const LOCK: &str = "warpglass.lock";
 const BLOCK_BYTES: u64 = 256 * 1024;
@@ -24,6 +22,22 @@ static ROOT: Mutex<Weak<Root>> = Mutex::new(Weak::new());
 
 fn current_root() -> MutexGuard<'static, Weak<Root>> {
     ROOT.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A temporary file could not be written. It travels inside an [`io::Error`], so that callers can tell it from a
+/// failure to read. The message continues a sentence that starts with the name of what was being copied.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "it cannot be unpacked in {}: {}. Make room there, or set TMPDIR to another folder",
+    std::env::temp_dir().display(),
+    self.0
+)]
+pub struct WriteError(pub io::Error);
+
+impl From<WriteError> for io::Error {
+    fn from(error: WriteError) -> Self {
+        Self::other(error)
+    }
 }
 
 struct Root {
@@ -51,21 +65,21 @@ pub struct Temporary {
 }
 
 impl Temporary {
-    pub fn folder() -> Result<Self> {
+    pub fn folder() -> io::Result<Self> {
         static WATCH: Once = Once::new();
         WATCH.call_once(remove_on_signals);
         let mut current = current_root();
-        let root = current.upgrade().map_or_else(|| Root::new().map(Arc::new), Ok).map_err(Cause::Temporary)?;
+        let root = current.upgrade().map_or_else(|| Root::new().map(Arc::new), Ok).map_err(WriteError)?;
         *current = Arc::downgrade(&root);
-        let folder = private_folder_in(root.folder.path()).map_err(Cause::Temporary)?;
+        let folder = private_folder_in(root.folder.path()).map_err(WriteError)?;
         Ok(Self { path: folder.path().to_owned(), owners: Some((folder, root)) })
     }
 
     /// A file of this name that holds `content`.
-    pub fn file(name: impl AsRef<Path>, content: impl Read) -> Result<Self> {
+    pub fn file(name: impl AsRef<Path>, content: impl Read) -> io::Result<Self> {
         let mut temporary = Self::folder()?;
         temporary.path.push(name);
-        fill(&mut create(&temporary.path).map_err(Cause::Temporary)?, content)?;
+        fill(&mut create(&temporary.path).map_err(WriteError)?, content)?;
         Ok(temporary)
     }
 
@@ -92,10 +106,10 @@ pub fn create(path: &Path) -> io::Result<File> {
 }
 
 /// Copies all of `content`, and returns its length.
-pub fn fill(file: &mut File, mut content: impl Read) -> Result<u64> {
+pub fn fill(file: &mut File, mut content: impl Read) -> io::Result<u64> {
     let (mut block, mut length) = (Vec::new(), 0);
     while content.by_ref().take(BLOCK_BYTES).read_to_end(&mut block)? > 0 {
-        file.write_all(&block).map_err(Cause::Temporary)?;
+        file.write_all(&block).map_err(WriteError)?;
         length += block.len() as u64;
         block.clear();
     }
@@ -124,7 +138,7 @@ fn remove_on_signals() {
 }
 
 /// Removes what killed processes have left.
-pub fn sweep_temporary_files() {
+pub fn sweep() {
     for entry in std::env::temp_dir().read_dir().into_iter().flatten().flatten() {
         let is_candidate = entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes())
             && entry.file_type().is_ok_and(|kind| kind.is_dir());
@@ -136,10 +150,4 @@ pub fn sweep_temporary_files() {
             let _ = fs::remove_dir_all(entry.path());
         }
     }
-}
-
-/// The words of [`Cause::Temporary`].
-pub fn trouble(error: &io::Error) -> String {
-    let folder = std::env::temp_dir();
-    format!("it cannot be unpacked in {}: {error}. Make room there, or set TMPDIR to another folder", folder.display())
 }
