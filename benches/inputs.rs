@@ -71,6 +71,15 @@ pub fn nsight_export() -> PathBuf {
     })
 }
 
+/// The three large databases, each after what it holds.
+pub fn five_million_events() -> [(&'static str, Option<PathBuf>); 3] {
+    [
+        ("5M events of nvprof kernels", inflated("concurrent-kernels.prof", 5)),
+        ("5M events of nvprof with NVTX", inflated("pytorch-nvtx.sql", 5)),
+        ("5M events of Nsight Systems", Some(nsight_export())),
+    ]
+}
+
 pub fn load(path: &Path) -> Trace {
     import::load(&[path.to_owned()], &import::Options::default(), &Progress::default()).unwrap()
 }

@@ -5,6 +5,7 @@
 //! Inputs are made once, under `target/tmp`. Those that come from `../shared` are left out if it is not there.
 #![allow(clippy::unwrap_used)]
 
+mod btree;
 mod frames;
 mod inputs;
 mod jobs;
@@ -21,6 +22,7 @@ type Group = fn() -> Vec<Line>;
 const GROUPS: &[(&str, Group)] = &[
     ("opening", opening::run),
     ("scaling", opening::scaling),
+    ("btree", btree::run),
     ("json", json::run),
     ("start", frames::start_up),
     ("frames", frames::run),
@@ -32,6 +34,8 @@ fn main() {
     // Peak memory is a whole process's, so some work runs in a child of this program.
     match &arguments[..] {
         [task, file] if task == "bare-scan" => return opening::bare_scan(file.as_ref()),
+        [task, file] if task == "load" => return btree::load(file.as_ref()),
+        [task, file] if task == "load-through-sqlite" => return btree::load_through_sqlite(file.as_ref()),
         [task, file] if task == "window-load" => return frames::load_and_draw(file.as_ref()),
         [task, _] if task == "draw-sample" => return frames::draw_sample(),
         _ => {}

@@ -60,13 +60,9 @@ fn memory(work: String, file: &Path, cost: Cost) -> Line {
 }
 
 pub fn run() -> Vec<Line> {
-    let files = [
-        ("5M events of nvprof kernels", inputs::inflated("concurrent-kernels.prof", 5), 1.4),
-        ("5M events of nvprof with NVTX", inputs::inflated("pytorch-nvtx.sql", 5), 1.5),
-        ("5M events of Nsight Systems", Some(inputs::nsight_export()), 1.5),
-    ];
+    let targets = [1.4, 1.5, 1.5];
     let mut lines = Vec::new();
-    for (index, (what, file, allowed)) in files.into_iter().enumerate() {
+    for (index, ((what, file), allowed)) in inputs::five_million_events().into_iter().zip(targets).enumerate() {
         let Some(file) = file else { continue };
         let mut commands =
             vec![process::summary(&file), process::task("bare-scan", &file), process::task("window-load", &file)];

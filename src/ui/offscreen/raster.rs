@@ -1,4 +1,7 @@
 //! Draws egui's triangles on the CPU: no display, no GPU, and the same pixels everywhere.
+//!
+//! egui hands over triangles with a texture and a colour at each corner. Its own renderers need wgpu or OpenGL, which a
+//! server or a CI job lacks, and libraries for 2D graphics such as tiny-skia fill paths and draw no such meshes.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};

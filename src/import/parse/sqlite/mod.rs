@@ -11,6 +11,8 @@ mod record;
 use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::path::Path;
+#[cfg(feature = "internals")]
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rayon::prelude::*;
 use rusqlite::types::ValueRef;
@@ -26,6 +28,15 @@ use crate::model::Builder;
 
 /// What one thread reads at a time. It is fixed, so that results do not depend on the number of threads.
 const PART_BYTES: usize = 2 << 20;
+
+#[cfg(feature = "internals")]
+static IS_PAGE_READER_OFF: AtomicBool = AtomicBool::new(false);
+
+/// Makes this process read every table through SQLite, so that the benchmarks can time both ways in one build.
+#[cfg(feature = "internals")]
+pub fn turn_page_reader_off() {
+    IS_PAGE_READER_OFF.store(true, Relaxed);
+}
 
 #[derive(Default)]
 struct Table {
@@ -193,6 +204,10 @@ impl Database {
 
     /// The leaves of a table and where in a row each wanted column is, unless SQLite has to read the table.
     fn stored_rows<const N: usize>(&self, table: &str, wanted: [&str; N]) -> Result<Option<(Vec<u32>, [Origin; N])>> {
+        #[cfg(feature = "internals")]
+        if IS_PAGE_READER_OFF.load(Relaxed) {
+            return Ok(None);
+        }
         let Some(table) = self.tables.get(table).filter(|table| !table.needs_sqlite && self.pages.is_utf8) else {
             return Ok(None);
         };
