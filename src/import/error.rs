@@ -40,8 +40,8 @@ pub enum Cause {
     /// Trouble with another file of the same recording.
     #[error(transparent)]
     Sibling(Box<Error>),
-    #[error("{}", too_big(*.bytes, *.is_part))]
-    TooBig { bytes: u64, is_part: bool },
+    #[error("{}", too_big(*.bytes, *.has_range))]
+    TooBig { bytes: u64, has_range: bool },
     #[error("this format is read whole, and the file would not fit in the {} of memory that can be had", units::bytes(*.bytes as f64))]
     TooLong { bytes: u64 },
     #[error(transparent)]
@@ -52,8 +52,8 @@ pub enum Cause {
     Cancelled(#[from] Cancelled),
 }
 
-fn too_big(bytes: u64, is_part: bool) -> String {
-    let (what, advice) = if is_part {
+fn too_big(bytes: u64, has_range: bool) -> String {
+    let (what, advice) = if has_range {
         ("the events of this time range, with their calls and GPU work,", "Choose a shorter range")
     } else {
         ("its events", "Load a part of the run (on the command line, with --from and --to)")

@@ -38,7 +38,7 @@ pub struct SideFileNames {
 pub enum FileGrouping {
     /// Each has processes, devices and correlation numbers of its own.
     Separate,
-    /// Those for which this gives the same path are parts of one recording. The first is read, with the others as
+    /// Those for which this gives the same path belong to one recording. The first is read, with the others as
     /// its [`siblings`](Input::siblings).
     Together(fn(&Input) -> PathBuf),
     /// Each is separate, and its importer also reads the files that this lists, which so are not read by themselves.

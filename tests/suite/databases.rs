@@ -349,7 +349,7 @@ fn ranks_share_one_clock_and_keep_their_ids_apart() {
         (&trace[trace.events[0].name], trace[trace.events[0].place].site),
         ("cudaLaunchKernel", Site::Thread(0xffff_fffe))
     );
-    assert!(trace.warning_texts()[0].contains("passed over"));
+    assert!(trace.warning_texts()[0].contains("skipped"));
 }
 
 #[test]

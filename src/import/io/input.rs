@@ -46,7 +46,7 @@ pub struct Input {
     pub head: Vec<u8>,
     pub progress: Progress,
     /// The recording that was asked for, if the file holds several.
-    pub part: Option<String>,
+    pub recording_name: Option<String>,
     /// The other files of the same recording, for formats that write several.
     pub siblings: Vec<Input>,
     /// Where the bytes are: `path`, unless the file came out of another one.
@@ -93,7 +93,7 @@ impl Input {
             path: path.to_owned(),
             head: Vec::new(),
             progress: progress.clone(),
-            part: None,
+            recording_name: None,
             siblings: Vec::new(),
             stored,
             stamp,

@@ -16,8 +16,10 @@ type ContentId = (usize, Option<String>);
 
 pub fn remove(recordings: Vec<Recording>) -> Result<Vec<Recording>, Error> {
     let inputs: Vec<&Input> = recordings.iter().flat_map(|it| it.files.iter().chain(&it.side_files)).collect();
-    let ids =
-        same_content::first_equals(&inputs)?.into_iter().zip(&inputs).map(|(first, input)| (first, input.part.clone()));
+    let ids = same_content::first_equals(&inputs)?
+        .into_iter()
+        .zip(&inputs)
+        .map(|(first, input)| (first, input.recording_name.clone()));
     let mut ids = ids.collect::<Vec<ContentId>>().into_iter();
     let mut candidates = Vec::new();
     for (position, recording) in recordings.into_iter().enumerate() {

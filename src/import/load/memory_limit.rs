@@ -49,7 +49,7 @@ impl Load<'_> {
     }
 
     fn too_big(&self) -> Error {
-        Cause::TooBig { bytes: self.bytes, is_part: self.options.part.is_some() }.in_file(self.name())
+        Cause::TooBig { bytes: self.bytes, has_range: self.options.part.is_some() }.in_file(self.name())
     }
 
     /// Reads all files once. `keep` says which events to keep of the nth.

@@ -32,7 +32,7 @@ pub struct Options {
     pub folder_notes: FolderNotes,
 }
 
-/// Reads `paths` as one run. In a folder, what is no profile is passed over with a warning.
+/// Reads `paths` as one run. In a folder, what is no profile is skipped with a warning.
 pub fn load(paths: &[PathBuf], options: &Options, progress: &Progress) -> std::result::Result<Trace, Error> {
     let mut streams = HashSet::new();
     let paths: Vec<&PathBuf> = paths.iter().filter(|path| !stream::is_stream(path) || streams.insert(*path)).collect();
@@ -108,9 +108,9 @@ fn read_recording(recording: Recording, builder: &mut Builder) -> Result<()> {
     for duplicate in &recording.duplicates {
         builder.note_duplicate(duplicate);
     }
-    if let Some(part) = &input.part {
+    if let Some(name) = &input.recording_name {
         if builder.source.parts.is_none() {
-            return Err(Cause::Damaged(format!("it holds one recording, and none called {part}")));
+            return Err(Cause::Damaged(format!("it holds one recording, and none called {name}")));
         }
         builder.source.path = recording.path;
     }

@@ -100,9 +100,9 @@ impl Found {
     }
 
     fn add_file(&mut self, path: &Path, folder: Option<usize>, progress: &Progress) -> Result<()> {
-        let (file, part) = split_part(path);
+        let (file, recording_name) = split_part(path);
         let mut input = Input::open(&file, progress)?;
-        input.part = part;
+        input.recording_name = recording_name;
         // Telling a database's format takes a file descriptor and can take a copy, so that waits until it is read.
         let format = if input.is_database() { None } else { Some(recognise(&input)?) };
         let mut side_files = Vec::new();
@@ -151,7 +151,7 @@ impl Folder {
     /// Warns of what was not read.
     pub fn report(&self, builder: &mut Builder) {
         for Skipped { path, because } in &self.skipped {
-            builder.warn_about(DiagnosticId::SkippedFolder, path, &format!("It was passed over, as {because}"));
+            builder.warn_about(DiagnosticId::SkippedFolder, path, &format!("It was skipped, as {because}"));
         }
         let named = self.other_files.iter().take(MAX_NAMED);
         let mut names: Vec<_> =
@@ -160,7 +160,7 @@ impl Folder {
             names.push("…".into());
         }
         let text =
-            format!("A file in the folder is no profile that can be read, and was passed over: {}", names.join(", "));
+            format!("A file in the folder is no profile that can be read, and was skipped: {}", names.join(", "));
         builder.current_file = Some(self.path.clone());
         builder.warn_many(DiagnosticId::SkippedFile, &text, self.other_files.len() as u64, None);
         builder.current_file = None;

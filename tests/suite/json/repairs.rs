@@ -89,7 +89,7 @@ fn an_event_that_cannot_be_used_is_reported_apart() {
         ("\0\0\0\0", "beyond repair"),
         (&deep, "beyond repair"),
         (r#"{"name":"x"}"#, "no phase"),
-        (r#"{"ph":"P","ts":150}"#, "passed over"),
+        (r#"{"ph":"P","ts":150}"#, "skipped"),
     ];
     for (written, words) in cases {
         assert_eq!(between(written, words).events.len(), 2, "{written}");

@@ -27,7 +27,7 @@ fn what_is_not_read_is_named() {
     symlink("not mounted", job.path().join("node1")).unwrap();
     put(job.path(), "logs/job.out", "done");
     let trace = load(job.path());
-    assert!(messages(&trace, "skipped-folder")[0].starts_with("node1: It was passed over, as it cannot be read"));
+    assert!(messages(&trace, "skipped-folder")[0].starts_with("node1: It was skipped, as it cannot be read"));
     assert!(messages(&trace, "skipped-file")[0].ends_with("logs/job.out"));
     fs::remove_file(job.path().join("a.json")).unwrap();
     assert!(try_load(&[job.path()]).unwrap_err().to_string().contains("node1: cannot be read"));

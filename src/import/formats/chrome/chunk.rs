@@ -14,7 +14,8 @@ use crate::base::units::Unit;
 use crate::base::{Nanos, Span};
 use crate::model::{Builder, FieldsId, Kind, NameId, PlaceId, Record, SeriesStyle, Value};
 
-pub struct Part<'c> {
+/// What was read from one chunk of the text. Chunks absorb those after them, until one holds the whole file.
+pub struct Chunk<'c> {
     pub context: &'c Context,
     pub builder: Builder,
     pub faults: Faults,
@@ -29,28 +30,26 @@ pub struct Part<'c> {
     pub rocprof: rocprof::Pending,
     /// The last bracket, or a comma for anything else.
     pub last_mark: Option<u8>,
-    /// Of all phases, usable or not.
+    /// The count of events of all phases, usable or not.
     pub entries: u64,
 }
 
-impl<'c> Part<'c> {
+impl<'c> Chunk<'c> {
     pub fn new(context: &'c Context, builder: Builder) -> Self {
-        let (faults, header, rows, starts, order, edges, flow_points, kineto, rocprof) = Default::default();
-        let (last_mark, entries) = (None, 0);
         Self {
             context,
             builder,
-            faults,
-            header,
-            rows,
-            starts,
-            order,
-            edges,
-            flow_points,
-            kineto,
-            rocprof,
-            last_mark,
-            entries,
+            faults: Faults::default(),
+            header: Header::default(),
+            rows: Rows::default(),
+            starts: Starts::default(),
+            order: Order::default(),
+            edges: Vec::new(),
+            flow_points: Vec::new(),
+            kineto: kineto::Pending::default(),
+            rocprof: rocprof::Pending::default(),
+            last_mark: None,
+            entries: 0,
         }
     }
 
@@ -58,7 +57,7 @@ impl<'c> Part<'c> {
         Self::new(self.context, self.builder.fork())
     }
 
-    /// Takes in the part that follows this one in the file.
+    /// Takes in the chunk that follows this one in the file.
     pub fn absorb(&mut self, later: Self) {
         let ids = self.builder.absorb_renumbering(later.builder);
         self.faults.absorb(&later.faults);
@@ -99,7 +98,9 @@ impl<'c> Part<'c> {
             "i" | "I" | "n" | "T" | "p" => self.timed(entry, Self::instant),
             "C" => self.timed(entry, Self::counter),
             "s" | "t" | "f" if dialect == Dialect::Kineto && kineto::is_launch_flow(entry) => {}
-            "s" | "t" | "f" => self.timed(entry, |part, entry, time| part.flow_points.push(flows::point(entry, time))),
+            "s" | "t" | "f" => {
+                self.timed(entry, |chunk, entry, time| chunk.flow_points.push(flows::point(entry, time)))
+            }
             "M" => self.rows.take_metadata(entry),
             // Writers start or end the list with `{}`, so that all events can be written alike.
             "" if entry.is_empty() => {}

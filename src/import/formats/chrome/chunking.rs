@@ -8,7 +8,7 @@ use std::io::{self, Read};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::sync::{Mutex, PoisonError};
 
-use super::chunk::Part;
+use super::chunk::Chunk;
 use super::scan::{Scanner, Tail, is_event_at};
 use crate::base::limits;
 use crate::import::parse::json::TextReader;
@@ -16,7 +16,7 @@ use crate::import::parse::json::TextReader;
 /// How many braces are tried as the start of a chunk's last whole event.
 const CUT_ATTEMPTS: usize = 256;
 
-struct Chunk {
+struct ChunkText {
     /// Up to `cut` the chunk's own text, then some of the next one's, to look ahead in.
     text: String,
     cut: usize,
@@ -24,14 +24,14 @@ struct Chunk {
     tail: Tail,
 }
 
-impl Chunk {
-    fn scan(&self, from: usize, part: &mut Part<'_>) -> usize {
-        Scanner { text: &self.text, offset: self.offset, tail: self.tail }.scan(from..self.cut, part)
+impl ChunkText {
+    fn scan(&self, from: usize, chunk: &mut Chunk<'_>) -> usize {
+        Scanner { text: &self.text, offset: self.offset, tail: self.tail }.scan(from..self.cut, chunk)
     }
 }
 
 /// A chunk, what a scan from its start found, and where that stopped.
-type Guess<'c> = (Chunk, Part<'c>, usize);
+type Guess<'c> = (ChunkText, Chunk<'c>, usize);
 
 /// How the file ended.
 pub struct Ending {
@@ -50,7 +50,7 @@ struct Cutter<R> {
 }
 
 impl<R: Read> Cutter<R> {
-    fn next(&mut self) -> Option<Chunk> {
+    fn next(&mut self) -> Option<ChunkText> {
         if self.is_finished {
             return None;
         }
@@ -62,17 +62,17 @@ impl<R: Read> Cutter<R> {
         self.is_finished = !matches!(has_more, Ok(true));
         self.ending = Ending { length: offset + text.len() as u64, error: has_more.err() };
         if self.is_finished {
-            return Some(Chunk { cut: text.len(), text, offset, tail: Tail::End });
+            return Some(ChunkText { cut: text.len(), text, offset, tail: Tail::End });
         }
         let mut braces = memchr::memrchr_iter(b'{', text.as_bytes()).take(CUT_ATTEMPTS);
         let cut = braces.find(|&at| at > 0 && is_event_at(&text, at)).unwrap_or(text.len());
         text[cut..].clone_into(&mut self.rest);
-        Some(Chunk { text, cut, offset, tail: Tail::More })
+        Some(ChunkText { text, cut, offset, tail: Tail::More })
     }
 }
 
 /// Reads all of `reader` into `whole`. The threads are its own, as they block on the file and on each other.
-pub fn read<'c>(reader: TextReader<impl Read + Send>, chunk_bytes: usize, whole: &mut Part<'c>) -> Ending {
+pub fn read<'c>(reader: TextReader<impl Read + Send>, chunk_bytes: usize, whole: &mut Chunk<'c>) -> Ending {
     let ending = Ending { length: 0, error: None };
     let cutter = Mutex::new(Cutter { reader, chunk_bytes, rest: String::new(), ending, is_finished: false });
     let (threads, blank) = (rayon::current_num_threads(), whole.fork());
@@ -94,18 +94,18 @@ pub fn read<'c>(reader: TextReader<impl Read + Send>, chunk_bytes: usize, whole:
 fn guess_next<'c>(
     cutter: &Mutex<Cutter<impl Read>>,
     queue: &SyncSender<Receiver<Guess<'c>>>,
-    blank: &Part<'c>,
+    blank: &Chunk<'c>,
 ) -> Option<()> {
     let (result, slot) = mpsc::channel();
-    let chunk = {
+    let source = {
         let mut cutter = cutter.lock().ok()?;
-        let chunk = cutter.next()?;
+        let source = cutter.next()?;
         queue.send(slot).ok()?;
-        chunk
+        source
     };
-    let mut part = blank.fork();
-    let stop = chunk.scan(0, &mut part);
-    result.send((chunk, part, stop)).ok()
+    let mut chunk = blank.fork();
+    let stop = source.scan(0, &mut chunk);
+    result.send((source, chunk, stop)).ok()
 }
 
 /// Takes the guesses in the file's order, and makes up for those that were wrong.
@@ -120,27 +120,27 @@ struct Joiner {
 }
 
 impl Joiner {
-    fn add<'c>(&mut self, (mut chunk, guess, mut stop): Guess<'c>, whole: &mut Part<'c>) {
+    fn add<'c>(&mut self, (mut source, guess, mut stop): Guess<'c>, whole: &mut Chunk<'c>) {
         if !self.unfinished.is_empty() {
-            chunk.offset -= self.unfinished.len() as u64;
-            chunk.cut += self.unfinished.len();
-            self.unfinished.push_str(&chunk.text);
-            chunk.text = std::mem::take(&mut self.unfinished);
-            if chunk.cut > limits::JSON_ITEM_BYTES {
-                chunk.tail = Tail::End;
-            } else if chunk.tail == Tail::More && chunk.cut < 2 * self.tried {
-                chunk.text.truncate(chunk.cut);
-                self.unfinished = chunk.text;
+            source.offset -= self.unfinished.len() as u64;
+            source.cut += self.unfinished.len();
+            self.unfinished.push_str(&source.text);
+            source.text = std::mem::take(&mut self.unfinished);
+            if source.cut > limits::JSON_ITEM_BYTES {
+                source.tail = Tail::End;
+            } else if source.tail == Tail::More && source.cut < 2 * self.tried {
+                source.text.truncate(source.cut);
+                self.unfinished = source.text;
                 return;
             }
-            stop = chunk.scan(0, whole);
+            stop = source.scan(0, whole);
         } else if self.overrun > 0 {
-            stop = chunk.scan(self.overrun, whole);
+            stop = source.scan(self.overrun, whole);
         } else {
             whole.absorb(guess);
         }
-        self.overrun = stop.saturating_sub(chunk.cut);
-        self.unfinished = chunk.text[stop.min(chunk.cut)..chunk.cut].to_owned();
+        self.overrun = stop.saturating_sub(source.cut);
+        self.unfinished = source.text[stop.min(source.cut)..source.cut].to_owned();
         self.tried = self.unfinished.len();
     }
 }

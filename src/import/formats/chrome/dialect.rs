@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::chunk::Part;
+use super::chunk::Chunk;
 use super::entry::Entry;
 use super::{jax, kineto, rocprof, tensorflow, warpglass};
 use crate::model::{Kind, Record};
@@ -43,16 +43,16 @@ pub struct Context {
 }
 
 impl Context {
-    /// What `part` shows the context to be.
-    pub fn learnt_from(part: &Part<'_>) -> Self {
-        let names = &part.rows.process_names;
-        let (dialect, roles) = (part.header.is_warpglass.then(|| (Dialect::Warpglass, Roles::new())))
-            .or_else(|| part.header.is_kineto.then(|| (Dialect::Kineto, Roles::new())))
+    /// What `chunk` shows the context to be.
+    pub fn learnt_from(chunk: &Chunk<'_>) -> Self {
+        let names = &chunk.rows.process_names;
+        let (dialect, roles) = (chunk.header.is_warpglass.then(|| (Dialect::Warpglass, Roles::new())))
+            .or_else(|| chunk.header.is_kineto.then(|| (Dialect::Kineto, Roles::new())))
             .or_else(|| Some((Dialect::TensorFlow, tensorflow::roles(names)?)))
             .or_else(|| Some((Dialect::Jax, jax::roles(names)?)))
             .or_else(|| Some((Dialect::Rocprof, rocprof::roles(names)?)))
             .unwrap_or_default();
-        Self { document_start: part.context.document_start, dialect, roles }
+        Self { document_start: chunk.context.document_start, dialect, roles }
     }
 
     pub fn role(&self, entry: &Entry<'_>) -> Option<Role> {
@@ -62,17 +62,17 @@ impl Context {
 
 impl Dialect {
     /// What a slice is; `None` if it only repeats others.
-    pub fn record(self, part: &mut Part<'_>, entry: &Entry<'_>) -> Option<Record> {
+    pub fn record(self, chunk: &mut Chunk<'_>, entry: &Entry<'_>) -> Option<Record> {
         match self {
             Self::Plain => {
-                part.header.is_kineto |= kineto::is_its_own(entry);
-                Some(part.plain_record(Kind::Slice, entry))
+                chunk.header.is_kineto |= kineto::is_its_own(entry);
+                Some(chunk.plain_record(Kind::Slice, entry))
             }
-            Self::Kineto => kineto::record(part, entry),
-            Self::Jax => Some(jax::record(part, entry)),
-            Self::TensorFlow => tensorflow::record(part, entry),
-            Self::Warpglass => Some(warpglass::record(part, entry)),
-            Self::Rocprof => Some(rocprof::record(part, entry)),
+            Self::Kineto => kineto::record(chunk, entry),
+            Self::Jax => Some(jax::record(chunk, entry)),
+            Self::TensorFlow => tensorflow::record(chunk, entry),
+            Self::Warpglass => Some(warpglass::record(chunk, entry)),
+            Self::Rocprof => Some(rocprof::record(chunk, entry)),
         }
     }
 }

@@ -33,14 +33,14 @@ pub enum Fault {
 
 /// In the order of [`Fault`].
 const TEXTS: [(DiagnosticId, &str); Fault::LooseFlow as usize + 1] = [
-    (DiagnosticId::RepairedSyntax, "A byte order mark was passed over"),
+    (DiagnosticId::RepairedSyntax, "A byte order mark was skipped"),
     (DiagnosticId::RepairedSyntax, "Bytes that are not UTF-8 were replaced with \u{fffd}"),
     (DiagnosticId::RepairedSyntax, "A control character in a text was not escaped, and was kept"),
     (DiagnosticId::RepairedSyntax, "A backslash in a text was not escaped, and was kept"),
     (DiagnosticId::RepairedSyntax, "A quotation mark in a text was not escaped, and was kept"),
     (DiagnosticId::RepairedSyntax, "A word without quotation marks was read as text"),
     (DiagnosticId::RepairedSyntax, "A value that is inf, nan or empty was treated as missing"),
-    (DiagnosticId::RepairedSyntax, "A missing or surplus comma was mended"),
+    (DiagnosticId::RepairedSyntax, "A missing or surplus comma was fixed"),
     (DiagnosticId::RepairedSyntax, "A time written as a text was read as a number"),
     (DiagnosticId::MalformedRecord, "An event or other text that is damaged beyond repair was left out"),
     (DiagnosticId::TruncatedFile, "The file ends early, in the middle of an event, which was left out"),
@@ -49,7 +49,7 @@ const TEXTS: [(DiagnosticId, &str); Fault::LooseFlow as usize + 1] = [
     (DiagnosticId::MalformedRecord, "An object that is no event, as it has no phase, was left out"),
     (
         DiagnosticId::UnreadData,
-        "A sample, snapshot or other event that is no slice, instant, counter or flow was passed over",
+        "A sample, snapshot or other event that is no slice, instant, counter or flow was skipped",
     ),
     (DiagnosticId::MalformedRecord, "An event with no usable time was left out"),
     (DiagnosticId::MissingValue, "A slice that states no duration was given a length of zero"),

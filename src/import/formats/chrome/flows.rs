@@ -1,6 +1,6 @@
 //! Joins the steps of each flow to arrows, once all are known.
 
-use super::chunk::Part;
+use super::chunk::Chunk;
 use super::dialect::Dialect;
 use super::entry::{Entry, Row};
 use super::faults::Fault;
@@ -50,29 +50,29 @@ pub fn bound(entry: &Entry<'_>, span: Span) -> Option<Point> {
     Some(Point { flow, time: span.start, stage, binding, row: entry.row(), byte: entry.byte })
 }
 
-pub fn join(part: &mut Part<'_>) {
-    let mut points = std::mem::take(&mut part.flow_points);
+pub fn join(chunk: &mut Chunk<'_>) {
+    let mut points = std::mem::take(&mut chunk.flow_points);
     points.sort_unstable_by_key(|point| (point.flow, point.time, point.stage, point.byte));
     // An id is used again once its flow is over.
     for flow in points.chunk_by(|a, b| a.flow == b.flow && a.stage != Stage::Finish && b.stage != Stage::Start) {
         // PyTorch's recording cuts through the flows of its first and last step.
-        if flow.len() == 1 && part.context.dialect != Dialect::Kineto {
-            part.faults.add(Fault::LooseFlow, flow[0].byte);
+        if flow.len() == 1 && chunk.context.dialect != Dialect::Kineto {
+            chunk.faults.add(Fault::LooseFlow, flow[0].byte);
         }
         for two in flow.windows(2) {
             // Where rocprof's GPU clock runs early, it moves the start to the end, and so into some other call.
-            if part.context.dialect == Dialect::Rocprof && two[0].time == two[1].time {
+            if chunk.context.dialect == Dialect::Rocprof && two[0].time == two[1].time {
                 continue;
             }
-            match end(part, &two[0]).zip(end(part, &two[1])) {
-                Some((from, to)) => part.builder.push_flow(from, to),
-                None => part.faults.add(Fault::LooseFlow, two[0].byte),
+            match end(chunk, &two[0]).zip(end(chunk, &two[1])) {
+                Some((from, to)) => chunk.builder.push_flow(from, to),
+                None => chunk.faults.add(Fault::LooseFlow, two[0].byte),
             }
         }
     }
 }
 
-fn end(part: &Part<'_>, point: &Point) -> Option<FlowEnd> {
-    let exact = part.rocprof.anchors.get(&(point.row, point.time)).copied();
-    exact.or_else(|| Some(FlowEnd { place: part.rows.place(point.row)?, time: point.time, binding: point.binding }))
+fn end(chunk: &Chunk<'_>, point: &Point) -> Option<FlowEnd> {
+    let exact = chunk.rocprof.anchors.get(&(point.row, point.time)).copied();
+    exact.or_else(|| Some(FlowEnd { place: chunk.rows.place(point.row)?, time: point.time, binding: point.binding }))
 }

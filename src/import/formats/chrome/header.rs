@@ -52,7 +52,9 @@ impl Header {
         builder.source.rank = json::find(&job, "rank").number();
         for (key, label) in [("world_size", "Ranks in the job"), ("backend", "Backend"), ("nccl_version", "NCCL")] {
             let value = json::find(&job, key);
-            builder.source.properties.extend((!value.is_missing()).then(|| (label.to_owned(), value.text().into())));
+            if !value.is_missing() {
+                builder.source.properties.push((label.to_owned(), value.text().into()));
+            }
         }
         for (key, label) in [("cuda_driver_version", "CUDA driver"), ("cuda_runtime_version", "CUDA runtime")] {
             let version = self.get(key).number().map(|number: u32| format!("{}.{}", number / 1000, number % 1000 / 10));
@@ -73,7 +75,8 @@ fn describe_device(members: &[Member<'_>], used: &[u64], builder: &mut Builder) 
     // For AMD's GPUs, PyTorch fills the same members with part of the gfx number.
     let is_amd = warp == Some(64) || get("name").raw.contains("AMD") || get("name").raw.contains("Radeon");
     device.name = Some(get("name").text().into_owned()).filter(|name| !name.is_empty());
-    device.compute_capability = get("computeMajor").number().zip(get("computeMinor").number()).filter(|_| !is_amd);
+    device.compute_capability =
+        if !is_amd { get("computeMajor").number().zip(get("computeMinor").number()) } else { None };
     device.multiprocessors = get("numSms").number();
     device.memory_bytes = get("totalGlobalMem").number();
     let warps =

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::chunk::Part;
+use super::chunk::Chunk;
 use super::dialect::{Role, Roles, number_after};
 use super::entry::Entry;
 use crate::import::formats::nvidia::cupti::memory_in_words;
@@ -22,12 +22,12 @@ pub fn thread_name(name: &str) -> &str {
     name.rsplit_once('/').filter(|(_, number)| number.parse::<i128>().is_ok()).map_or(name, |(own, _)| own)
 }
 
-pub fn record(part: &mut Part<'_>, entry: &Entry<'_>) -> Record {
-    let work = match part.context.role(entry) {
-        Some(Role::Gpu { device, .. }) => gpu_work(part, entry, device),
+pub fn record(chunk: &mut Chunk<'_>, entry: &Entry<'_>) -> Record {
+    let work = match chunk.context.role(entry) {
+        Some(Role::Gpu { device, .. }) => gpu_work(chunk, entry, device),
         _ => None,
     };
-    let record = work.unwrap_or_else(|| on_thread(part, entry));
+    let record = work.unwrap_or_else(|| on_thread(chunk, entry));
     let correlation = entry.argument("correlation_id").number().map_or(0, |number: u64| number as u32);
     Record { correlation, ..record }
 }
@@ -50,20 +50,20 @@ fn detail<'a>(details: &'a str, key: &str) -> &'a str {
 }
 
 /// `None` for the rows that XLA derives from the streams, such as its modules.
-fn gpu_work(part: &mut Part<'_>, entry: &Entry<'_>, device: u64) -> Option<Record> {
+fn gpu_work(chunk: &mut Chunk<'_>, entry: &Entry<'_>, device: u64) -> Option<Record> {
     let kinds = [("kernel_details", Kind::Kernel), ("memcpy_details", Kind::Memcpy), ("memset_details", Kind::Memset)];
     let (key, kind) = kinds.into_iter().find(|(key, _)| !entry.argument(key).is_missing())?;
     let details = entry.argument(key).text();
-    let place = part.gpu(entry, device, entry.tid.number());
+    let place = chunk.gpu(entry, device, entry.tid.number());
     let record = match kind {
         Kind::Kernel => {
-            let detail = part.builder.detail(Detail::Launch(launch(&details)));
-            Record { detail, ..Record::new(kind, part.name(&entry.name.text()), place) }
+            let detail = chunk.builder.detail(Detail::Launch(launch(&details)));
+            Record { detail, ..Record::new(kind, chunk.name(&entry.name.text()), place) }
         }
-        Kind::Memcpy => part.builder.copy(transfer(entry.name.raw, &details), place),
-        _ => part.builder.memset(transfer("", &details), place),
+        Kind::Memcpy => chunk.builder.copy(transfer(entry.name.raw, &details), place),
+        _ => chunk.builder.memset(transfer("", &details), place),
     };
-    Some(Record { fields: part.fields(entry, label, []), ..record })
+    Some(Record { fields: chunk.fields(entry, label, []), ..record })
 }
 
 fn launch(details: &str) -> Launch {
@@ -98,9 +98,9 @@ fn transfer(name: &str, details: &str) -> Transfer {
     }
 }
 
-fn on_thread(part: &mut Part<'_>, entry: &Entry<'_>) -> Record {
+fn on_thread(chunk: &mut Chunk<'_>, entry: &Entry<'_>) -> Record {
     let (text, step) = (entry.name.text(), entry.argument("step_num"));
-    let is_call = !entry.argument("correlation_id").is_missing() && part.context.role(entry).is_none();
+    let is_call = !entry.argument("correlation_id").is_missing() && chunk.context.role(entry).is_none();
     let is_named_as_call = text.starts_with("Memcpy") || text.starts_with("Memset") || is_api_name(&text);
     let (kind, name, kernel) = match text.strip_prefix('$') {
         Some(frame) => (Kind::Python, frame, None),
@@ -110,8 +110,8 @@ fn on_thread(part: &mut Part<'_>, entry: &Entry<'_>) -> Record {
         None if !step.is_missing() => (Kind::Range, &*text, None),
         None => (Kind::Slice, &*text, None),
     };
-    let fields = part.fields(entry, label, [(PAYLOAD, step.number().map(Value::Int)), ("Kernel", kernel)]);
-    Record { fields, ..Record::new(kind, part.name(name), part.thread(entry)) }
+    let fields = chunk.fields(entry, label, [(PAYLOAD, step.number().map(Value::Int)), ("Kernel", kernel)]);
+    Record { fields, ..Record::new(kind, chunk.name(name), chunk.thread(entry)) }
 }
 
 /// `cuGraphLaunch` is one; `cutlass_gemm` is not.

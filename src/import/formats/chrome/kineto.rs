@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::chunk::Part;
+use super::chunk::Chunk;
 use super::dialect::number_after;
 use super::entry::{Entry, Row};
 use crate::base::units::Unit;
@@ -18,7 +18,7 @@ use crate::model::{
 const HOST_MEMORY: &str = "0";
 const GPU_MEMORY: [&str; 2] = ["1", "6"];
 
-/// What needs other parts of the file.
+/// What cannot be settled before the whole file is read.
 #[derive(Debug, Default)]
 pub struct Pending {
     /// On ROCm a copy's size is only on its call.
@@ -64,29 +64,29 @@ pub fn thread_name(name: &str, (pid, tid): Row) -> &str {
     }
 }
 
-pub fn record(part: &mut Part<'_>, entry: &Entry<'_>) -> Option<Record> {
+pub fn record(chunk: &mut Chunk<'_>, entry: &Entry<'_>) -> Option<Record> {
     let kind = match entry.category.raw {
         // Before 2023 annotations were operators too: `ProfilerStep#5`, `Optimizer.step#SGD.step`.
         "cpu_op" | "Operator" if entry.name.raw.contains('#') => Kind::Range,
         "cpu_op" | "Operator" => Kind::Operator,
         "user_annotation" => Kind::Range,
         "python_function" => Kind::Python,
-        "kernel" | "Kernel" => return Some(kernel(part, entry)),
-        "gpu_memcpy" | "Memcpy" => return Some(transfer(part, entry, Kind::Memcpy)),
-        "gpu_memset" | "Memset" => return Some(transfer(part, entry, Kind::Memset)),
-        "cuda_sync" => return Some(synchronisation(part, entry)),
+        "kernel" | "Kernel" => return Some(kernel(chunk, entry)),
+        "gpu_memcpy" | "Memcpy" => return Some(transfer(chunk, entry, Kind::Memcpy)),
+        "gpu_memset" | "Memset" => return Some(transfer(chunk, entry, Kind::Memset)),
+        "cuda_sync" => return Some(synchronisation(chunk, entry)),
         // Ranges on the GPU are computed, as for every profiler; the other is the recording itself.
         "gpu_user_annotation" | "Trace" => return None,
         other if other == "Runtime" || other.ends_with("_runtime") || other.ends_with("_driver") => Kind::Api,
-        _ => return Some(part.plain_record(Kind::Slice, entry)),
+        _ => return Some(chunk.plain_record(Kind::Slice, entry)),
     };
-    let (name, place) = (part.name(&entry.name.text()), part.thread(entry));
-    let record = Record { fields: part.fields(entry, label, []), ..Record::new(kind, name, place) };
+    let (name, place) = (chunk.name(&entry.name.text()), chunk.thread(entry));
+    let record = Record { fields: chunk.fields(entry, label, []), ..Record::new(kind, name, place) };
     if kind != Kind::Api {
         return Some(record);
     }
     let correlation = correlation(entry);
-    part.kineto.sizes.extend(entry.argument("size").number().map(|bytes| (correlation, bytes)));
+    chunk.kineto.sizes.extend(entry.argument("size").number().map(|bytes| (correlation, bytes)));
     Some(Record { correlation, ..record })
 }
 
@@ -139,20 +139,20 @@ fn correlation(entry: &Entry<'_>) -> u32 {
     entry.argument("correlation").number().map_or(0, |number: u64| number as u32)
 }
 
-fn stream(part: &mut Part<'_>, entry: &Entry<'_>) -> PlaceId {
+fn stream(chunk: &mut Chunk<'_>, entry: &Entry<'_>) -> PlaceId {
     let device = entry.argument("device").number().or(entry.pid.number()).unwrap_or(0);
     let stream = (entry.argument("stream").number())
         .or(entry.tid.number())
         .or_else(|| number_after(entry.tid.raw, "stream "))
         .filter(|&stream| stream != u64::from(u32::MAX));
-    part.gpu(entry, device, stream)
+    chunk.gpu(entry, device, stream)
 }
 
-fn on_gpu(part: &mut Part<'_>, entry: &Entry<'_>, record: Record) -> Record {
-    Record { fields: part.fields(entry, label, []), correlation: correlation(entry), ..record }
+fn on_gpu(chunk: &mut Chunk<'_>, entry: &Entry<'_>, record: Record) -> Record {
+    Record { fields: chunk.fields(entry, label, []), correlation: correlation(entry), ..record }
 }
 
-fn kernel(part: &mut Part<'_>, entry: &Entry<'_>) -> Record {
+fn kernel(chunk: &mut Chunk<'_>, entry: &Entry<'_>) -> Record {
     let launch = Launch {
         grid: dimensions(entry.argument("grid")),
         block: dimensions(entry.argument("block")),
@@ -161,9 +161,9 @@ fn kernel(part: &mut Part<'_>, entry: &Entry<'_>) -> Record {
         static_shared_bytes: entry.argument("shared memory").number(),
         dynamic_shared_bytes: None,
     };
-    let detail = part.builder.detail(if launch == Launch::default() { Detail::None } else { Detail::Launch(launch) });
-    let record = Record::new(Kind::Kernel, part.name(&entry.name.text()), stream(part, entry));
-    on_gpu(part, entry, Record { detail, ..record })
+    let detail = chunk.builder.detail(if launch == Launch::default() { Detail::None } else { Detail::Launch(launch) });
+    let record = Record::new(Kind::Kernel, chunk.name(&entry.name.text()), stream(chunk, entry));
+    on_gpu(chunk, entry, Record { detail, ..record })
 }
 
 pub fn dimensions(list: Token<'_>) -> [u32; 3] {
@@ -190,14 +190,14 @@ fn described_transfer(entry: &Entry<'_>) -> Transfer {
     }
 }
 
-fn transfer(part: &mut Part<'_>, entry: &Entry<'_>, kind: Kind) -> Record {
-    let (transfer, place) = (described_transfer(entry), stream(part, entry));
+fn transfer(chunk: &mut Chunk<'_>, entry: &Entry<'_>, kind: Kind) -> Record {
+    let (transfer, place) = (described_transfer(entry), stream(chunk, entry));
     let record =
-        if kind == Kind::Memcpy { part.builder.copy(transfer, place) } else { part.builder.memset(transfer, place) };
-    on_gpu(part, entry, record)
+        if kind == Kind::Memcpy { chunk.builder.copy(transfer, place) } else { chunk.builder.memset(transfer, place) };
+    on_gpu(chunk, entry, record)
 }
 
-fn synchronisation(part: &mut Part<'_>, entry: &Entry<'_>) -> Record {
+fn synchronisation(chunk: &mut Chunk<'_>, entry: &Entry<'_>) -> Record {
     let event = entry.argument("wait_on_cuda_event_id").number().unwrap_or(0);
     let wait = match entry.name.raw {
         "Event Sync" => Wait::Event(event),
@@ -205,19 +205,19 @@ fn synchronisation(part: &mut Part<'_>, entry: &Entry<'_>) -> Record {
         "Stream Sync" => Wait::Stream,
         _ => Wait::Device,
     };
-    let record = Record::new(Kind::Sync, part.name(wait.label()), stream(part, entry));
-    let detail = part.builder.detail(Detail::Wait(wait));
-    on_gpu(part, entry, Record { detail, ..record })
+    let record = Record::new(Kind::Sync, chunk.name(wait.label()), stream(chunk, entry));
+    let detail = chunk.builder.detail(Detail::Wait(wait));
+    on_gpu(chunk, entry, Record { detail, ..record })
 }
 
 /// Takes the slices that do not become events at once, and says whether this was one.
-pub fn hold_back(part: &mut Part<'_>, entry: &Entry<'_>, span: Span) -> bool {
+pub fn hold_back(chunk: &mut Chunk<'_>, entry: &Entry<'_>, span: Span) -> bool {
     match entry.category.raw {
-        "overhead" => part.kineto.overhead.push((entry.name.text().into_owned(), span, entry.byte)),
-        "cuda_profiler_range" => counters(part, entry),
+        "overhead" => chunk.kineto.overhead.push((entry.name.text().into_owned(), span, entry.byte)),
+        "cuda_profiler_range" => counters(chunk, entry),
         category @ ("gpu_memcpy" | "gpu_memset") if entry.argument("bytes").is_missing() => {
-            let record = transfer(part, entry, if category == "gpu_memcpy" { Kind::Memcpy } else { Kind::Memset });
-            part.kineto.unsized_copies.push((record, described_transfer(entry), span, entry.byte));
+            let record = transfer(chunk, entry, if category == "gpu_memcpy" { Kind::Memcpy } else { Kind::Memset });
+            chunk.kineto.unsized_copies.push((record, described_transfer(entry), span, entry.byte));
         }
         _ => return false,
     }
@@ -225,16 +225,16 @@ pub fn hold_back(part: &mut Part<'_>, entry: &Entry<'_>, span: Span) -> bool {
 }
 
 /// A launch in counter mode. Its times are made up, by dividing the recording evenly, so it gets none.
-fn counters(part: &mut Part<'_>, entry: &Entry<'_>) {
-    let place = part.builder.gpu(0, entry.pid.number().unwrap_or(0), None);
-    let record = Record::new(Kind::Kernel, part.name(&entry.name.text()), place);
-    let launch = part.builder.add_launch_subject(&record, None);
+fn counters(chunk: &mut Chunk<'_>, entry: &Entry<'_>) {
+    let place = chunk.builder.gpu(0, entry.pid.number().unwrap_or(0), None);
+    let record = Record::new(Kind::Kernel, chunk.name(&entry.name.text()), place);
+    let launch = chunk.builder.add_launch_subject(&record, None);
     for (key, value) in entry.arguments.iter().filter(|(key, _)| label(key.raw).is_some()) {
         let name = key.text();
-        let counter = part.builder.counters.counter(Counter::new(&name, counter_unit(&name)));
+        let counter = chunk.builder.counters.counter(Counter::new(&name, counter_unit(&name)));
         match value.finite() {
-            Some(value) => part.builder.counters.set(launch, counter, value),
-            None => part.builder.counters.set_missing(launch, counter, "The profiler wrote no number"),
+            Some(value) => chunk.builder.counters.set(launch, counter, value),
+            None => chunk.builder.counters.set_missing(launch, counter, "The profiler wrote no number"),
         }
     }
 }
@@ -254,58 +254,63 @@ fn counter_unit(name: &str) -> CounterUnit {
 }
 
 /// Takes the instants that are no marks, and says whether this was one.
-pub fn take_instant(part: &mut Part<'_>, entry: &Entry<'_>, time: Nanos) -> bool {
+pub fn take_instant(chunk: &mut Chunk<'_>, entry: &Entry<'_>, time: Nanos) -> bool {
     match entry.name.raw {
-        "[memory]" => memory_event(part, entry, time),
+        "[memory]" => memory_event(chunk, entry, time),
         name => name == "Record Window End" || name.starts_with("Iteration Start: "),
     }
 }
 
-fn memory_event(part: &mut Part<'_>, entry: &Entry<'_>, time: Nanos) -> bool {
+fn memory_event(chunk: &mut Chunk<'_>, entry: &Entry<'_>, time: Nanos) -> bool {
     let (place, in_use) = match (entry.argument("Device Type").raw, entry.argument("Device Id").number()) {
-        (HOST_MEMORY, _) => (part.rows.process(entry, &mut part.builder), "Host memory"),
-        (kind, Some(device)) if GPU_MEMORY.contains(&kind) => (part.builder.gpu(0, device, None), "Memory in use"),
+        (HOST_MEMORY, _) => (chunk.rows.process(entry, &mut chunk.builder), "Host memory"),
+        (kind, Some(device)) if GPU_MEMORY.contains(&kind) => (chunk.builder.gpu(0, device, None), "Memory in use"),
         _ => return false,
     };
-    part.starts.add(time, entry.byte);
-    let mut add = |name, bytes| part.builder.series(place, name, Unit::Bytes, SeriesStyle::Level).push((time, bytes));
-    if let Some(bytes) = entry.argument("Total Reserved").finite().filter(|_| in_use == "Memory in use") {
+    chunk.starts.add(time, entry.byte);
+    let mut add = |name, bytes| chunk.builder.series(place, name, Unit::Bytes, SeriesStyle::Level).push((time, bytes));
+    if in_use == "Memory in use"
+        && let Some(bytes) = entry.argument("Total Reserved").finite()
+    {
         add("Memory reserved", bytes);
     }
     match (entry.argument("Total Allocated").finite(), entry.argument("Bytes").finite()) {
         (Some(bytes), _) => add(in_use, bytes),
-        (None, Some(change)) => part.kineto.memory_changes.push((place, in_use, time, change)),
+        (None, Some(change)) => chunk.kineto.memory_changes.push((place, in_use, time, change)),
         (None, None) => {}
     }
     true
 }
 
-pub fn finish(part: &mut Part<'_>) {
-    let Pending { unsized_copies, sizes, overhead, memory_changes } = std::mem::take(&mut part.kineto);
+pub fn finish(chunk: &mut Chunk<'_>) {
+    let Pending { unsized_copies, sizes, overhead, memory_changes } = std::mem::take(&mut chunk.kineto);
     // In a file that merges ranks, one number can stand for copies of different sizes.
     let mut known = HashMap::<u32, Option<u64>>::default();
     for (correlation, bytes) in sizes {
         known.entry(correlation).or_insert(Some(bytes)).take_if(|first| *first != bytes);
     }
     for (record, transfer, span, byte) in unsized_copies {
-        let bytes = known.get(&record.correlation).copied().flatten().filter(|_| record.correlation != 0);
-        let detail = part.builder.detail(Detail::Transfer(Transfer { bytes, ..transfer }));
-        part.push(Record { detail, ..record }, span, byte);
+        let bytes = if record.correlation != 0 { known.get(&record.correlation).copied().flatten() } else { None };
+        let detail = chunk.builder.detail(Detail::Transfer(Transfer { bytes, ..transfer }));
+        chunk.push(Record { detail, ..record }, span, byte);
     }
-    let pid = part.rows.first_pid().unwrap_or(0);
+    let pid = chunk.rows.first_pid().unwrap_or(0);
     for (name, span, byte) in overhead {
-        let process = part.builder.process(pid);
-        let record = Record::new(Kind::Overhead, part.name(&name), part.builder.place(process, Site::Process));
-        part.push(record, span, byte);
+        let process = chunk.builder.process(pid);
+        let record = Record::new(Kind::Overhead, chunk.name(&name), chunk.builder.place(process, Site::Process));
+        chunk.push(record, span, byte);
     }
     let mut allocations = cupti::Allocations::default();
-    memory_changes.into_iter().for_each(|(place, name, time, bytes)| allocations.add_to(place, name, time, bytes));
-    allocations.finish(&mut part.builder);
+    for (place, name, time, bytes) in memory_changes {
+        allocations.add_to(place, name, time, bytes);
+    }
+    allocations.finish(&mut chunk.builder);
     for (precision, letter) in [(Precision::Half, 'h'), (Precision::Single, 'f'), (Precision::Double, 'd')] {
         let names =
             ["add", "mul", "fma"].map(|op| format!("smsp__sass_thread_inst_executed_op_{letter}{op}_pred_on.sum"));
         let [add, multiply, fused] = &names;
-        part.builder
+        chunk
+            .builder
             .counters
             .derive(Quantity::Flops(precision), |row| Some(row.get(add)? + row.get(multiply)? + 2.0 * row.get(fused)?));
     }

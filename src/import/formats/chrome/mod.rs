@@ -31,7 +31,7 @@ use crate::import::format::{FileGrouping, Format};
 use crate::import::io::input::Input;
 use crate::import::parse::json::{self, TextReader, leading_key};
 use crate::model::Builder;
-use chunk::Part;
+use chunk::Chunk;
 use dialect::{Context, Dialect};
 use faults::Fault;
 use scan::{BYTE_ORDER_MARK, Scanner, Tail};
@@ -90,12 +90,12 @@ fn read(input: &Input, chunk_bytes: usize, builder: &mut Builder) -> Result<()> 
         return Err(Cause::Unrecognised(format!("{what}: record with --hip-trace, --hsa-trace or --sys-trace")));
     }
     let guessed = guess_context(&head, builder);
-    let mut whole = read_once(input, chunk_bytes, Part::new(&guessed, builder.restart()))?;
+    let mut whole = read_once(input, chunk_bytes, Chunk::new(&guessed, builder.restart()))?;
     // Metadata may come last. That is rare, so reading again costs less than holding every event back.
     let learnt = Context::learnt_from(&whole);
     if learnt != guessed && guessed.dialect != Dialect::Kineto {
         drop(whole);
-        whole = read_once(input, chunk_bytes, Part::new(&learnt, builder.restart()))?;
+        whole = read_once(input, chunk_bytes, Chunk::new(&learnt, builder.restart()))?;
     }
     let format = format_of(whole.context.dialect);
     (builder.source.format, builder.source.profiler) = (format.id, format.name.to_owned());
@@ -103,7 +103,7 @@ fn read(input: &Input, chunk_bytes: usize, builder: &mut Builder) -> Result<()> 
     Ok(())
 }
 
-fn read_once<'c>(input: &Input, chunk_bytes: usize, mut whole: Part<'c>) -> Result<Part<'c>> {
+fn read_once<'c>(input: &Input, chunk_bytes: usize, mut whole: Chunk<'c>) -> Result<Chunk<'c>> {
     let ending = chunking::read(TextReader::new(input.reader()?, &input.head), chunk_bytes, &mut whole);
     match ending.error.map(|error| input.explain(error)) {
         Some(Cause::Damaged(_)) if whole.entries > 0 => whole.faults.add(Fault::BrokenStream, ending.length),
@@ -127,9 +127,9 @@ fn guess_context(head: &str, builder: &Builder) -> Context {
     let text = content(head);
     let is_document = text.starts_with('{') && !scan::is_event_at(text, 0);
     let blank = Context { document_start: is_document.then(|| (head.len() - text.len()) as u64), ..Context::default() };
-    let mut part = Part::new(&blank, builder.fork());
-    Scanner { text: head, offset: 0, tail: Tail::More }.scan(0..head.len(), &mut part);
-    Context::learnt_from(&part)
+    let mut chunk = Chunk::new(&blank, builder.fork());
+    Scanner { text: head, offset: 0, tail: Tail::More }.scan(0..head.len(), &mut chunk);
+    Context::learnt_from(&chunk)
 }
 
 fn format_of(dialect: Dialect) -> &'static Format {

@@ -1,12 +1,12 @@
 //! Joins the beginnings and ends of slices and of asynchronous ranges, once all are known.
 
-use super::chunk::Part;
+use super::chunk::Chunk;
 use super::faults::Fault;
 use crate::base::{Nanos, Span};
 use crate::model::{Builder, FieldsId, Kind, Record, Renumbering};
 
 /// How many open slices are searched for the one that an end names.
-const DEEPEST_SEARCH: usize = 256;
+const MAX_SEARCH_DEPTH: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
@@ -70,7 +70,7 @@ impl Pairing {
                 continue;
             }
             let fits = |&slice: &usize| edge.name.is_none() || edges[pairing.slices[slice].0].name == edge.name;
-            let named = open.iter().rev().take(DEEPEST_SEARCH).position(fits);
+            let named = open.iter().rev().take(MAX_SEARCH_DEPTH).position(fits);
             let innermost = (is_balanced && edge.scope == Scope::Thread && !open.is_empty()).then_some(0);
             pairing.flaws += usize::from(named.is_none());
             match named.or(innermost) {
@@ -88,7 +88,7 @@ impl Pairing {
 }
 
 /// The file's order is trusted unless the order of time makes more sense of a stack.
-fn pair(edges: &[Edge], part: &mut Part<'_>) -> Pairing {
+fn pair(edges: &[Edge], chunk: &mut Chunk<'_>) -> Pairing {
     let as_written = Pairing::of(edges, 0..edges.len());
     let steps_back = || edges.windows(2).filter(|two| two[1].time < two[0].time);
     if as_written.flaws == 0 || steps_back().next().is_none() {
@@ -100,35 +100,35 @@ fn pair(edges: &[Edge], part: &mut Part<'_>) -> Pairing {
     if by_time.flaws >= as_written.flaws {
         return as_written;
     }
-    steps_back().for_each(|two| part.faults.add(Fault::Unsorted, two[1].byte));
+    steps_back().for_each(|two| chunk.faults.add(Fault::Unsorted, two[1].byte));
     by_time
 }
 
 /// Adds every slice that has both its ends, and returns the beginnings of those that have none.
-pub fn close(part: &mut Part<'_>) -> Vec<(Record, Nanos)> {
-    let mut edges = std::mem::take(&mut part.edges);
+pub fn close(chunk: &mut Chunk<'_>) -> Vec<(Record, Nanos)> {
+    let mut edges = std::mem::take(&mut chunk.edges);
     edges.sort_unstable_by_key(|edge| (edge.stack, edge.byte));
     let mut unclosed = Vec::new();
     for edges in edges.chunk_by(|a, b| a.stack == b.stack) {
-        let pairing = pair(edges, part);
-        pairing.stray_ends.iter().for_each(|&end| part.faults.add(Fault::StrayEnd, edges[end].byte));
+        let pairing = pair(edges, chunk);
+        pairing.stray_ends.iter().for_each(|&end| chunk.faults.add(Fault::StrayEnd, edges[end].byte));
         for (begin, end) in pairing.slices {
             let Edge { side: Side::Begin(Some(record)), scope, time, byte, .. } = edges[begin] else { continue };
             match (time, end.map(|end| edges[end])) {
                 (Some(start), Some(Edge { side: Side::End(fields), time: Some(end), .. })) => {
-                    let fields = part.builder.join_fields(record.fields, fields);
-                    part.push(Record { fields, ..record }, Span::new(start, end), byte);
+                    let fields = chunk.builder.join_fields(record.fields, fields);
+                    chunk.push(Record { fields, ..record }, Span::new(start, end), byte);
                 }
                 (Some(start), None) if scope == Scope::Async => {
-                    part.faults.add(Fault::OpenAsync, byte);
-                    part.push(Record { kind: Kind::Mark, ..record }, Span::new(start, start), byte);
+                    chunk.faults.add(Fault::OpenAsync, byte);
+                    chunk.push(Record { kind: Kind::Mark, ..record }, Span::new(start, start), byte);
                 }
                 (Some(start), None) => {
-                    part.faults.add(Fault::OpenSlice, byte);
-                    part.starts.add(start, byte);
+                    chunk.faults.add(Fault::OpenSlice, byte);
+                    chunk.starts.add(start, byte);
                     unclosed.push((record, start));
                 }
-                _ => part.faults.add(Fault::NoTime, byte),
+                _ => chunk.faults.add(Fault::NoTime, byte),
             }
         }
     }

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::chunk::Part;
+use super::chunk::Chunk;
 use super::dialect::{Role, Roles};
 use super::entry::{Entry, Row};
 use crate::base::{Nanos, Span};
 use crate::import::formats::amd::rocprof::{direction, kernel_name, operation_kind};
 use crate::model::{Binding, Builder, FlowEnd, Kind, PlaceId, Record, Renumbering, Transfer};
 
-/// What needs other parts of the file.
+/// What cannot be settled before the whole file is read.
 #[derive(Debug, Default)]
 pub struct Pending {
     /// GPU work by its row and its time in whole microseconds, which is how flows name it.
@@ -44,60 +44,60 @@ pub fn roles(names: &BTreeMap<u64, String>) -> Option<Roles> {
     roles.values().any(|role| !matches!(role, Role::Gpu { .. })).then_some(roles)
 }
 
-pub fn slice(part: &mut Part<'_>, entry: &Entry<'_>, rounded: Span) {
+pub fn slice(chunk: &mut Chunk<'_>, entry: &Entry<'_>, rounded: Span) {
     let exact = entry.argument("BeginNs").number().zip(entry.argument("EndNs").number());
     let span = exact.map_or(rounded, |(start, end)| Span::new(Nanos(start), Nanos(end)));
-    let record = record(part, entry);
+    let record = record(chunk, entry);
     match record.kind {
-        Kind::InnerApi => return part.rocprof.hsa_calls.push((record, span, entry.byte)),
-        Kind::Api => part.rocprof.hip_calls.push((record.place, span)),
+        Kind::InnerApi => return chunk.rocprof.hsa_calls.push((record, span, entry.byte)),
+        Kind::Api => chunk.rocprof.hip_calls.push((record.place, span)),
         Kind::Range | Kind::Slice => {}
         _ => {
             let end = FlowEnd { place: record.place, time: span.start, binding: Binding::Next };
-            part.rocprof.anchors.insert((entry.row(), rounded.start), end);
+            chunk.rocprof.anchors.insert((entry.row(), rounded.start), end);
         }
     }
-    part.push(record, span, entry.byte);
+    chunk.push(record, span, entry.byte);
 }
 
-pub fn record(part: &mut Part<'_>, entry: &Entry<'_>) -> Record {
+pub fn record(chunk: &mut Chunk<'_>, entry: &Entry<'_>) -> Record {
     let name = entry.name.text();
     let pid = entry.argument("pid").number().unwrap_or(0);
     let mut on_gpu = |device| {
         let queue = entry.argument("queue-id").number().or(entry.tid.number());
-        part.rows.assign(entry, part.builder.gpu(pid, device, queue))
+        chunk.rows.assign(entry, chunk.builder.gpu(pid, device, queue))
     };
-    let record = match part.context.role(entry) {
+    let record = match chunk.context.role(entry) {
         Some(Role::Host(kind)) => {
-            let place = part.rows.assign(entry, part.builder.thread(pid, entry.tid.id()));
-            Record::new(kind, part.name(&name), place)
+            let place = chunk.rows.assign(entry, chunk.builder.thread(pid, entry.tid.id()));
+            Record::new(kind, chunk.name(&name), place)
         }
         Some(Role::Copies) => {
             let place = on_gpu(entry.argument("dev-id").number().unwrap_or(0));
-            transfer(part, &name, place)
+            transfer(chunk, &name, place)
         }
         Some(Role::Gpu { device, .. }) => {
             let place = on_gpu(device);
-            operation(part, &name, place)
+            operation(chunk, &name, place)
         }
-        _ => return part.plain_record(Kind::Slice, entry),
+        _ => return chunk.plain_record(Kind::Slice, entry),
     };
-    Record { fields: part.fields(entry, label, []), ..record }
+    Record { fields: chunk.fields(entry, label, []), ..record }
 }
 
-fn operation(part: &mut Part<'_>, name: &str, place: PlaceId) -> Record {
+fn operation(chunk: &mut Chunk<'_>, name: &str, place: PlaceId) -> Record {
     match operation_kind(name) {
-        Kind::Sync => Record::new(Kind::Sync, part.name("Barrier"), place),
-        Kind::Memcpy | Kind::Memset => transfer(part, name, place),
-        _ => Record::new(Kind::Kernel, part.name(kernel_name(name)), place),
+        Kind::Sync => Record::new(Kind::Sync, chunk.name("Barrier"), place),
+        Kind::Memcpy | Kind::Memset => transfer(chunk, name, place),
+        _ => Record::new(Kind::Kernel, chunk.name(kernel_name(name)), place),
     }
 }
 
-fn transfer(part: &mut Part<'_>, name: &str, place: PlaceId) -> Record {
+fn transfer(chunk: &mut Chunk<'_>, name: &str, place: PlaceId) -> Record {
     let transfer = Transfer { direction: direction(name), ..Transfer::default() };
     match operation_kind(name) {
-        Kind::Memset => part.builder.memset(transfer, place),
-        _ => part.builder.copy(transfer, place),
+        Kind::Memset => chunk.builder.memset(transfer, place),
+        _ => chunk.builder.copy(transfer, place),
     }
 }
 
@@ -110,13 +110,13 @@ fn label(key: &str) -> Option<&str> {
     }
 }
 
-pub fn finish(part: &mut Part<'_>) {
-    let mut hip_calls = std::mem::take(&mut part.rocprof.hip_calls);
+pub fn finish(chunk: &mut Chunk<'_>) {
+    let mut hip_calls = std::mem::take(&mut chunk.rocprof.hip_calls);
     hip_calls.sort_unstable();
-    for (record, span, byte) in std::mem::take(&mut part.rocprof.hsa_calls) {
+    for (record, span, byte) in std::mem::take(&mut chunk.rocprof.hsa_calls) {
         let before =
             &hip_calls[..hip_calls.partition_point(|call| (call.0, call.1.start) <= (record.place, span.start))];
         let is_inner = before.last().is_some_and(|call| call.0 == record.place && call.1.end >= span.end);
-        part.push(Record { kind: if is_inner { Kind::InnerApi } else { Kind::Api }, ..record }, span, byte);
+        chunk.push(Record { kind: if is_inner { Kind::InnerApi } else { Kind::Api }, ..record }, span, byte);
     }
 }

@@ -1,12 +1,12 @@
 //! Finds the events and the document's other members in a stretch of text.
 //!
 //! The scan keeps no state between two items: an object is an event, a key starts a member of the document, and the
-//! brackets and commas between them are passed over. So it can start at any event, on any thread, and a damaged item
+//! brackets and commas between them are skipped. So it can start at any event, on any thread, and a damaged item
 //! cannot mislead it about the next.
 
 use std::ops::Range;
 
-use super::chunk::Part;
+use super::chunk::Chunk;
 use super::entry::{Entry, is_event_key};
 use super::faults::Fault;
 use crate::import::parse::json::{Cursor, Parsed, Repair, Stop, Strictness, Within, leading_key};
@@ -40,17 +40,17 @@ pub struct Scanner<'a> {
 }
 
 impl<'a> Scanner<'a> {
-    /// Reads the items that start in `range` into `part`, and returns where it stopped: past the range if the last
+    /// Reads the items that start in `range` into `chunk`, and returns where it stopped: past the range if the last
     /// item ends there, inside it if one needs more text.
-    pub fn scan(&self, range: Range<usize>, part: &mut Part<'_>) -> usize {
+    pub fn scan(&self, range: Range<usize>, chunk: &mut Chunk<'_>) -> usize {
         let mut entry = Entry::default();
         let mut at = range.start;
         while at < range.end {
             match self.text.as_bytes()[at] {
                 b' ' | b'\n' | b'\r' | b'\t' => at += 1,
-                mark @ (b',' | b'[' | b']' | b'}') => (at, part.last_mark) = (at + 1, Some(mark)),
-                _ => match self.item(at, &mut entry, part) {
-                    Some(end) => (at, part.last_mark) = (end, Some(b',')),
+                mark @ (b',' | b'[' | b']' | b'}') => (at, chunk.last_mark) = (at + 1, Some(mark)),
+                _ => match self.item(at, &mut entry, chunk) {
+                    Some(end) => (at, chunk.last_mark) = (end, Some(b',')),
                     None => break,
                 },
             }
@@ -63,16 +63,16 @@ impl<'a> Scanner<'a> {
     }
 
     /// Reads one item and returns its end; `None` if that takes more text.
-    fn item(&self, at: usize, entry: &mut Entry<'a>, part: &mut Part<'_>) -> Option<usize> {
+    fn item(&self, at: usize, entry: &mut Entry<'a>, chunk: &mut Chunk<'_>) -> Option<usize> {
         entry.byte = self.byte(at);
         let read = match self.text.as_bytes()[at] {
-            b'{' if part.context.document_start == Some(entry.byte) => Ok(at + 1),
+            b'{' if chunk.context.document_start == Some(entry.byte) => Ok(at + 1),
             // Files that were joined hold several documents.
             b'{' if starts_with_document_key(&self.text[at + 1..]) => Ok(at + 1),
-            b'{' => self.event(at, entry, part),
-            b'"' => self.member(at, part),
+            b'{' => self.event(at, entry, chunk),
+            b'"' => self.member(at, chunk),
             _ if self.text[at..].starts_with(BYTE_ORDER_MARK) => {
-                part.faults.add(Fault::ByteOrderMark, entry.byte);
+                chunk.faults.add(Fault::ByteOrderMark, entry.byte);
                 Ok(at + BYTE_ORDER_MARK.len())
             }
             _ => Err(Stop::Broken),
@@ -80,11 +80,11 @@ impl<'a> Scanner<'a> {
         match read {
             Ok(end) => Some(end),
             Err(Stop::Short) if self.tail == Tail::More => None,
-            Err(stop) => self.recover(at, stop, entry, part),
+            Err(stop) => self.recover(at, stop, entry, chunk),
         }
     }
 
-    fn event(&self, at: usize, entry: &mut Entry<'a>, part: &mut Part<'_>) -> Parsed<usize> {
+    fn event(&self, at: usize, entry: &mut Entry<'a>, chunk: &mut Chunk<'_>) -> Parsed<usize> {
         let mut cursor = Cursor::new(self.text, at, Strictness::Strict);
         entry.parse(&mut cursor)?;
         let end = cursor.at;
@@ -95,12 +95,12 @@ impl<'a> Scanner<'a> {
             Err(stop) if self.tail == Tail::More => return Err(stop),
             _ => {}
         }
-        part.faults.add_repairs(cursor.repairs, entry.byte);
-        part.take(entry);
+        chunk.faults.add_repairs(cursor.repairs, entry.byte);
+        chunk.take(entry);
         Ok(end)
     }
 
-    fn member(&self, at: usize, part: &mut Part<'_>) -> Parsed<usize> {
+    fn member(&self, at: usize, chunk: &mut Chunk<'_>) -> Parsed<usize> {
         let mut cursor = Cursor::new(self.text, at, Strictness::Strict);
         match cursor.key()?.raw {
             EVENTS => {}
@@ -114,24 +114,24 @@ impl<'a> Scanner<'a> {
                     Err(Stop::Short) if self.tail == Tail::End => {}
                     other => return Err(other.err().unwrap_or(Stop::Broken)),
                 }
-                part.header.take(key, value);
+                chunk.header.take(key, value);
             }
         }
-        part.faults.add_repairs(cursor.repairs, self.byte(at));
+        chunk.faults.add_repairs(cursor.repairs, self.byte(at));
         Ok(cursor.at)
     }
 
     /// Repairs the item at `at`, or leaves out everything up to the next.
-    fn recover(&self, at: usize, stop: Stop, entry: &mut Entry<'a>, part: &mut Part<'_>) -> Option<usize> {
+    fn recover(&self, at: usize, stop: Stop, entry: &mut Entry<'a>, chunk: &mut Chunk<'_>) -> Option<usize> {
         let next = self.next_item(at + 1, entry)?;
         let mut cursor = Cursor::new(&self.text[..next], at, Strictness::Guessing);
         if entry.parse(&mut cursor).is_ok() && entry.is_surely_event() {
-            part.faults.add_repairs(cursor.repairs, entry.byte);
-            part.take(entry);
+            chunk.faults.add_repairs(cursor.repairs, entry.byte);
+            chunk.take(entry);
             return Some(cursor.at);
         }
         let is_cut = next == self.text.len() && stop == Stop::Short;
-        part.faults.add(if is_cut { Fault::CutShort } else { Fault::Unreadable }, entry.byte);
+        chunk.faults.add(if is_cut { Fault::CutShort } else { Fault::Unreadable }, entry.byte);
         // The document's closing brackets are no part of the damage.
         let damaged = self.text[at..next].trim_end_matches([']', '}', ' ', '\n', '\r', '\t']);
         Some(at + damaged.len().max(1))

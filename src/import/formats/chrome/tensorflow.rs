@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::chunk::Part;
+use super::chunk::Chunk;
 use super::dialect::{Role, Roles, number_after};
 use super::entry::Entry;
 use crate::import::formats::nvidia::cupti;
@@ -25,24 +25,24 @@ pub fn roles(names: &BTreeMap<u64, String>) -> Option<Roles> {
     (!computing.is_empty()).then(|| streams.iter().map(role).collect())
 }
 
-pub fn record(part: &mut Part<'_>, entry: &Entry<'_>) -> Option<Record> {
+pub fn record(chunk: &mut Chunk<'_>, entry: &Entry<'_>) -> Option<Record> {
     let name = entry.name.text();
-    let record = match part.context.role(entry) {
+    let record = match chunk.context.role(entry) {
         Some(Role::Gpu { device, stream }) => {
-            let place = part.gpu(entry, device, stream);
+            let place = chunk.gpu(entry, device, stream);
             match name.strip_prefix("MEMCPY") {
                 Some(way) => {
                     let direction = cupti::direction_in_letters(way).unwrap_or_default();
-                    part.builder.copy(Transfer { direction, ..Transfer::default() }, place)
+                    chunk.builder.copy(Transfer { direction, ..Transfer::default() }, place)
                 }
-                None if name.starts_with("MEMSET") => part.builder.memset(Transfer::default(), place),
-                None => Record::new(Kind::Kernel, part.name(&name), place),
+                None if name.starts_with("MEMSET") => chunk.builder.memset(Transfer::default(), place),
+                None => Record::new(Kind::Kernel, chunk.name(&name), place),
             }
         }
         Some(_) => return None,
-        None => Record::new(Kind::Operator, part.name(&name), part.thread(entry)),
+        None => Record::new(Kind::Operator, chunk.name(&name), chunk.thread(entry)),
     };
-    Some(Record { fields: part.fields(entry, label, []), ..record })
+    Some(Record { fields: chunk.fields(entry, label, []), ..record })
 }
 
 fn label(key: &str) -> Option<&str> {

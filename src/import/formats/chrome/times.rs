@@ -44,7 +44,9 @@ impl Starts {
     }
 
     pub fn absorb(&mut self, other: Self) {
-        other.0.into_iter().for_each(|(key, bucket)| self.merge(key, bucket));
+        for (key, bucket) in other.0 {
+            self.merge(key, bucket);
+        }
     }
 
     /// From the first to the last start that belongs to the recording. The others are counted in `faults`.
@@ -105,7 +107,9 @@ impl Order {
     pub fn absorb(&mut self, later: Self, place: impl Fn(PlaceId) -> PlaceId) {
         self.events += later.events;
         self.steps_back.absorb(later.steps_back);
-        later.streams.into_iter().for_each(|(old, stream)| self.append(place(old), stream));
+        for (old, stream) in later.streams {
+            self.append(place(old), stream);
+        }
     }
 
     /// Profilers write their buffers as they fill, so a rare step back is no fault.

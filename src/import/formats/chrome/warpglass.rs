@@ -1,7 +1,7 @@
 //! What `export::chrome` writes. A slice's category is its kind, and its arguments say where it ran, as the rows
 //! are only there to keep slices from overlapping.
 
-use super::chunk::Part;
+use super::chunk::Chunk;
 use super::entry::Entry;
 use super::kineto::dimensions;
 use crate::base::Nanos;
@@ -11,35 +11,35 @@ use crate::model::{Detail, Direction, Kind, Launch, Memory, PlaceId, Record, Tra
 /// The member of the document by which such a file is known.
 pub const MARK: &str = "warpglassExport";
 
-pub fn record(part: &mut Part<'_>, entry: &Entry<'_>) -> Record {
+pub fn record(chunk: &mut Chunk<'_>, entry: &Entry<'_>) -> Record {
     let Ok(kind) = entry.category.raw.parse::<Kind>() else {
-        return part.plain_record(Kind::Slice, entry);
+        return chunk.plain_record(Kind::Slice, entry);
     };
     // Here zero is the run's first moment, and not a time that the profiler did not know.
     if entry.time.microseconds() == Some(Nanos::ZERO) {
-        part.starts.add(Nanos(1), entry.byte);
+        chunk.starts.add(Nanos(1), entry.byte);
     }
     let details = entry.argument("details").members();
     let details: Vec<_> = details.iter().map(|&(key, value)| (key.text(), value, value.text())).collect();
-    let fields = part.builder.fields(details.iter().map(|(label, value, text)| (&**label, value.value(text))));
-    let (detail, correlation) = (part.builder.detail(detail(entry)), entry.argument("launch").number().unwrap_or(0));
+    let fields = chunk.builder.fields(details.iter().map(|(label, value, text)| (&**label, value.value(text))));
+    let (detail, correlation) = (chunk.builder.detail(detail(entry)), entry.argument("launch").number().unwrap_or(0));
     Record {
         fields,
         detail,
         correlation,
-        ..Record::new(kind, part.builder.name(&entry.name.text()), place(part, entry))
+        ..Record::new(kind, chunk.builder.name(&entry.name.text()), place(chunk, entry))
     }
 }
 
-fn place(part: &mut Part<'_>, entry: &Entry<'_>) -> PlaceId {
+fn place(chunk: &mut Chunk<'_>, entry: &Entry<'_>) -> PlaceId {
     let (pid, thread) = (entry.pid.id(), entry.argument("thread"));
     let place = match (entry.argument("device").number(), thread.number()) {
-        (Some(device), _) => part.builder.gpu(pid, device, entry.argument("stream").number()),
-        (None, Some(tid)) => part.builder.thread(pid, tid),
-        (None, None) if thread.is_missing() => return part.thread(entry),
-        (None, None) => part.rows.process(entry, &mut part.builder),
+        (Some(device), _) => chunk.builder.gpu(pid, device, entry.argument("stream").number()),
+        (None, Some(tid)) => chunk.builder.thread(pid, tid),
+        (None, None) if thread.is_missing() => return chunk.thread(entry),
+        (None, None) => chunk.rows.process(entry, &mut chunk.builder),
     };
-    part.rows.assign(entry, place)
+    chunk.rows.assign(entry, place)
 }
 
 fn detail(entry: &Entry<'_>) -> Detail {

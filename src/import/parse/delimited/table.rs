@@ -25,7 +25,7 @@ impl Column {
     }
 }
 
-/// Wherever a column is asked for by name, `|` parts its aliases, and names match as in [`same_name`].
+/// Wherever a column is asked for by name, `|` separates its aliases, and names match as in [`same_name`].
 pub struct Table<'a> {
     /// The whole file, so that messages can count its lines.
     pub(super) text: &'a str,
@@ -58,20 +58,20 @@ impl<'a> Table<'a> {
         Ok(Exceeded::Columns.check(self.names.len(), limits::COLUMNS)?)
     }
 
-    /// As [`find`](Self::find), for a file of several tables: header and rows lie in the bytes `part` of `text`.
-    pub fn find_in(text: &'a str, part: Range<usize>, header: &[&str]) -> Option<Self> {
-        super::lines(text.get(part.clone())?).find_map(|(offset, line)| {
+    /// As [`find`](Self::find), for a file of several tables: header and rows lie in the bytes `range` of `text`.
+    pub fn find_in(text: &'a str, range: Range<usize>, header: &[&str]) -> Option<Self> {
+        super::lines(text.get(range.clone())?).find_map(|(offset, line)| {
             let mut separators = SEPARATORS.into_iter().filter(|separator| line.as_bytes().contains(separator));
             let (separator, mut names) = separators.find_map(|separator| {
                 let names = cells::split(line, separator);
                 header.iter().all(|aliases| position(&names, aliases).is_some()).then_some((separator, names))
             })?;
             drop_padding(&mut names);
-            let start = part.start + offset;
-            let body = (start + line.len() + 1).min(part.end)..part.end;
+            let start = range.start + offset;
+            let body = (start + line.len() + 1).min(range.end)..range.end;
             Some(Self {
                 text,
-                above: part.start..start,
+                above: range.start..start,
                 body,
                 separator,
                 names,
@@ -224,12 +224,12 @@ pub struct HeaderSignature {
 impl HeaderSignature {
     /// The one needed column that a header in `text` lacks, and how many of the others it has.
     fn lacking(self, text: &str) -> Option<(&'static str, usize)> {
-        const FEWEST_TELLING: usize = 3;
+        const MIN_COLUMNS: usize = 3;
         self.needed.iter().find_map(|&lacking| {
             let rest: Vec<&str> = self.needed.iter().copied().filter(|&name| name != lacking).collect();
             let table = Table::find(text, &rest).filter(|table| !table.column(lacking).exists())?;
             let found = rest.len() + self.usual.iter().filter(|name| table.column(name).exists()).count();
-            Some((lacking.split('|').next()?, found)).filter(|_| found >= FEWEST_TELLING)
+            Some((lacking.split('|').next()?, found)).filter(|_| found >= MIN_COLUMNS)
         })
     }
 }

@@ -27,7 +27,7 @@ use crate::import::error::Result;
 use crate::model::Builder;
 
 /// What one thread reads at a time. It is fixed, so that results do not depend on the number of threads.
-const PART_BYTES: usize = 2 << 20;
+const CHUNK_BYTES: usize = 2 << 20;
 
 #[cfg(feature = "internals")]
 static IS_PAGE_READER_OFF: AtomicBool = AtomicBool::new(false);
@@ -88,10 +88,15 @@ impl Database {
         while let Some(row) = rows.next()? {
             let table = database.tables.entry(row.get(0)?).or_default();
             table.root_page = row.get(1)?;
-            table.key.extend(row.get::<_, bool>(3)?.then_some((table.columns.len(), row.get(4)?)));
+            let is_in_key: bool = row.get(3)?;
+            if is_in_key {
+                table.key.push((table.columns.len(), row.get(4)?));
+            }
             table.needs_sqlite |= row.get::<_, bool>(5)?;
             let is_computed: bool = row.get(6)?;
-            table.columns.extend((!is_computed).then_some(row.get(2)?));
+            if !is_computed {
+                table.columns.push(row.get(2)?);
+            }
         }
         Ok(database)
     }
@@ -130,7 +135,7 @@ impl Database {
         Ok(result)
     }
 
-    /// Like [`each`](Self::each) for a table that can be huge: parts of it are read in parallel, each into a fork of
+    /// Like [`each`](Self::each) for a table that can be huge: chunks of it are read in parallel, each into a fork of
     /// `builder` with a fresh `State` for its caches.
     pub fn scan<const N: usize, State: Default + Send>(
         &self,
@@ -141,42 +146,42 @@ impl Database {
     ) -> Result<()> {
         let blank = builder.fork();
         let read = |(fork, state): &mut (Builder, State), cells: [Cell<'_>; N]| visit(fork, state, cells);
-        self.in_parts(table, columns, || (blank.fork(), State::default()), read, |(fork, _)| builder.absorb(fork))
+        self.in_chunks(table, columns, || (blank.fork(), State::default()), read, |(fork, _)| builder.absorb(fork))
     }
 
-    /// Reads parts of a table in parallel, each into a `new` value, and hands these to `take` in the table's order.
-    pub fn in_parts<const N: usize, Part: Send>(
+    /// Reads chunks of a table in parallel, each into a `new` value, and hands these to `take` in the table's order.
+    pub fn in_chunks<const N: usize, Chunk: Send>(
         &self,
         table: &str,
         columns: [&str; N],
-        new: impl Fn() -> Part + Sync,
-        visit: impl Fn(&mut Part, [Cell<'_>; N]) + Sync,
-        mut take: impl FnMut(Part) + Send,
+        new: impl Fn() -> Chunk + Sync,
+        visit: impl Fn(&mut Chunk, [Cell<'_>; N]) + Sync,
+        mut take: impl FnMut(Chunk) + Send,
     ) -> Result<()> {
         let Some((leaves, origins)) = self.stored_rows(table, columns)? else {
-            const PART_ROWS: usize = 1 << 15;
-            let (mut part, mut rows) = (new(), 0usize);
+            const CHUNK_ROWS: usize = 1 << 15;
+            let (mut chunk, mut rows) = (new(), 0usize);
             self.query(table, columns, "", |cells| {
-                visit(&mut part, cells);
+                visit(&mut chunk, cells);
                 rows += 1;
-                if rows.is_multiple_of(PART_ROWS) {
-                    take(std::mem::replace(&mut part, new()));
+                if rows.is_multiple_of(CHUNK_ROWS) {
+                    take(std::mem::replace(&mut chunk, new()));
                 }
             })?;
-            take(part);
+            take(chunk);
             return Ok(());
         };
-        let part_pages = PART_BYTES / self.pages.page_bytes;
+        let chunk_pages = CHUNK_BYTES / self.pages.page_bytes;
         let read = |pages: &[u32]| {
-            let mut part = new();
-            self.decode(pages, origins, |cells| visit(&mut part, cells)).map(|()| part)
+            let mut chunk = new();
+            self.decode(pages, origins, |cells| visit(&mut chunk, cells)).map(|()| chunk)
         };
-        // A few parts at a time, so that they never hold much memory. One wave is taken in as the next is read.
-        let mut parts: Vec<Part> = Vec::new();
-        for wave in leaves.chunks(part_pages * (4 * rayon::current_num_threads()).min(16)).chain([&[][..]]) {
-            let take_all = || parts.into_iter().for_each(&mut take);
-            let read_all = || wave.par_chunks(part_pages).with_max_len(1).map(read).collect::<Result<_>>();
-            parts = rayon::join(take_all, read_all).1?;
+        // A few chunks at a time, so that they never hold much memory. One wave is taken in as the next is read.
+        let mut chunks: Vec<Chunk> = Vec::new();
+        for wave in leaves.chunks(chunk_pages * (4 * rayon::current_num_threads()).min(16)).chain([&[][..]]) {
+            let take_all = || chunks.into_iter().for_each(&mut take);
+            let read_all = || wave.par_chunks(chunk_pages).with_max_len(1).map(read).collect::<Result<_>>();
+            chunks = rayon::join(take_all, read_all).1?;
         }
         Ok(())
     }

@@ -17,7 +17,7 @@ use crate::import::error::{Cause, Result};
 const INNER: u8 = 5;
 const LEAF: u8 = 13;
 /// SQLite itself reads no deeper tree.
-const DEEPEST: usize = 20;
+const MAX_DEPTH: usize = 20;
 /// Leaves that lie within this many bytes are read at once, with whatever lies between them.
 const READ_BYTES: usize = 256 * 1024;
 
@@ -66,7 +66,7 @@ impl Pages {
     /// A table's leaves in the order of its rows; `None` if its rows are not stored by row id.
     pub fn leaves(&self, root: u32) -> Result<Option<Vec<u32>>> {
         let (mut level, mut page) = (vec![root], vec![0; self.page_bytes]);
-        for depth in 0..DEEPEST {
+        for depth in 0..MAX_DEPTH {
             // All leaves lie at one depth, so the first page of a level tells what the level is.
             self.read(level[0], &mut page)?;
             match page[0] {

@@ -23,7 +23,7 @@ pub const TRACE: Format = Format {
     extensions: &["atp", "clperfmarker", "amdtperfmarker", "occupancy"],
     shared_extensions: &[],
     grouping: FileGrouping::Together(session_of),
-    recognises: |input| Part::of(input).is_some(),
+    recognises: |input| FileKind::of(input).is_some(),
     read: read_session,
 };
 
@@ -51,16 +51,16 @@ pub const SIGNATURES: [HeaderSignature; 2] = [
 
 /// The files that one traced run leaves, in the order of reading.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Part {
+enum FileKind {
     Occupancy,
     Trace,
     Markers,
 }
 
-const SIDE_FILE_KINDS: [(&str, Part); 3] =
-    [("occupancy", Part::Occupancy), ("clperfmarker", Part::Markers), ("amdtperfmarker", Part::Markers)];
+const SIDE_FILE_KINDS: [(&str, FileKind); 3] =
+    [("occupancy", FileKind::Occupancy), ("clperfmarker", FileKind::Markers), ("amdtperfmarker", FileKind::Markers)];
 
-impl Part {
+impl FileKind {
     fn of(input: &Input) -> Option<Self> {
         let head = input.head_text();
         if head.lines().any(|line| line.trim_start().starts_with("TraceFileVersion=")) {
@@ -83,31 +83,31 @@ fn session_of(input: &Input) -> PathBuf {
 }
 
 fn read_session(first: &Input, builder: &mut Builder) -> Result<()> {
-    let mut parts: Vec<_> = first.with_siblings().filter_map(|input| Some((Part::of(input)?, input))).collect();
-    parts.sort_by_key(|part| part.0);
-    let beside = side_files(&parts);
+    let mut files: Vec<_> = first.with_siblings().filter_map(|input| Some((FileKind::of(input)?, input))).collect();
+    files.sort_by_key(|kind| kind.0);
+    let beside = side_files(&files);
     builder.source.companions = beside.iter().map(|found| found.1.path.clone()).collect();
     let mut launches = occupancy::Launches::default();
     let mut has_markers = false;
-    let mut read = |part, input: &Input, builder: &mut Builder| -> Result<()> {
+    let mut read = |kind, input: &Input, builder: &mut Builder| -> Result<()> {
         builder.current_file = Some(input.path.clone());
         let text = input.text()?;
         let text =
-            if part == Part::Occupancy { &text } else { delimited::whole_lines(&text, builder, sections::ending) };
-        match part {
-            Part::Occupancy => launches = occupancy::read(text, &input.progress, builder)?,
-            Part::Trace => has_markers = trace::read(text, &mut launches, &input.progress, builder)?,
-            Part::Markers if has_markers => {}
-            Part::Markers => sections::split(text).iter().for_each(|section| markers::read(section, builder)),
+            if kind == FileKind::Occupancy { &text } else { delimited::whole_lines(&text, builder, sections::ending) };
+        match kind {
+            FileKind::Occupancy => launches = occupancy::read(text, &input.progress, builder)?,
+            FileKind::Trace => has_markers = trace::read(text, &mut launches, &input.progress, builder)?,
+            FileKind::Markers if has_markers => {}
+            FileKind::Markers => sections::split(text).iter().for_each(|section| markers::read(section, builder)),
         }
         Ok(())
     };
-    for part in [Part::Occupancy, Part::Trace, Part::Markers] {
-        for (_, input) in parts.iter().filter(|given| given.0 == part) {
-            read(part, input, builder).map_err(|cause| cause.in_sibling(&input.path))?;
+    for kind in [FileKind::Occupancy, FileKind::Trace, FileKind::Markers] {
+        for (_, input) in files.iter().filter(|given| given.0 == kind) {
+            read(kind, input, builder).map_err(|cause| cause.in_sibling(&input.path))?;
         }
-        for (_, input) in beside.iter().filter(|found| found.0 == part) {
-            match read(part, input, builder) {
+        for (_, input) in beside.iter().filter(|found| found.0 == kind) {
+            match read(kind, input, builder) {
                 Err(Cause::Damaged(problem)) => builder
                     .warn(DiagnosticId::MalformedRecord, &format!("A file beside the trace is damaged: {problem}")),
                 outcome => outcome.map_err(|cause| cause.in_sibling(&input.path))?,
@@ -120,15 +120,15 @@ fn read_session(first: &Input, builder: &mut Builder) -> Result<()> {
 }
 
 /// The marker and occupancy files that lie beside a trace and were not given with it.
-fn side_files(parts: &[(Part, &Input)]) -> Vec<(Part, Input)> {
-    let Some((_, trace)) = parts.iter().find(|part| part.0 == Part::Trace) else { return Vec::new() };
-    let wanted = SIDE_FILE_KINDS.into_iter().filter(|(_, part)| parts.iter().all(|given| given.0 != *part));
-    let open = |(extension, part)| {
+fn side_files(files: &[(FileKind, &Input)]) -> Vec<(FileKind, Input)> {
+    let Some((_, trace)) = files.iter().find(|kind| kind.0 == FileKind::Trace) else { return Vec::new() };
+    let wanted = SIDE_FILE_KINDS.into_iter().filter(|(_, kind)| files.iter().all(|given| given.0 != *kind));
+    let open = |(extension, kind)| {
         let path = Some(session_of(trace).with_extension(extension)).filter(|path| path.is_file())?;
         Input::open(&path, &trace.progress)
             .ok()
-            .filter(|input| Part::of(input) == Some(part))
-            .map(|input| (part, input))
+            .filter(|input| FileKind::of(input) == Some(kind))
+            .map(|input| (kind, input))
     };
     wanted.filter_map(open).collect()
 }

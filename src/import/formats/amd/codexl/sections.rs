@@ -80,7 +80,9 @@ impl<'a> Section<'a> {
         let mut starts: Vec<(usize, (u64, u64))> = Vec::new();
         for (at, pair) in self.lines.windows(2).enumerate() {
             let is_count_line = starts.last().is_some_and(|last| last.0 + 1 == at);
-            starts.extend(opening(pair).filter(|_| !is_count_line).map(|numbers| (at, numbers)));
+            if !is_count_line && let Some(numbers) = opening(pair) {
+                starts.push((at, numbers));
+            }
         }
         let ends = starts.iter().skip(1).map(|start| start.0).chain([self.lines.len()]);
         let block = |(&(at, (thread, count)), end): (&(usize, (u64, u64)), usize)| {

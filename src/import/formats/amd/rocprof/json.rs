@@ -279,7 +279,8 @@ impl Process<'_> {
             &self.buffer_records;
         for record in [hip_api, hsa_api, marker_api, rccl_api, rocdecode_api, rocjpeg_api].into_iter().flatten() {
             let (domain, name) = self.operation(record.kind, record.operation);
-            let message = messages.get(&record.correlation_id.internal).filter(|_| domain_kind(domain) == Kind::Range);
+            let message =
+                if domain_kind(domain) == Kind::Range { messages.get(&record.correlation_id.internal) } else { None };
             let arguments: Vec<Argument> =
                 record.args.and_then(|list| serde_json::from_str(list.get()).ok()).unwrap_or_default();
             let shown = arguments.iter().map(|argument| (&*argument.name, Some(Value::Text(&argument.value))));

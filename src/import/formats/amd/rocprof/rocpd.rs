@@ -147,7 +147,7 @@ impl Tables<'_> {
         let call = Call { name, pid, tid, ..Call::default() };
         let Some(common) = find(&self.common, event) else { return call };
         let domain = self.strings.get(&common.category).map_or("", String::as_str);
-        let message = common.message.as_deref().filter(|_| domain_kind(domain) == Kind::Range);
+        let message = if domain_kind(domain) == Kind::Range { common.message.as_deref() } else { None };
         Call {
             domain,
             name: message.unwrap_or(name),

@@ -70,7 +70,11 @@ fn calls(database: &Database, recording: &mut Recording<'_>) -> Result<HashMap<u
             let shown = Some(listed.trim()).filter(|listed| !listed.is_empty());
             // Each table counts its rows from the start, and GPU work refers to HIP's.
             let correlation = if domain == "HIP" { index.id() } else { 0 };
-            requests.extend(request(listed).filter(|_| correlation != 0).map(|request| (correlation, request)));
+            if correlation != 0
+                && let Some(request) = request(listed)
+            {
+                requests.insert(correlation, request);
+            }
             let call = Call {
                 domain,
                 name: &name.text(),

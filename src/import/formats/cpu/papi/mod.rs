@@ -62,7 +62,7 @@ fn read(input: &Input, builder: &mut Builder) -> Result<()> {
 /// Only the file's name tells. Outside MPI it holds random letters or six random digits.
 fn rank(file_name: &str) -> Option<u32> {
     let digits = file_name.strip_prefix("rank_")?.split('.').next()?;
-    digits.parse().ok().filter(|_| digits.starts_with('0') || digits.len() < 6)
+    if digits.starts_with('0') || digits.len() < 6 { digits.parse().ok() } else { None }
 }
 
 fn describe(report: &Report, builder: &mut Builder) {

@@ -1,4 +1,4 @@
-//! `perf stat -x`, which has no header: `[time] [part] value unit event [cgroup] [spread] ns percent metric unit`.
+//! `perf stat -x`, which has no header: `[time] [instance] value unit event [cgroup] [spread] ns percent metric unit`.
 //!
 //! With `-x,` in a locale that has decimal commas, each fraction falls into a cell of its own.
 
@@ -78,7 +78,7 @@ fn is_scaled(before: &[&str], unit: &str) -> bool {
     !["", "ns"].contains(&unit) || before.last().is_none_or(|last| !last.starts_with(['S', 'N']))
 }
 
-/// The event, and the cells from its time running on. Commas part the terms of `cpu/event=0x3c,umask=0/`.
+/// The event, and the cells from its time running on. Commas separate the terms of `cpu/event=0x3c,umask=0/`.
 fn event<'a, 'b>(cells: &'a [&'b str]) -> Option<(String, &'a [&'b str])> {
     let mut slashes = 0;
     let last = cells.iter().position(|cell| {

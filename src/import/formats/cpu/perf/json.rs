@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::{Output, Reading};
 
-const PARTS: [&str; 8] = ["cpu", "core", "cache", "cluster", "die", "socket", "node", "thread"];
+const INSTANCE_KEYS: [&str; 8] = ["cpu", "core", "cache", "cluster", "die", "socket", "node", "thread"];
 
 static MEMBER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#""([^"]+)"\s*:\s*(?:"([^"]*)"|([-+.0-9eE]+(?:,[0-9]+)?))"#).expect("the pattern is valid")
@@ -35,7 +35,7 @@ fn reading(object: &str, offset: usize) -> Option<Reading> {
     Some(Reading {
         offset,
         time: get("interval"),
-        part: PARTS.into_iter().find_map(get),
+        instance: INSTANCE_KEYS.into_iter().find_map(get),
         value: get("counter-value")?,
         unit: get("unit").unwrap_or_default(),
         event: get("cgroup").filter(|group| !group.is_empty()).map(|group| format!("{event} {group}")).unwrap_or(event),

@@ -48,7 +48,7 @@ struct Reading {
     /// When its interval ends, in seconds.
     time: Option<String>,
     /// The CPU, core, socket or thread that was counted on its own.
-    part: Option<String>,
+    instance: Option<String>,
     value: String,
     unit: String,
     event: String,
@@ -103,7 +103,7 @@ fn read(input: &Input, builder: &mut Builder) -> Result<()> {
         reading.percent_running.iter().chain([&reading.value]).for_each(|number| votes.add(number));
     }
     let mut reader =
-        Reader { text: &text, notation: votes.notation(), parts: HashMap::default(), last_end: Nanos::ZERO };
+        Reader { text: &text, notation: votes.notation(), instances: HashMap::default(), last_end: Nanos::ZERO };
     for group in groups(&output.readings) {
         input.progress.check()?;
         reader.add(group, builder)?;
@@ -121,8 +121,9 @@ fn groups(readings: &[Reading]) -> impl Iterator<Item = &[Reading]> {
     let mut rest = readings;
     std::iter::from_fn(move || {
         let first = rest.first()?;
-        let is_new =
-            |next: &Reading| next.time != first.time || (&next.event, &next.part) == (&first.event, &first.part);
+        let is_new = |next: &Reading| {
+            next.time != first.time || (&next.event, &next.instance) == (&first.event, &first.instance)
+        };
         rest.split_off(..rest.iter().skip(1).position(is_new).map_or(rest.len(), |position| position + 1))
     })
 }
@@ -135,8 +136,8 @@ fn whole_run(builder: &mut Builder) -> Record {
 struct Reader<'a> {
     text: &'a str,
     notation: Notation,
-    /// Numbers for the parts whose names hold no single number.
-    parts: HashMap<&'a str, u32>,
+    /// Numbers for the instances whose names hold no single number.
+    instances: HashMap<&'a str, u32>,
     last_end: Nanos,
 }
 
@@ -146,7 +147,7 @@ impl<'a> Reader<'a> {
         let id = builder.add_subject(subject);
         let (mut seen, mut counters) = (HashSet::default(), BTreeSet::new());
         for reading in group {
-            if seen.insert((&reading.event, &reading.part)) {
+            if seen.insert((&reading.event, &reading.instance)) {
                 counters.insert(self.add_value(reading, id, builder)?);
             } else if reading.event != events::DURATION {
                 builder.warn(
@@ -190,7 +191,7 @@ impl<'a> Reader<'a> {
         let (counter, scale) = events::counter(&reading.event, &reading.unit);
         let counters = &mut builder.counters;
         // An unsupported counter can lack the unit that it has on other lines.
-        let known = counters.find(&reading.event).filter(|_| reading.value.starts_with('<'));
+        let known = if reading.value.starts_with('<') { counters.find(&reading.event) } else { None };
         let counter = known.unwrap_or_else(|| counters.counter(counter));
         let value = match (events::time_exponent(&reading.unit), self.notation.number(&reading.value)) {
             (Some(exponent), _) => self.notation.time(&reading.value, exponent).map(|time| time.map(Nanos::as_f64)),
@@ -199,10 +200,12 @@ impl<'a> Reader<'a> {
             }
             (None, number) => number.map(|number| number.map(|number| number * scale)),
         };
-        match (value.map_err(|problem| self.error(reading, &reading.value, problem))?, &reading.part) {
+        match (value.map_err(|problem| self.error(reading, &reading.value, problem))?, &reading.instance) {
             (None, _) if reading.value.contains("supported") => counters.set_missing(subject, counter, "Not supported"),
             (None, _) => counters.set_missing(subject, counter, "Not counted"),
-            (Some(value), Some(part)) => counters.set_instance(subject, counter, self.part_number(part), value),
+            (Some(value), Some(instance)) => {
+                counters.set_instance(subject, counter, self.instance_number(instance), value)
+            }
             (Some(value), None) => counters.set(subject, counter, value),
         }
         let running = reading.percent_running.as_ref().and_then(|share| self.notation.number(share).ok().flatten());
@@ -217,10 +220,10 @@ impl<'a> Reader<'a> {
     }
 
     /// `CPU3` is 3; names such as `S0-D0-C1` are numbered as they come.
-    fn part_number(&mut self, part: &'a str) -> u32 {
-        let next = self.parts.len() as u32;
-        let own = part.trim_start_matches(|letter: char| letter.is_ascii_uppercase()).parse();
-        own.unwrap_or_else(|_| *self.parts.entry(part).or_insert(next))
+    fn instance_number(&mut self, instance: &'a str) -> u32 {
+        let next = self.instances.len() as u32;
+        let own = instance.trim_start_matches(|letter: char| letter.is_ascii_uppercase()).parse();
+        own.unwrap_or_else(|_| *self.instances.entry(instance).or_insert(next))
     }
 
     fn error(&self, reading: &Reading, spelt: &str, problem: NumberError) -> Cause {
@@ -252,19 +255,21 @@ fn is_number(cell: &str) -> bool {
     matches!(Notation::Point.number(cell), Ok(Some(_)))
 }
 
-/// Reads what comes before a value: the interval's end, the part that was counted, and how many CPUs that has.
+/// Reads what comes before a value: the interval's end, the CPU, core or socket that was counted, and how many CPUs that has.
 fn prefix(cells: &[&str]) -> Option<Reading> {
     let (time, rest) = match cells {
         [time, rest @ ..] if is_number(time) => (Some((*time).to_owned()), rest),
         rest => (None, rest),
     };
-    let part = match rest {
+    let instance = match rest {
         [] => None,
-        [part] if part.ends_with(|letter: char| letter.is_ascii_digit()) && !is_number(part) => {
-            Some((*part).to_owned())
+        [instance] if instance.ends_with(|letter: char| letter.is_ascii_digit()) && !is_number(instance) => {
+            Some((*instance).to_owned())
         }
-        [part, cpus] if part.starts_with(['S', 'N']) && cpus.parse::<u32>().is_ok() => Some((*part).to_owned()),
+        [instance, cpus] if instance.starts_with(['S', 'N']) && cpus.parse::<u32>().is_ok() => {
+            Some((*instance).to_owned())
+        }
         _ => return None,
     };
-    Some(Reading { time, part, ..Reading::default() })
+    Some(Reading { time, instance, ..Reading::default() })
 }

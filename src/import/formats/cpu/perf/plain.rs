@@ -12,14 +12,14 @@ pub fn is_heading(line: &str) -> bool {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Part {
+enum Section {
     Outside,
     Run,
     Intervals,
 }
 
 pub fn parse(text: &str) -> Output {
-    let (mut output, mut part) = (Output::default(), Part::Outside);
+    let (mut output, mut section) = (Output::default(), Section::Outside);
     let mut heading_end = 0;
     for (offset, line) in delimited::lines(text) {
         if offset < heading_end {
@@ -29,14 +29,16 @@ pub fn parse(text: &str) -> Output {
             heading_end = offset + heading.len();
             let command = heading.split_once('\'').and_then(|(_, rest)| rest.rsplit_once('\''));
             output.command = command.map(|(command, _)| command.to_owned());
-            part = Part::Run;
+            section = Section::Run;
         } else if is_heading(line) {
-            part = Part::Intervals;
-        } else if let Some(time) = closing_time(line).filter(|_| !output.readings.is_empty()) {
+            section = Section::Intervals;
+        } else if !output.readings.is_empty()
+            && let Some(time) = closing_time(line)
+        {
             output.readings.push(Reading { offset, ..time });
-            part = Part::Outside;
-        } else if part != Part::Outside {
-            let reading = reading(line).filter(|reading| reading.time.is_some() == (part == Part::Intervals));
+            section = Section::Outside;
+        } else if section != Section::Outside {
+            let reading = reading(line).filter(|reading| reading.time.is_some() == (section == Section::Intervals));
             output.unread_lines += u64::from(reading.is_none() && !is_remark(line));
             output.readings.extend(reading.map(|reading| Reading { offset, ..reading }));
         }
@@ -81,7 +83,7 @@ fn closing_time(line: &str) -> Option<Reading> {
     Some(Reading { value: value.to_owned(), unit: "s".to_owned(), event: event.to_owned(), ..Reading::default() })
 }
 
-/// `[time] [part] value [unit] event  # metric  ( +- 1% )  (66.67%)`
+/// `[time] [instance] value [unit] event  # metric  ( +- 1% )  (66.67%)`
 fn reading(line: &str) -> Option<Reading> {
     let running =
         line.trim_end().strip_suffix("%)").and_then(|line| line.rsplit_once('(')).map(|(_, share)| share.trim());

@@ -91,7 +91,7 @@ const LEAK: Explanation =
     Explanation("Memory was never freed", &["A cudaFree is missing on some path, or before the context ends."]);
 const FAILED_CALL: Explanation = Explanation(
     "A CUDA call returned an error",
-    &["After a kernel has faulted, every later call fails too: mend the first fault first.", "An argument is wrong."],
+    &["After a kernel has faulted, every later call fails too: fix the first fault first.", "An argument is wrong."],
 );
 const OTHER: Explanation = Explanation("The GPU reported an error", &[]);
 

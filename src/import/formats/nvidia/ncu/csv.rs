@@ -193,7 +193,7 @@ fn advice(row: &Row<'_>, [name, kind, text, scope, speedup]: [Column; 5]) -> Adv
         "WRN" | "OPT" => Severity::Warning,
         _ => Severity::Note,
     };
-    let speedup = row.number(speedup).ok().flatten().filter(|_| row.text(scope) == "global");
+    let speedup = if row.text(scope) == "global" { row.number(speedup).ok().flatten() } else { None };
     Advice { title: row.text(name).to_owned(), text: row.text(text).to_owned(), severity, speedup }
 }
 

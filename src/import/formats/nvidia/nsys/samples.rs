@@ -31,7 +31,9 @@ pub fn read(export: &Export<'_>, builder: &mut Builder) -> Result<()> {
         samples.push(Sample { time: Some(time), weight: Nanos::ZERO, thread, stack });
     })?;
     let weight = period(&mut samples);
-    samples.into_iter().for_each(|sample| builder.push_sample(Sample { weight, ..sample }));
+    for sample in samples {
+        builder.push_sample(Sample { weight, ..sample });
+    }
     Ok(())
 }
 

@@ -80,7 +80,7 @@ pub fn read(profile: &Profile<'_>, builder: &mut Builder) -> Result<()> {
     };
     profile
         .database
-        .in_parts(activity!("MARKER"), columns, Vec::new, read, |rows| rows.into_iter().for_each(&mut pair))?;
+        .in_chunks(activity!("MARKER"), columns, Vec::new, read, |rows| rows.into_iter().for_each(&mut pair))?;
 
     builder.warn_many(
         DiagnosticId::UnmatchedRange,

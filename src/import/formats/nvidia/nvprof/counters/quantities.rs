@@ -111,7 +111,9 @@ fn stalls(counters: &mut Counters) {
                 sampled.stalls.iter().map(|&(stall, samples)| (stall, 100.0 * samples as f64 / all as f64)).collect()
             }
         };
-        shares.into_iter().for_each(|(stall, share)| counters.set_quantity(id, Quantity::Stall(stall), share));
+        for (stall, share) in shares {
+            counters.set_quantity(id, Quantity::Stall(stall), share);
+        }
     }
     STALLS.iter().for_each(|&(stall, name)| counters.explain(name, stall.about()));
 }

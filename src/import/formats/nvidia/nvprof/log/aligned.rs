@@ -17,7 +17,9 @@ pub fn to_csv(text: &str, builder: &mut Builder) -> Result<String> {
     for (offset, line) in delimited::lines(text) {
         let mut row = None;
         if let Some((_, words)) = outline::remark(line) {
-            table = table.filter(|_| words.starts_with("Warning"));
+            if !words.starts_with("Warning") {
+                table = None;
+            }
         } else if let Some(name) = line.trim().strip_prefix("Device \"") {
             device = name.trim_end_matches('"');
         } else if let Some(shape) = shape(line) {

@@ -146,7 +146,9 @@ pub fn runs(csv: &str) -> Vec<Run<'_>> {
             outline.run.is_empty_result = true;
         } else if let Some(count) = cpu_page_faults(line) {
             outline.run.cpu_page_faults = Some(outline.run.cpu_page_faults.unwrap_or(0).saturating_add(count));
-        } else if let Some(section) = outline.run.sections.last_mut().filter(|_| outline.is_in_table) {
+        } else if outline.is_in_table
+            && let Some(section) = outline.run.sections.last_mut()
+        {
             section.bytes.end = end;
         } else if !outline.run.finished.is_empty()
             && may_be_header(line)

@@ -244,7 +244,7 @@ impl Timeline<'_> {
     }
 }
 
-/// Parts `kernel [131]`; the number is 0 if there is none.
+/// Splits `kernel [131]`; the number is 0 if there is none.
 fn without_correlation(printed: &str) -> (&str, u32) {
     let parts = printed.strip_suffix(']').and_then(|rest| rest.rsplit_once(" ["));
     parts.and_then(|(name, number)| Some((name, number.parse().ok()?))).unwrap_or((printed, 0))

@@ -38,7 +38,7 @@ impl<'a> Rows<'a> {
         Self { table, pid, units: table.rows().next().filter(is_units) }
     }
 
-    /// Hands `each` the rows of data. Legends and the program's output are passed over.
+    /// Hands `each` the rows of data. Legends and the program's output are skipped.
     pub fn each(
         &self,
         builder: &mut Builder,
