@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use warpglass::analysis::compare::{Comparison, Settings};
 use warpglass::analysis::findings::Diagnosis;
+use warpglass::analysis::run::Run;
 use warpglass::analysis::search::{Query, Syntax};
 use warpglass::analysis::time::summary::Summary;
 use warpglass::base::{Nanos, Progress, Span};
@@ -34,7 +35,8 @@ pub fn run() -> Vec<Line> {
 }
 
 fn run_on(events: &str, file: &Path) -> Vec<Line> {
-    let (run, other, progress) = (OpenRun::of_trace(inputs::load(file)), inputs::load(file), &Progress::default());
+    let (run, other, progress) =
+        (OpenRun::of_trace(inputs::load(file)), Run::new(inputs::load(file)), &Progress::default());
     let trace = &run.trace;
     let most = Span::new(Nanos(trace.span.end.0 / 20), trace.span.end);
     let search = Highlight::Search(Query::new("kernel|launch", Syntax::Regex).unwrap());
@@ -43,10 +45,14 @@ fn run_on(events: &str, file: &Path) -> Vec<Line> {
         ("Search", 1.0, seconds(|| HighlightedEvents::of(&run, &search, StepOrder::Time, progress))),
         ("Events table, by duration", 1.0, seconds(|| sorted_events(trace, "Duration"))),
         ("Events table, by name", 1.0, seconds(|| sorted_events(trace, "Name"))),
-        ("Comparing two runs", 1.0, seconds(|| Comparison::of([trace, &other], &Settings::default(), progress))),
+        (
+            "Comparing two runs",
+            1.0,
+            seconds(|| Comparison::of([&run.analysis, &other], &Settings::default(), progress)),
+        ),
         ("Findings", 2.0, seconds(|| Diagnosis::of(trace, Span::ALL, progress))),
     ];
-    let floor = seconds(|| trace.events.iter().map(|event| event.duration).sum::<Nanos>());
+    let floor = seconds(|| trace.events().map(|event| event.duration).sum::<Nanos>());
     let line = |(what, allowed, seconds): (&str, f64, f64)| {
         let verdict = outcome(&format!("target {allowed} s"), seconds <= allowed);
         [

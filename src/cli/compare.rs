@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use super::Outcome;
 use super::output::{self, Form};
@@ -10,10 +11,11 @@ use super::progress_bar::with_progress;
 use super::run::{Reading, TimeRange, about_run};
 use crate::analysis::compare::{Comparison, DEFAULT_NOISE, Settings, StepChoice};
 use crate::analysis::loaded;
-use crate::base::Span;
+use crate::analysis::run::Run;
 use crate::base::escape::printable;
+use crate::base::{Progress, Span};
 use crate::export::comparison::Report;
-use crate::model::{ArgumentPolicy, Trace};
+use crate::model::ArgumentPolicy;
 
 const EXAMPLES: &str = "Examples:
   warpglass compare before.sqlite after.sqlite
@@ -81,10 +83,10 @@ impl Judging {
 }
 
 /// Runs are compared by step, which a run that was loaded in part may not allow.
-pub fn check_steps(traces: [&Trace; 2], settings: &Settings) -> Result<(), String> {
-    for (trace, range) in traces.into_iter().zip(settings.ranges) {
-        loaded::check_compared_steps(trace, range, &settings.step)
-            .map_err(|why| about_run(trace, format!("{why}. --step names a range, or none")))?;
+pub fn check_steps(runs: [&Arc<Run>; 2], settings: &Settings) -> Result<(), String> {
+    for scope in settings.scopes(runs, &Progress::default()) {
+        loaded::check_compared_steps(scope.trace(), scope.range, &settings.step)
+            .map_err(|why| about_run(scope.trace(), format!("{why}. --step names a range, or none")))?;
     }
     Ok(())
 }
@@ -103,9 +105,11 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let (a, range) = arguments.reading.load(std::slice::from_ref(&arguments.a), &arguments.range)?;
     let (b, _) = arguments.reading.load(std::slice::from_ref(&arguments.b), &arguments.range)?;
     let settings = arguments.judging.settings(range, ArgumentPolicy::Hide);
+    let (a, b) = (Run::new(a), Run::new(b));
     check_steps([&a, &b], &settings)?;
     let comparison = with_progress(|progress| Comparison::of([&a, &b], &settings, progress))?;
-    let mut report = with_progress(|progress| Report::of([&a, &b], &comparison, settings.ranges, progress))?;
+    let scopes = settings.scopes([&a, &b], &Progress::default());
+    let mut report = Report::of(&scopes, &comparison)?;
     report.check = arguments.fail_over.map(|limit| (limit, comparison.trips(limit)));
     let (warnings, max_rows) = (report.warnings(), output::max_rows(arguments.top));
     let printed = match arguments.style.form() {

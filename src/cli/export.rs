@@ -86,7 +86,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
         let encoding = match arguments.format {
             Format::Parquet => Encoding::Parquet,
             Format::Csv => Encoding::Csv,
-            Format::Chrome => return chrome::write(&run.trace, range, policy, &inputs, out, progress),
+            Format::Chrome => return chrome::write(&run.scope(range, progress), policy, &inputs, out),
             Format::Html => {
                 let run = Arc::new(OpenRun::new(run, progress)?);
                 return inputs
@@ -128,7 +128,7 @@ fn compare(arguments: &Arguments) -> Outcome {
     let [a, b] = [a, b].map(|trace| OpenRun::new(Run::new(trace), &Progress::default()).map(Arc::new));
     let runs = [a?, b?];
     let settings = arguments.judging.settings(range, ArgumentPolicy::show_if(arguments.show_arguments));
-    check_steps(runs.each_ref().map(|run| &run.trace), &settings)?;
+    check_steps(runs.each_ref().map(|run| &run.analysis), &settings)?;
     let origins = paths.each_ref().map(|path| Origin::Files(vec![path.clone()]));
     with_progress(|progress| {
         let page = || report::of_comparison(&runs, &origins, &settings, progress);

@@ -12,12 +12,13 @@ use foldhash::HashMap;
 use serde_json::json;
 
 use super::file::{Error, Inputs};
+use crate::analysis::contents::Contents;
 use crate::analysis::event_facts::details;
-use crate::analysis::ranks;
+use crate::analysis::run::Scope;
 use crate::analysis::tracks::Packer;
 use crate::base::escape::PrintableJson;
 use crate::base::units::Unit;
-use crate::base::{Nanos, Progress, Span};
+use crate::base::{Cancelled, Nanos, Progress, Span};
 use crate::model::{ArgumentPolicy, Detail, Event, EventId, Kind, PlaceId, Series, Site, SourceId, Trace, Value};
 
 /// Rows that are no thread are numbered from here, above the system's thread ids.
@@ -34,17 +35,10 @@ pub fn check(trace: &Trace) -> Result<(), Error> {
 }
 
 /// Events that reach out of `range` are cut at its edges, so that totals are those of `summary` for it.
-pub fn write(
-    trace: &Trace,
-    range: Span,
-    policy: ArgumentPolicy,
-    inputs: &Inputs,
-    path: &Path,
-    progress: &Progress,
-) -> Result<(), Error> {
-    check(trace)?;
+pub fn write(scope: &Scope, policy: ArgumentPolicy, inputs: &Inputs, path: &Path) -> Result<(), Error> {
+    check(scope.trace())?;
     inputs.check_apart(path)?;
-    inputs.write(path, |out| Writer::new(trace, range, policy, out).document(progress))
+    inputs.write(path, |out| Writer::new(scope, policy, out)?.document(&scope.progress))
 }
 
 /// Microseconds with all three decimals.
@@ -92,11 +86,12 @@ struct Writer<'a, W> {
 }
 
 impl<'a, W: Write> Writer<'a, W> {
-    fn new(trace: &'a Trace, range: Span, policy: ArgumentPolicy, out: W) -> Self {
+    fn new(scope: &'a Scope, policy: ArgumentPolicy, out: W) -> Result<Self, Cancelled> {
+        let trace = scope.trace();
         let usable = |number: u64| Some(number).filter(|number| (1..FIRST_FREE_TID).contains(number));
         let tid = |site| if let Site::Thread(tid) = site { usable(tid) } else { None };
         let mut ranks = HashMap::<usize, u32>::default();
-        if ranks::has_ranks(trace) {
+        if scope.of_run::<Contents>()?.has_ranks {
             let on_gpus = trace.places.iter().filter(|place| place.site.device().is_some());
             ranks.extend(on_gpus.filter_map(|place| Some((place.process.index(), trace.rank_of(place.process)?))));
         }
@@ -111,9 +106,9 @@ impl<'a, W: Write> Writer<'a, W> {
         let devices = trace.devices.iter().map(|device| (first_cycle(device.source), device.number));
         let gpus =
             shared_by_equals(unique(trace.devices.iter().map(|device| Some(device.number)).collect(), 0), devices);
-        Self {
+        Ok(Self {
             trace,
-            range,
+            range: scope.range,
             policy,
             out: PrintableJson(out),
             pids,
@@ -125,7 +120,7 @@ impl<'a, W: Write> Writer<'a, W> {
             lanes: HashMap::default(),
             arrow_ends: trace.flows.all().iter().flat_map(|&(from, to)| [(from, None), (to, None)]).collect(),
             is_first: true,
-        }
+        })
     }
 
     fn document(mut self, progress: &Progress) -> io::Result<()> {

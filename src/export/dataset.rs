@@ -26,7 +26,7 @@ pub struct Dataset<'a> {
 
 /// The table that says most about a run.
 pub fn main_table(trace: &Trace) -> &'static TableSpec {
-    let has_events = trace.iter().len() > 0;
+    let has_events = !trace.is_empty();
     if trace.sources.iter().any(|source| source.crash.is_some()) {
         &tables::faults::SPEC
     } else if !has_events && !trace.counters.is_empty() {

@@ -16,6 +16,8 @@ use super::{
 use crate::base::intern::BytePool;
 use crate::base::{Nanos, Span};
 
+const BLOCK: usize = 1024;
+
 /// Index it with any of its ids: `trace[event.place]`, `&trace[event.name]`.
 #[derive(Debug)]
 pub struct Trace {
@@ -29,7 +31,10 @@ pub struct Trace {
     /// `None` if all events were loaded.
     pub loaded: Option<Loaded>,
     /// Sorted by start; of equal starts, the longer first.
-    pub events: Vec<Event>,
+    pub(super) events: Vec<Event>,
+    /// The latest end in each [`BLOCK`] of events. A search by time skips the blocks that end before it, so a range
+    /// that lasts the whole run costs only its own block.
+    pub(super) block_ends: Vec<Nanos>,
     pub totals: Vec<Total>,
     pub names: Names,
     pub processes: Vec<Process>,
@@ -53,6 +58,32 @@ impl Trace {
         self.timing != Timing::Untimed && (self.loaded.is_some() || !self.events.is_empty() || !self.series.is_empty())
     }
 
+    /// The number of events.
+    pub fn len(&self) -> usize {
+        self.events.len()
+    }
+
+    /// Whether the run has no events. It may still have totals or counters.
+    pub fn is_empty(&self) -> bool {
+        self.events.is_empty()
+    }
+
+    /// Every event, by start; of equal starts, the longer first.
+    pub fn events(&self) -> impl DoubleEndedIterator<Item = &Event> + ExactSizeIterator + Clone {
+        self.events.iter()
+    }
+
+    /// The number of events that start before `time`, which is the index of the first that does not.
+    pub fn count_before(&self, time: Nanos) -> usize {
+        self.events.partition_point(|event| event.start < time)
+    }
+
+    /// The events that start in `range`, by start.
+    pub fn starting_in(&self, range: Span) -> impl Iterator<Item = (EventId, &Event)> {
+        let indices = self.count_before(range.start)..self.count_before(range.end);
+        indices.map(|index| (EventId::from_index(index), &self.events[index]))
+    }
+
     /// Every event with its id, by start.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (EventId, &Event)> + ExactSizeIterator {
         self.events.iter().enumerate().map(|(index, event)| (EventId::from_index(index), event))
@@ -60,9 +91,23 @@ impl Trace {
 
     /// The events that touch `range`, by start. Of a run that was loaded in part, they must touch that part too.
     pub fn touching(&self, range: Span) -> impl Iterator<Item = (EventId, &Event)> {
-        let starting_in_time = self.events.partition_point(|event| event.start < range.end);
-        let is_loaded = |event: &Event| self.loaded.is_none_or(|loaded| event.span().touches(loaded.span));
-        self.iter().take(starting_in_time).filter(move |(_, event)| event.span().touches(range) && is_loaded(event))
+        let end = self.count_before(range.end);
+        let mut next = 0usize;
+        std::iter::from_fn(move || {
+            while next < end {
+                if next.is_multiple_of(BLOCK) && self.block_ends[next / BLOCK] < range.start {
+                    next += BLOCK;
+                    continue;
+                }
+                let index = next;
+                next += 1;
+                let span = self.events[index].span();
+                if span.touches(range) && self.loaded.is_none_or(|loaded| span.touches(loaded.span)) {
+                    return Some((EventId::from_index(index), &self.events[index]));
+                }
+            }
+            None
+        })
     }
 
     /// The ids of the events that pass `test`, by start.
@@ -151,6 +196,11 @@ impl Trace {
         let call = self.cause(event).filter(|_| event.kind.is_gpu_work())?;
         Some((event.start - self[call].end()).max(Nanos::ZERO))
     }
+}
+
+/// See [`Trace::block_ends`].
+pub(super) fn block_ends(events: &[Event]) -> Vec<Nanos> {
+    events.par_chunks(BLOCK).map(|block| block.iter().map(Event::end).max().unwrap_or_default()).collect()
 }
 
 macro_rules! index_by {

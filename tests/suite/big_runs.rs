@@ -56,7 +56,7 @@ proptest! {
         database.execute_batch(&format!("DELETE FROM {table} WHERE correlationId % 7 = 0; ALTER TABLE {table} ADD streamId; COMMIT")).unwrap();
         let trace = load(&path);
         let row = |event: &warpglass::model::Event| (event.correlation, (event.start + trace.origin).0, event.duration.0, trace[event.name].to_owned());
-        let mut read: Vec<_> = trace.events.iter().map(row).collect();
+        let mut read: Vec<_> = trace.events().map(row).collect();
         read.sort();
         prop_assert_eq!(read, written);
     }
@@ -97,7 +97,7 @@ fn a_part_of_a_big_run_loads_where_the_whole_does_not_fit() {
         &Progress::default(),
     )
     .unwrap();
-    assert_eq!((trace.loaded, trace.events.len()), (None, 300_000), "a run that fits is loaded whole");
+    assert_eq!((trace.loaded, trace.len()), (None, 300_000), "a run that fits is loaded whole");
 
     let summary = |flags: &[&str]| {
         let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_warpglass"));

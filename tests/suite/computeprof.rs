@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use warpglass::base::Nanos;
-use warpglass::model::{Direction, Kind, Memory, Quantity, Timing};
+use warpglass::model::{Direction, EventId, Kind, Memory, Quantity, Timing};
 
 use crate::corpus;
 use crate::support::answers::{check_counters, check_totals};
@@ -39,14 +39,14 @@ fn logs_have_their_further_values() {
     for (name, wanted) in logs {
         let trace = load(&corpus.join(name));
         assert_eq!(json!(trace.devices[0].name), wanted["device"], "{name}");
-        assert_eq!(json!(trace.events.len()), wanted["rows"], "{name}");
+        assert_eq!(json!(trace.len()), wanted["rows"], "{name}");
         let relayed = trace.diagnostics.iter().filter(|warning| warning.text.starts_with("The profiler warned"));
         assert_eq!(json!(relayed.count()), wanted["warning_lines"], "{name}");
         if let Some(last) = wanted["last_start_minus_first_ns"].as_i64() {
-            assert_eq!(trace.events.last().unwrap().start, Nanos(last), "{name}");
+            assert_eq!(trace.events().next_back().unwrap().start, Nanos(last), "{name}");
         }
         if let Some(bytes) = wanted["copy_bytes"].as_u64() {
-            assert_eq!(trace.events.iter().filter_map(|event| trace.transfer(event)?.bytes).sum::<u64>(), bytes);
+            assert_eq!(trace.events().filter_map(|event| trace.transfer(event)?.bytes).sum::<u64>(), bytes);
         }
         for (counter, sum) in wanted["counter_sums"].as_object().into_iter().flatten() {
             let values = trace.counters.subject_ids().filter_map(|subject| trace.counters.row(subject).get(counter));
@@ -75,7 +75,7 @@ fn a_project_opens_its_session_once() {
     let folder = corpus!("public/computeprof/geforce9600gt");
     for path in [folder.join("prof.cvp"), folder] {
         let trace = load(&path);
-        assert_eq!((trace.sources.len(), trace.events.len()), (1, 958));
+        assert_eq!((trace.sources.len(), trace.len()), (1, 958));
         let device = &trace.devices[0];
         assert_eq!((device.compute_capability, device.multiprocessors), (Some((1, 1)), Some(8)));
         assert!(trace.sources[0].properties.contains(&("Counter passes".to_owned(), "4".to_owned())));
@@ -128,9 +128,12 @@ fn the_bracket_form_gives_shapes_and_transfers() {
     let folder = TempDir::new().unwrap();
     let trace = load(&write(&folder, "cuda_profile_0.log", log));
     assert_eq!(trace.timing, Timing::Untimed);
-    let events: Vec<_> = trace.events.iter().map(|event| (event.kind, event.duration.0)).collect();
+    let events: Vec<_> = trace.events().map(|event| (event.kind, event.duration.0)).collect();
     assert_eq!(events, [(Kind::Memcpy, 3200), (Kind::Kernel, 1001), (Kind::Memset, 2000)]);
-    let (copy, launch) = (trace.transfer(&trace.events[0]).unwrap(), trace.launch(&trace.events[1]).unwrap());
+    let (copy, launch) = (
+        trace.transfer(&trace[EventId::from_index(0)]).unwrap(),
+        trace.launch(&trace[EventId::from_index(1)]).unwrap(),
+    );
     assert_eq!((copy.bytes, copy.direction, copy.from), (Some(4096), Direction::HostToDevice, Memory::Pinned));
     assert_eq!((launch.grid, launch.block), ([64, 2, 1], [128, 1, 1]));
 }
@@ -139,7 +142,7 @@ fn the_bracket_form_gives_shapes_and_transfers() {
 fn launches_with_host_times_queue_on_the_gpu() {
     let folder = TempDir::new().unwrap();
     let trace = load(&write(&folder, "log.csv", "timestamp,method,gputime\n100,a,50\n110,b,5\n200,c,1\n"));
-    assert_eq!(trace.events.iter().map(|event| event.start.0).collect::<Vec<_>>(), [0, 50_000, 100_000]);
+    assert_eq!(trace.events().map(|event| event.start.0).collect::<Vec<_>>(), [0, 50_000, 100_000]);
     assert!(trace.diagnostics[0].text.starts_with("Start times are estimates"));
 }
 
@@ -153,5 +156,8 @@ fn the_window_compares_a_projects_sessions() {
     window.click("Recording: tiled");
     window.click("Compare with naive");
     let documents = window.app().comparison().unwrap().documents().unwrap();
-    assert_eq!(documents.map(|document| document.run.trace.events[0].duration), [Nanos(40_000), Nanos(10_000)]);
+    assert_eq!(
+        documents.map(|document| document.run.trace[EventId::from_index(0)].duration),
+        [Nanos(40_000), Nanos(10_000)]
+    );
 }

@@ -38,7 +38,7 @@ fn fixture(name: &str) -> String {
 /// Every number that was read, with what it is a number of.
 fn figures(trace: &Trace) -> BTreeSet<String> {
     let mut figures = BTreeSet::new();
-    for event in &trace.events {
+    for event in trace.events() {
         figures.insert(format!("{:?} lasts {:?}", event.kind, event.duration));
         let detail = if event.kind.is_gpu_work() { format!("{:?}", trace[event.detail]) } else { String::new() };
         let numbers =

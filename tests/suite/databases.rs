@@ -9,8 +9,8 @@ use warpglass::analysis::time::gpu_ranges::GpuRanges;
 use warpglass::analysis::time::summary::Summary;
 use warpglass::analysis::time::utilisation::Utilisation;
 use warpglass::base::{Nanos, Progress, Span};
-use warpglass::model::Grouping;
 use warpglass::model::{Detail, Kind, Site, Trace, Value};
+use warpglass::model::{EventId, Grouping};
 
 use crate::corpus;
 use crate::support::window::sample;
@@ -219,13 +219,12 @@ fn graphs_traced_as_a_whole_are_busy_time() {
 #[ignore = "needs the corpus in ../shared"]
 fn an_export_gives_marks_faults_memory_and_metrics() {
     let trace = load(&corpus!("recorded/features/node_level_um.sqlite"));
-    let named = |name: &str| trace.events.iter().find(|event| &trace[event.name] == name).unwrap();
+    let named = |name: &str| trace.events().find(|event| &trace[event.name] == name).unwrap();
     assert_eq!(trace.field(named("Größe \"Δt\", 温度"), "Payload"), Some(Value::Float(2.5)));
     assert_eq!(trace.field(named("i32"), "Payload"), Some(Value::Int(-99)));
     assert!(
         trace
-            .events
-            .iter()
+            .events()
             .any(|event| &trace[event.name] == "cudaMalloc" && trace[event.detail] == Detail::Failed { code: 2 })
     );
     assert_eq!(named("GPU page faults").kind, Kind::PageFault);
@@ -255,12 +254,8 @@ fn unified_memory_and_openacc_agree_with_nvprof() {
             .filter(|row| row["Name"].contains(theirs))
             .map(|row| row["Duration"].parse().unwrap())
             .collect();
-        let found: Vec<f64> = trace
-            .events
-            .iter()
-            .filter(|event| &trace[event.name] == ours)
-            .map(|event| event.duration.as_f64())
-            .collect();
+        let found: Vec<f64> =
+            trace.events().filter(|event| &trace[event.name] == ours).map(|event| event.duration.as_f64()).collect();
         assert_eq!((found.len(), found.iter().sum::<f64>()), (wanted.len(), wanted.iter().sum()), "{ours}");
     }
     // Visual Profiler drops these 125; they are real.
@@ -285,10 +280,10 @@ fn environment_samples_names_and_open_ranges_are_read() {
     ));
     let series: Vec<_> = trace.series.iter().map(|series| (series.name.as_str(), series.points[0])).collect();
     assert_eq!(series, [("Power", (Nanos(200), 125.0)), ("Temperature", (Nanos(100), 71.0))]);
-    let events: Vec<_> = trace.events.iter().map(|event| (&trace[event.name], event.start.0, event.end().0)).collect();
+    let events: Vec<_> = trace.events().map(|event| (&trace[event.name], event.start.0, event.end().0)).collect();
     assert_eq!(events, [("relax(float*)", 0, 900), ("phase", 100, 300), ("phase", 400, 900)]);
     assert_eq!(
-        (trace[trace.events[1].place].site, trace[trace.events[2].place].label().as_str()),
+        (trace[trace[EventId::from_index(1)].place].site, trace[trace[EventId::from_index(2)].place].label().as_str()),
         (Site::Process, "phase")
     );
     let warnings = [
@@ -311,14 +306,14 @@ fn a_call_with_a_backtrace_counts_once() {
             (3000, 3050, 0, 16777217, 6, 2), (4000, 4007, 67, 33554434, 5, 1);",
     ));
     // The last backtrace is another process's, and has no call of its own.
-    assert_eq!(trace.events.iter().map(|event| event.duration.0).collect::<Vec<_>>(), [800, 50, 7]);
+    assert_eq!(trace.events().map(|event| event.duration.0).collect::<Vec<_>>(), [800, 50, 7]);
 }
 
 #[test]
 #[ignore = "needs the corpus in ../shared"]
 fn a_recording_with_backtraces_has_the_calls_of_its_runtime_rows() {
     let trace = load(&corpus!("public/nsys/mpi-saxpy.sqlite"));
-    let copies = trace.events.iter().filter(|event| event.kind == Kind::Api && &trace[event.name] == "cudaMemcpy");
+    let copies = trace.events().filter(|event| event.kind == Kind::Api && &trace[event.name] == "cudaMemcpy");
     let durations: Vec<i64> = copies.map(|event| event.duration.0).collect();
     // The count and the sum of the rows named cudaMemcpy_v3020, by SQL.
     assert_eq!((durations.len(), durations.iter().sum()), (15, 374_336_827_i64));
@@ -342,11 +337,11 @@ fn ranks_share_one_clock_and_keep_their_ids_apart() {
         trace.sources.iter().map(|source| source.file_name()).collect::<Vec<_>>(),
         ["rank2.nvvp", "rank10.nvvp"]
     );
-    let kernels = trace.events.iter().filter(|event| event.kind == Kind::Kernel);
+    let kernels = trace.events().filter(|event| event.kind == Kind::Kernel);
     let links: Vec<_> = kernels.map(|kernel| (trace[kernel.parent.unwrap()].start.0, kernel.start.0)).collect();
     assert_eq!(links, [(0, 20), (7, 27)]);
     assert_eq!(
-        (&trace[trace.events[0].name], trace[trace.events[0].place].site),
+        (&trace[trace[EventId::from_index(0)].name], trace[trace[EventId::from_index(0)].place].site),
         ("cudaLaunchKernel", Site::Thread(0xffff_fffe))
     );
     assert!(trace.warning_texts()[0].contains("skipped"));
@@ -360,10 +355,7 @@ fn processes_that_each_see_their_own_gpu_0_get_their_real_gpus() {
         "CREATE TABLE TARGET_INFO_CUDA_DEVICE(gpuId, cudaId, pid); INSERT INTO TARGET_INFO_CUDA_DEVICE VALUES (2, 0, 1), (3, 0, 2);
          INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (0, 5, 0, 1, 1 << 24, 0), (1, 5, 0, 1, 2 << 24, 0);",
     ));
-    assert_eq!(
-        trace.events.iter().map(|event| trace[trace.device_of(event).unwrap()].number).collect::<Vec<_>>(),
-        [2, 3]
-    );
+    assert_eq!(trace.events().map(|event| trace[trace.device_of(event).unwrap()].number).collect::<Vec<_>>(), [2, 3]);
 }
 
 #[test]
@@ -381,7 +373,7 @@ fn a_big_table_reads_the_same_on_any_number_of_threads() {
         kernel_figures(&one),
         [[40_000, 120_000, 3, 3, 3], [50_000, 150_000, 3, 3, 3], [50_000, 150_000, 3, 3, 3]]
     );
-    assert!(one.events == five.events);
+    assert!(one.events().eq(five.events()));
 }
 
 #[test]

@@ -12,7 +12,7 @@ use warpglass::base::zoom_index::ZoomIndex;
 use warpglass::base::zoom_index::sweep::Exactness;
 use warpglass::base::{Nanos, Progress, Span};
 use warpglass::model::Grouping;
-use warpglass::model::{Builder, Kind, Record, SeriesStyle, SourceId, Trace, plain_name};
+use warpglass::model::{Builder, EventId, Kind, Record, SeriesStyle, SourceId, Trace, plain_name};
 use warpglass::ui::state::Viewport;
 
 fn span(start: i64, end: i64) -> Span {
@@ -106,11 +106,31 @@ proptest! {
     }
 
     #[test]
+    fn a_search_by_time_finds_what_a_plain_filter_does(
+        long in prop::collection::vec((0..5000i64, 0..5000i64), 0..4),
+        short in length(),
+        from in 0..5200i64,
+        width in 0..1500i64,
+    ) {
+        let mut events: Vec<_> = (0..5000).map(|start| (Kind::Kernel, "a", start, start + short, 0)).collect();
+        events.extend(long.iter().map(|&(start, length)| (Kind::Kernel, "b", start, start + length, 0)));
+        let trace = trace_of(&events);
+        // Events are searched in blocks of 1024, so the last event of a block is where a search can go wrong.
+        for from in [from, trace[EventId::from_index(2047)].start.0] {
+            let range = span(from, from + width);
+            let touching = trace.iter().filter(|(_, event)| event.span().touches(range));
+            prop_assert!(trace.touching(range).eq(touching));
+            let starting = trace.iter().filter(|(_, event)| (from..from + width).contains(&event.start.0));
+            prop_assert!(trace.starting_in(range).eq(starting));
+        }
+    }
+
+    #[test]
     fn range_statistics_agree_with_brute_force(trace in kernels(), from in 0..600i64, width in 1..400i64) {
         let (to, window) = (from + width, span(from, from + width));
         let summary = Summary::of(&trace, window, Grouping::Name, &Progress::default()).unwrap();
         for name in ["a", "b", "c"] {
-            let events = trace.events.iter().filter(|event| &trace[event.name] == name && lies_in(event.span(), from, to));
+            let events = trace.events().filter(|event| &trace[event.name] == name && lies_in(event.span(), from, to));
             let mut whole: Vec<i64> = events.clone().map(|event| event.duration.0).collect();
             whole.sort_unstable();
             let count = whole.len();
@@ -123,7 +143,7 @@ proptest! {
             let found = row.map(|row| row.stats).map(|row| [row.count as i64, row.total.0, row.min.unwrap().0, row.median.unwrap().0, row.mean.unwrap().0, row.max.unwrap().0]);
             prop_assert_eq!(found, wanted);
         }
-        let busy = (from..to).filter(|&time| trace.events.iter().any(|event| (event.start.0..event.end().0).contains(&time))).count() as i64;
+        let busy = (from..to).filter(|&time| trace.events().any(|event| (event.start.0..event.end().0).contains(&time))).count() as i64;
         prop_assert_eq!(Utilisation::of(&trace, window).all.busy.0, busy);
         prop_assert_eq!(Coverage::of(&trace, |_| true).within(window).0, busy);
     }
@@ -212,7 +232,7 @@ fn kernel_names_are_shortened_to_what_tells_them_apart() {
     let trace = trace_of(
         &names.iter().zip(0..).map(|(name, start)| (Kind::Kernel, name.as_str(), start, 9, 0)).collect::<Vec<_>>(),
     );
-    let short: Vec<_> = trace.events.iter().map(|event| trace.short_name(event.name)).collect();
+    let short: Vec<_> = trace.events().map(|event| trace.short_name(event.name)).collect();
     assert_eq!(short, ["elementwise_kernel<…Multiplies…>", "elementwise_kernel<…Divides…>", "f(int)", "f(float)", "g"]);
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use warpglass::base::Nanos;
-use warpglass::model::{Kind, Trace};
+use warpglass::model::{EventId, Kind, Trace};
 
 use crate::corpus;
 use crate::support::{json, load, try_load};
@@ -52,10 +52,10 @@ fn summaries_have_the_values_that_they_print() {
 fn traces_have_the_rows_that_they_print() {
     let folder = corpus!("public/nvprof");
     let unified = load(&folder.join("text-gpu-trace-unified.txt"));
-    let count = |kind| unified.events.iter().filter(|event| event.kind == kind).count();
+    let count = |kind| unified.events().filter(|event| event.kind == kind).count();
     assert_eq!((count(Kind::Migration), count(Kind::PageFault)), (24 + 29, 154 + 12 + 32));
     let trace = load(&folder.join("text-gpu-trace.csv"));
-    let (copy, kernel) = (&trace.events[0], &trace.events[2]);
+    let (copy, kernel) = (&trace[EventId::from_index(0)], &trace[EventId::from_index(2)]);
     assert_eq!((copy.duration, trace.transfer(copy).unwrap().bytes), (Nanos(172_374_877), Some(64 << 20)));
     assert_eq!((kernel.start, kernel.duration, kernel.correlation), (Nanos(172_408_000), Nanos(204_490), 1168));
     let launch = trace.launch(kernel).unwrap();
@@ -114,13 +114,13 @@ fn the_binary_profile_has_the_launches_that_nvprof_prints() {
     let folder = corpus!("public/nvprof");
     let [binary, printed] = ["session-cuda5.nvvp", "vendor-output/session-cuda5.gpu-trace.csv"].map(|name| {
         let trace = load(&folder.join(name));
-        let work: Vec<_> = trace.events.iter().filter(|event| event.kind.is_gpu_work()).collect();
+        let work: Vec<_> = trace.events().filter(|event| event.kind.is_gpu_work()).collect();
         let facts = work.iter().map(|it| (it.start - work[0].start, it.duration, trace.launch(it).copied()));
         (facts.collect::<Vec<_>>(), trace.devices[0].name.clone())
     });
     assert_eq!(binary, printed);
     let trace = load(&folder.join("session-cuda5.nvvp"));
-    for event in trace.events.iter().filter(|event| event.kind == Kind::Kernel) {
+    for event in trace.events().filter(|event| event.kind == Kind::Kernel) {
         assert_eq!(&trace[trace[trace.cause(event).unwrap()].name], "cudaLaunch");
     }
 }
@@ -133,7 +133,7 @@ fn a_cut_binary_profile_keeps_its_whole_records() {
     let path = folder.path().join("cut.nvprof");
     std::fs::write(&path, &whole[..whole.len() - 10]).unwrap();
     let trace = load(&path);
-    assert_eq!(trace.events.iter().filter(|event| event.kind == Kind::Api).count(), 81);
+    assert_eq!(trace.events().filter(|event| event.kind == Kind::Api).count(), 81);
     assert!(trace.warning_texts()[0].contains("cut short"));
 }
 
@@ -162,7 +162,7 @@ fn a_joint_trace_links_launches_and_takes_units_from_their_row() {
          1.002000  7.500000    (4 2 1)    (64 1 1)  Tesla T4 (3)       7  scale(int) [9]\n",
     )
     .unwrap();
-    let kernel = &trace.events[1];
+    let kernel = &trace[EventId::from_index(1)];
     assert_eq!((kernel.start, kernel.duration, &trace[kernel.name]), (Nanos(2000), Nanos(7500), "scale(int)"));
     assert_eq!((trace.launch(kernel).unwrap().grid, trace.devices[0].number), ([4, 2, 1], 3));
     assert_eq!(&trace[trace[trace.cause(kernel).unwrap()].name], "cudaLaunch");

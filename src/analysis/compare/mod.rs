@@ -18,6 +18,7 @@ mod stepping;
 pub mod words;
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -33,10 +34,11 @@ pub use like_for_like::Basis;
 pub use row::{Row, Section, Verdict};
 pub use stepping::{StepChoice, Steps};
 
+use super::run::{Run, Scope};
 use super::time::gpu_ranges::GpuRanges;
 use super::time::utilisation::{Usage, Utilisation};
 use crate::base::{Cancelled, Nanos, Progress, Span};
-use crate::model::{ArgumentPolicy, Event, Kind, NameId, Trace, Warning};
+use crate::model::{ArgumentPolicy, Event, Kind, NameId, Warning};
 
 pub const RUN_NAMES: [&str; 2] = ["A", "B"];
 pub const DEFAULT_NOISE: f64 = 0.05;
@@ -67,6 +69,11 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// The part of each run that is compared.
+    pub fn scopes(&self, runs: [&Arc<Run>; 2], progress: &Progress) -> [Scope; 2] {
+        [0, 1].map(|side| runs[side].scope(self.ranges[side], progress))
+    }
+
     /// Makes these the settings for B against A.
     pub fn swap(&mut self) {
         self.ranges.reverse();
@@ -90,15 +97,16 @@ pub struct Comparison {
     pub setup: Vec<Difference>,
     /// Reasons to doubt that the program's change explains the result.
     pub warnings: Vec<Warning>,
-    gpu_ranges: [GpuRanges; 2],
+    gpu_ranges: [Arc<GpuRanges>; 2],
     row_numbers: [HashMap<(Kind, NameId), usize>; 2],
 }
 
 impl Comparison {
-    pub fn of(traces: [&Trace; 2], settings: &Settings, progress: &Progress) -> Result<Self, Cancelled> {
+    pub fn of(runs: [&Arc<Run>; 2], settings: &Settings, progress: &Progress) -> Result<Self, Cancelled> {
         progress.begin("Comparing", 0);
-        let gpu_ranges = both(|side| GpuRanges::of(traces[side]));
-        progress.check()?;
+        let traces = runs.map(|run| &run.trace);
+        let [a, b] = both(|side| runs[side].get::<GpuRanges>(progress));
+        let gpu_ranges = [a?, b?];
         let (steps, step_names) = stepping::choose(traces, &gpu_ranges, settings);
         let [a, b] = both(|side| {
             let (trace, range) = (traces[side], settings.ranges[side]);

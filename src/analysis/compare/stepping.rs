@@ -69,7 +69,6 @@ impl Steps {
         };
         let count: f64 = timed.iter().map(inside).sum();
         let time: Nanos = timed.iter().map(|step| step.overlap(range)).sum();
-        let position = |time: Nanos| trace.events.partition_point(|event| event.start < time);
         (count >= 1.0).then(|| Self {
             name: repeating.name.clone(),
             count,
@@ -77,7 +76,7 @@ impl Steps {
             host_starts: on_host.iter().map(|step| step.start).collect(),
             gpu_starts: timed.iter().map(|step| step.start).collect(),
             span,
-            calls: position(host.start)..position(host.end),
+            calls: trace.count_before(host.start)..trace.count_before(host.end),
         })
     }
 }
@@ -94,7 +93,7 @@ fn start_to_start(mut steps: Vec<Span>) -> Vec<Span> {
 /// The steps of both runs, and the names of all ranges that repeat in both.
 pub(super) fn choose(
     traces: [&Trace; 2],
-    gpu_ranges: &[GpuRanges; 2],
+    gpu_ranges: &[std::sync::Arc<GpuRanges>; 2],
     settings: &Settings,
 ) -> (Option<[Steps; 2]>, Vec<String>) {
     if !traces.iter().all(|trace| trace.has_timeline()) {
@@ -149,5 +148,5 @@ fn fills_its_loop(trace: &Trace, gpu_ranges: &GpuRanges, repeating: &Repeating) 
 fn launches_most_work(trace: &Trace, gpu_ranges: &GpuRanges, repeating: &Repeating) -> bool {
     let on_gpus = repeating.ranges.iter().flat_map(|&range| gpu_ranges.of_range(range));
     let launched: usize = on_gpus.map(|entry| entry.operations as usize).sum();
-    launched > 0 && launched * 2 >= trace.events.iter().filter(|event| event.kind.is_gpu_work()).count()
+    launched > 0 && launched * 2 >= trace.events().filter(|event| event.kind.is_gpu_work()).count()
 }

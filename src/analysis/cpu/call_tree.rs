@@ -23,7 +23,7 @@ pub enum Basis {
 impl Basis {
     /// Those that the trace has anything for, the more telling first.
     pub fn available(trace: &Trace) -> Vec<Self> {
-        let has_events = trace.has_timeline() && trace.events.iter().any(|event| nests(trace, event.place, event.kind));
+        let has_events = trace.has_timeline() && trace.events().any(|event| nests(trace, event.place, event.kind));
         let samples = (!trace.samples.list.is_empty()).then_some(Self::Samples);
         samples.into_iter().chain(has_events.then_some(Self::Events)).collect()
     }
@@ -34,7 +34,7 @@ impl Basis {
         let mut add = |thread, time| *times.entry(thread).or_default() += time;
         match self {
             Self::Samples => trace.samples.list.iter().for_each(|sample| add(sample.thread, sample.weight)),
-            Self::Events => (trace.events.iter())
+            Self::Events => (trace.events())
                 .filter(|event| event.parent.is_none() && nests(trace, event.place, event.kind))
                 .for_each(|event| add(event.place, event.duration)),
         }
@@ -172,10 +172,10 @@ impl Growing {
     }
 
     fn add_events(&mut self, trace: &Trace, thread: Option<PlaceId>, range: Span) {
-        let mut nodes = vec![0u32; trace.events.len()];
+        let mut nodes = vec![0u32; trace.len()];
         // Until when the time of each event, and of each thread, has been given out to what it holds. Neighbours can
         // overlap, as a range does that begins inside a Python frame, and no moment may count twice.
-        let (mut events, mut threads) = (vec![Nanos::ZERO; trace.events.len()], vec![Nanos::ZERO; trace.places.len()]);
+        let (mut events, mut threads) = (vec![Nanos::ZERO; trace.len()], vec![Nanos::ZERO; trace.places.len()]);
         let mut families = HashMap::<&str, NameId>::default();
         let wanted = |place, kind| thread.is_none_or(|thread| thread == place) && nests(trace, place, kind);
         for (id, event) in trace.touching(range).filter(|(_, event)| wanted(event.place, event.kind)) {

@@ -61,7 +61,7 @@ fn usual_durations(trace: &Trace, threads: &Threads) -> HashMap<NameId, Nanos> {
 /// The call that first launched each kernel or graph on each GPU, in which lazy loading happens.
 fn first_launches(trace: &Trace) -> HashSet<EventId> {
     let mut seen = HashSet::default();
-    let launched = trace.events.iter().filter(|event| matches!(event.kind, Kind::Kernel | Kind::Graph));
+    let launched = trace.events().filter(|event| matches!(event.kind, Kind::Kernel | Kind::Graph));
     let first = launched.filter(|event| {
         let place = &trace[event.place];
         seen.insert((event.name, place.process, place.site.device()))

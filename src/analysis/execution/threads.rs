@@ -40,7 +40,7 @@ impl Threads {
         let thread =
             |index| Thread { place: PlaceId::from_index(index), events: Vec::new(), calls: Vec::new(), overhead: None };
         let mut threads: Vec<Thread> = (0..trace.places.len()).map(thread).collect();
-        let mut around = vec![Around::default(); trace.events.len()];
+        let mut around = vec![Around::default(); trace.len()];
         let (mut overhead, mut ranges) = (HashMap::<PlaceId, Vec<Span>>::default(), HashSet::default());
         for (id, event) in trace.touching(range).filter(|(_, event)| matches!(trace[event.place].site, Site::Thread(_)))
         {

@@ -19,7 +19,7 @@ pub static SPEC: TableSpec = TableSpec {
     examples: &["run.sqlite --kinds gpu --from 600ms --to 610ms"],
     terminal_rows: 30,
     options: &[&kinds::OPTION],
-    applies: |trace, _| trace.iter().len() > 0,
+    applies: |trace, _| !trace.is_empty(),
     build,
 };
 

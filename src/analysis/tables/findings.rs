@@ -16,7 +16,7 @@ pub static SPEC: TableSpec = TableSpec {
     examples: &["run.sqlite", "run.sqlite run.ncu-rep --json"],
     terminal_rows: 0,
     options: &[],
-    applies: |trace, _| trace.iter().len() > 0,
+    applies: |trace, _| !trace.is_empty(),
     build,
 };
 

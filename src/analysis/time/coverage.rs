@@ -22,7 +22,7 @@ impl Coverage {
     /// When each of the trace's devices was busy.
     pub fn of_each_gpu(trace: &Trace) -> Vec<Self> {
         let mut gpus = vec![Vec::new(); trace.devices.len()];
-        for event in trace.events.iter().filter(|event| event.kind.is_gpu_work()) {
+        for event in trace.events().filter(|event| event.kind.is_gpu_work()) {
             trace.device_of(event).into_iter().for_each(|device| extend(&mut gpus[device.index()], event.span()));
         }
         gpus.into_iter().map(Self::indexed).collect()
@@ -35,7 +35,7 @@ impl Coverage {
 
     /// The union of the events that pass `test`.
     pub fn of(trace: &Trace, test: impl Fn(&Event) -> bool) -> Self {
-        Self::new(trace.events.iter().filter(|event| test(event)).map(Event::span))
+        Self::new(trace.events().filter(|event| test(event)).map(Event::span))
     }
 
     /// In order, with a gap between any two.

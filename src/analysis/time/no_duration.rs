@@ -21,7 +21,7 @@ pub fn launches(trace: &Trace) -> Vec<(NameId, u64)> {
     if kernels.is_empty() {
         return Vec::new();
     }
-    let events = trace.events.iter().map(|event| (event.kind, event.name));
+    let events = trace.events().map(|event| (event.kind, event.name));
     let rows = events.chain(trace.totals.iter().map(|total| (total.kind, total.name)));
     let timed: HashSet<NameId> = rows.filter(|row| row.0 == Kind::Kernel).map(|row| row.1).collect();
     // Beside a timeline, they are launches of a separate run.

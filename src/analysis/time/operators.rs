@@ -117,14 +117,14 @@ struct Calls {
 
 impl Calls {
     fn of(trace: &Trace, progress: &Progress) -> Result<Self, Cancelled> {
-        let mut calls = Self { list: Vec::new(), innermost: Vec::with_capacity(trace.events.len()) };
+        let mut calls = Self { list: Vec::new(), innermost: Vec::with_capacity(trace.len()) };
         for (id, event) in trace.iter() {
             if id.index().is_multiple_of(1 << 16) {
                 progress.check()?;
             }
             calls.add(trace, id, event);
         }
-        for event in trace.events.iter().filter(|event| event.kind.is_gpu_work()) {
+        for event in trace.events().filter(|event| event.kind.is_gpu_work()) {
             if let Some(position) = trace.cause(event).and_then(|call| calls.innermost[call.index()]) {
                 calls.list[position as usize].times.gpu_own += event.duration;
                 calls.list[position as usize].times.gpu_total += event.duration;

@@ -102,7 +102,7 @@ pub fn steps(trace: &Trace, gpu_ranges: &GpuRanges, repeating: &Repeating) -> Ve
         processes.entry(trace[trace[range].place].process).or_default().extend(span.map(|span| (span, range)));
     }
     let mut work = BTreeMap::<ProcessId, Vec<Span>>::new();
-    for event in trace.events.iter().filter(|event| event.kind.is_gpu_work()) {
+    for event in trace.events().filter(|event| event.kind.is_gpu_work()) {
         work.entry(trace[event.place].process).or_default().push(event.span());
     }
     let mut steps = Vec::new();

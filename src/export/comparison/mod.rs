@@ -6,7 +6,8 @@ mod prose;
 
 use crate::analysis::compare::{Comparison, RUN_NAMES, Trip};
 use crate::analysis::findings::{Diagnosis, Finding};
-use crate::base::{Cancelled, Progress, Span};
+use crate::analysis::run::Scope;
+use crate::base::{Cancelled, Span};
 use crate::model::{DiagnosticId, Trace, Warning};
 
 pub struct Report<'a> {
@@ -19,14 +20,11 @@ pub struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    /// `ranges` are those that were compared.
-    pub fn of(
-        traces: [&'a Trace; 2],
-        comparison: &'a Comparison,
-        ranges: [Span; 2],
-        progress: &Progress,
-    ) -> Result<Self, Cancelled> {
-        let diagnose = |side: usize| Diagnosis::of(traces[side], ranges[side], progress).map(|it| it.findings);
+    /// `scopes` are those that were compared.
+    pub fn of(scopes: &'a [Scope; 2], comparison: &'a Comparison) -> Result<Self, Cancelled> {
+        let traces = scopes.each_ref().map(Scope::trace);
+        let ranges = scopes.each_ref().map(|scope| scope.range);
+        let diagnose = |side: usize| scopes[side].get::<Diagnosis>().map(|it| it.findings.clone());
         Ok(Self { traces, comparison, ranges, findings: [diagnose(0)?, diagnose(1)?], check: None })
     }
 

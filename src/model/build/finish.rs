@@ -54,6 +54,7 @@ impl Trace {
             span,
             origin,
             loaded: None,
+            block_ends: crate::model::trace::block_ends(&all.events),
             events: all.events,
             totals: all.totals,
             names: all.names,

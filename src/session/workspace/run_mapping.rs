@@ -81,11 +81,9 @@ impl<'a> StoredRunMapping<'a> {
         let old_offset = self.stored.sources.get(event.source).map_or(0, |source| source.clock_offset_ns);
         let moved = self.drift + trace.sources[source].manual_offset - Nanos(old_offset);
         [span.shifted(moved), span].into_iter().find_map(|span| {
-            let order = |other: &model::Event| (other.start, -other.duration).cmp(&(span.start, -span.duration()));
-            let from = trace.events.partition_point(|other| order(other).is_lt());
-            let to = from + trace.events[from..].partition_point(|other| order(other).is_eq());
-            let namesakes = (from..to).map(EventId::from_index).filter(|&id| trace[trace[id].name] == event.name);
-            let alike = namesakes.map(|id| (id, Event::of(trace, id)));
+            let starting = trace.starting_in(Span::new(span.start, span.start + Nanos(1)));
+            let namesakes = starting.filter(|(_, other)| other.span() == span && trace[other.name] == event.name);
+            let alike = namesakes.map(|(id, _)| (id, Event::of(trace, id)));
             let alike = alike.filter(|(_, other)| other.kind == event.kind && other.source == source);
             Some(alike.min_by_key(|(_, other)| other.place != event.place)?.0)
         })

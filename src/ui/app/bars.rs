@@ -93,7 +93,7 @@ impl App {
         self.parts_menu(ui);
         if let Some(tab) = self.active_tab_mut() {
             let id = tab.id;
-            if let Some(document) = tab.document_mut().filter(|document| !document.run.trace.events.is_empty()) {
+            if let Some(document) = tab.document_mut().filter(|document| !document.run.trace.is_empty()) {
                 ui.push_id(id, |ui| document.show_search(ui));
             }
         }

@@ -130,7 +130,7 @@ impl App {
         };
         self.ask_and_write(self.proposed_path(&format!("{side}{part}{ending}")), move |inputs, path, progress| {
             match what {
-                Export::Chrome => chrome::write(&run.trace, range, arguments, inputs, path, progress),
+                Export::Chrome => chrome::write(&run.analysis.scope(range, progress), arguments, inputs, path),
                 Export::Parquet => Dataset { scope: &run.analysis.scope(range, progress), run: &name, arguments }
                     .write_folder(Encoding::Parquet, inputs, path),
                 _ => {

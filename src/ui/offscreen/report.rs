@@ -69,8 +69,8 @@ pub fn of_comparison(
     settings: &Settings,
     progress: &Progress,
 ) -> io::Result<String> {
-    let traces = runs.each_ref().map(|run| &run.trace);
-    let comparison = Comparison::of(traces, settings, progress)?;
+    let analyses = runs.each_ref().map(|run| &run.analysis);
+    let comparison = Comparison::of(analyses, settings, progress)?;
     let timelines = |services: &Services| {
         let tabs =
             [0, 1].map(|side| Tab::of_run(side as u64, origins[side].clone(), Arc::clone(&runs[side]), services));
@@ -79,9 +79,10 @@ pub fn of_comparison(
         compare.open_on(viewport(&runs[0], settings.ranges[0]), None);
         move |ui: &mut Ui| compare.show_runs(ui)
     };
-    let has_timelines = traces.iter().all(|trace| trace.has_timeline());
+    let has_timelines = runs.iter().all(|run| run.trace.has_timeline());
     let picture = if has_timelines { figure(460.0, progress, timelines)? } else { None };
-    let report = Report::of(traces, &comparison, settings.ranges, progress)?;
+    let scopes = settings.scopes(analyses, progress);
+    let report = Report::of(&scopes, &comparison)?;
     Ok(report::of_comparison(&report, &origins.each_ref().map(Origin::title), picture.as_ref()))
 }
 

@@ -102,7 +102,7 @@ impl HighlightedEvents {
         let trace = &run.trace;
         let events = highlight.events(trace);
         progress.check()?;
-        let mut is_highlighted = vec![false; trace.events.len()];
+        let mut is_highlighted = vec![false; trace.len()];
         events.iter().for_each(|id| is_highlighted[id.index()] = true);
         let lanes: Vec<&Lane> = run.tracks.iter().flat_map(|(_, track)| track.lanes()).collect();
         let subset = |lane: &Lane| Some((lane.id, lane.subset(trace, |id| is_highlighted[id.index()])?));

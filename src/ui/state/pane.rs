@@ -92,7 +92,7 @@ impl Pane {
 
 fn has_kernels(run: &OpenRun) -> bool {
     let is_measured = run.trace.counters.subjects.iter().any(|subject| subject.kind == SubjectKind::Launch);
-    is_measured || run.contents.kinds.contains(&Kind::Kernel) && !run.trace.events.is_empty()
+    is_measured || run.contents.kinds.contains(&Kind::Kernel) && !run.trace.is_empty()
 }
 
 /// Whether the counter table says most about a run that has no real timeline.

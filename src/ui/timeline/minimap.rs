@@ -14,7 +14,7 @@ const BAR_STEP: f32 = 3.0;
 /// The part of `rect` left of `labels_end` holds the run's key figures.
 pub fn show(ui: &Ui, rect: Rect, labels_end: f32, scene: &Scene<'_>, actions: &mut Vec<Action>) {
     let (trace, colors, painter) = (&scene.run.trace, palette(ui), ui.painter_at(rect));
-    let first = format!("{} · {}", units::time(trace.span.duration()), units::counted(trace.events.len(), "event"));
+    let first = format!("{} · {}", units::time(trace.span.duration()), units::counted(trace.len(), "event"));
     let second = scene
         .run
         .utilisation

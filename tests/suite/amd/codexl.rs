@@ -41,7 +41,7 @@ clEndPerfMarker 3300
 #[test]
 fn a_failed_call_is_marked_with_its_code() {
     let trace = read(OPENCL).unwrap();
-    let failed: Vec<_> = trace.events.iter().filter(|it| matches!(trace[it.detail], Detail::Failed { .. })).collect();
+    let failed: Vec<_> = trace.events().filter(|it| matches!(trace[it.detail], Detail::Failed { .. })).collect();
     let details: Vec<_> = failed.iter().map(|event| trace[event.detail]).collect();
     assert_eq!(details, [Detail::Failed { code: -61 }, Detail::Failed { code: -54 }]);
     assert_eq!(field(&trace, failed[1], "Returned"), "CL_INVALID_WORK_GROUP_SIZE");

@@ -38,12 +38,12 @@ fn further_values_are_right() {
         for top in ["top_kernel", "top_api"].map(|key| &wanted[key]).into_iter().filter(|top| top["total_ns"].is_i64())
         {
             let plain = top["name"].as_str().unwrap().trim_end_matches(" (.kd)").trim_end_matches(".kd");
-            let calls = trace.events.iter().filter(|event| &trace[event.name] == plain).count();
+            let calls = trace.events().filter(|event| &trace[event.name] == plain).count();
             assert_eq!(calls as u64, top["calls"], "{name}: calls of {plain}");
             checked += 1;
         }
         if let Some(bytes) = wanted["copy_bytes"].as_u64() {
-            assert_eq!(trace.events.iter().filter_map(|event| trace.transfer(event)?.bytes).sum::<u64>(), bytes);
+            assert_eq!(trace.events().filter_map(|event| trace.transfer(event)?.bytes).sum::<u64>(), bytes);
         }
         if name.ends_with("stats.csv") {
             let kind = trace.totals[0].kind;

@@ -15,7 +15,7 @@ const COUNTERS: &str = "Dispatch_Id,Agent_Id,Kernel_Name,Counter_Name,Counter_Va
 #[ignore = "needs the corpus in ../shared"]
 fn a_folder_of_tables_is_one_run() {
     let trace = load(&corpus!("public/rocprof/v3-matmul"));
-    let kernel = trace.events.iter().find(|event| event.kind == Kind::Kernel).unwrap();
+    let kernel = trace.events().find(|event| event.kind == Kind::Kernel).unwrap();
     assert_eq!(&trace[trace[trace.cause(kernel).unwrap()].name], "hipLaunchKernel");
     assert_eq!(trace.launch(kernel).map(|it| (it.grid, it.block)), Some(([129, 65, 1], [8, 8, 1])));
     assert_eq!(trace.devices.iter().map(|it| it.label()).collect::<Vec<_>>(), ["GPU 1 · AMD Radeon Graphics"]);
@@ -43,12 +43,12 @@ fn the_databases_give_shapes_and_bytes() {
     assert_eq!(v1.transfer(event(&v1, "Copy device to host")).unwrap().bytes, Some(4_000_000_000));
 
     let rpd = load(&corpus!("public/rocprof/rpd-matmul.rpd"));
-    let kernel = rpd.events.iter().find(|event| event.kind == Kind::Kernel).unwrap();
+    let kernel = rpd.events().find(|event| event.kind == Kind::Kernel).unwrap();
     assert_eq!(rpd.launch(kernel).unwrap().grid, [7, 782, 1]);
 
     let rocpd = load(&corpus!("public/rocprof/v3-rocpd-mi300x.db"));
     for trace in [v1, rpd, rocpd] {
-        assert!(trace.events.iter().filter(|it| it.kind.is_gpu_work()).all(|it| trace.cause(it).is_some()));
+        assert!(trace.events().filter(|it| it.kind.is_gpu_work()).all(|it| trace.cause(it).is_some()));
     }
 }
 
@@ -57,7 +57,7 @@ fn the_databases_give_shapes_and_bytes() {
 fn times_that_cannot_be_right_or_are_absent_get_a_warning() {
     assert!(warns(&load(&corpus!("public/rocprof/v1-counters-bad-times.csv")), "implausible"));
     let untimed = load(&corpus!("public/rocprof/v3-docs-counter_collection.csv"));
-    assert!(untimed.events.is_empty() && warns(&untimed, "no total of time (7 times)"));
+    assert!(untimed.is_empty() && warns(&untimed, "no total of time (7 times)"));
 }
 
 #[test]

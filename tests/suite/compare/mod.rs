@@ -7,7 +7,10 @@ mod simulation;
 mod verdicts;
 mod window;
 
+use std::sync::Arc;
+
 use warpglass::analysis::compare::{Comparison, Row, Settings};
+use warpglass::analysis::run::Run;
 use warpglass::base::{Nanos, Progress};
 use warpglass::model::{Builder, Detail, Direction, Kind, Launch, Memory, Record, SourceId, Trace, Transfer};
 
@@ -19,10 +22,10 @@ struct Program {
 }
 
 impl Program {
-    fn run(body: impl FnOnce(&mut Self)) -> Trace {
+    fn run(body: impl FnOnce(&mut Self)) -> Arc<Run> {
         let mut program = Self { builder: Builder::new(SourceId(0)), now: 0, calls: 0 };
         body(&mut program);
-        Trace::from_builders(vec![program.builder]).unwrap()
+        Run::new(Trace::from_builders(vec![program.builder]).unwrap())
     }
 
     fn kernel(&mut self, name: &str, duration: i64) {
@@ -59,11 +62,11 @@ impl Program {
     }
 }
 
-fn compare(a: &Trace, b: &Trace) -> Comparison {
+fn compare(a: &Arc<Run>, b: &Arc<Run>) -> Comparison {
     compare_with(a, b, &Settings::default())
 }
 
-fn compare_with(a: &Trace, b: &Trace, settings: &Settings) -> Comparison {
+fn compare_with(a: &Arc<Run>, b: &Arc<Run>, settings: &Settings) -> Comparison {
     Comparison::of([a, b], settings, &Progress::default()).unwrap()
 }
 

@@ -8,17 +8,17 @@ use warpglass::model::Kind;
 
 use super::{change, compare, compare_with, row};
 use crate::corpus;
-use crate::support::load;
+use crate::support::load_run;
 
 fn compare_files(folder: &Path, a: &str, b: &str) -> Comparison {
-    compare(&load(&folder.join(a)), &load(&folder.join(b)))
+    compare(&load_run(&folder.join(a)), &load_run(&folder.join(b)))
 }
 
 #[test]
 #[ignore = "needs the corpus in ../shared"]
 fn heat_shows_what_was_planted() {
     let heat = corpus!("recorded/heat");
-    let (before, after) = (load(&heat.join("before.sqlite")), load(&heat.join("after.sqlite")));
+    let (before, after) = (load_run(&heat.join("before.sqlite")), load_run(&heat.join("after.sqlite")));
     let comparison = compare(&before, &after);
     for (label, verdict) in [
         ("conductivity", Verdict::Slower),
@@ -41,7 +41,7 @@ fn heat_shows_what_was_planted() {
     assert_eq!(conductivity.lost, Nanos(6_121_516 - 4_976_068));
     assert_eq!(comparison.warnings, []);
 
-    let differences = comparison.differences([&before, &after], row(&comparison, "residual_norm"));
+    let differences = comparison.differences([&before.trace, &after.trace], row(&comparison, "residual_norm"));
     let shape = differences.iter().find(|fact| fact.label == "Grid and block").unwrap();
     assert_eq!([shape.text(0), shape.text(1)], ["64 blocks of 32", "1056 blocks of 256"]);
 }
@@ -90,8 +90,8 @@ const PAIRS: [[&str; 2]; 9] = [
 fn a_file_against_itself_shows_no_change() {
     let corpus = corpus!("");
     for file in PAIRS.as_flattened() {
-        let trace = load(&corpus.join(file));
-        let comparison = compare(&trace, &trace);
+        let run = load_run(&corpus.join(file));
+        let comparison = compare(&run, &run);
         assert!(!comparison.rows.is_empty() && comparison.warnings.is_empty() && comparison.trips(0.0).is_empty());
         for row in &comparison.rows {
             assert_eq!((row.verdict, row.lost, change(row)), (Verdict::Same, Nanos::ZERO, 0.0), "{}", row.label());
@@ -135,8 +135,8 @@ fn versions_of_one_profiler_pair_every_kernel() {
 fn every_torch_kernel_matches_nsights_spelling() {
     let torch = corpus!("recorded/torch");
     for run in ["fp32", "bf16"] {
-        let trace = load(&torch.join(format!("{run}.sqlite")));
-        let comparison = compare(&trace, &trace);
+        let loaded = load_run(&torch.join(format!("{run}.sqlite")));
+        let comparison = compare(&loaded, &loaded);
         let ours: Vec<_> = comparison.rows.iter().filter(|row| row.kind == Kind::Kernel).collect();
         let report = csv::Reader::from_path(torch.join(format!("vendor-output/{run}_cuda_gpu_kern_sum.csv")));
         let theirs: Vec<csv::StringRecord> = report.unwrap().into_records().map(Result::unwrap).collect();
@@ -191,7 +191,7 @@ fn two_versions_of_an_opencl_kernel_compare() {
     let folder = corpus!("public/amd-app-profiler");
     let settings = Settings { pairs: vec![["Stencil1".into(), "Stencil4".into()]], ..Settings::default() };
     for ending in ["atp", "csv"] {
-        let [a, b] = ["kv1", "kv4"].map(|version| load(&folder.join(format!("barts-{version}.{ending}"))));
+        let [a, b] = ["kv1", "kv4"].map(|version| load_run(&folder.join(format!("barts-{version}.{ending}"))));
         let comparison = compare_with(&a, &b, &settings);
         let stencil = row(&comparison, "Stencil1 → Stencil4");
         assert_eq!((stencil.verdict, stencil.calls), (Verdict::Faster, [8.0; 2]));

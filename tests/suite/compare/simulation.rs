@@ -1,7 +1,10 @@
 //! How often the verdicts are wrong, on seeded noise: 1% drift a run, 3% spread a call, 5% outliers at 3×.
 
+use std::sync::Arc;
+
 use warpglass::analysis::compare::Verdict;
-use warpglass::model::{Kind, Trace};
+use warpglass::analysis::run::Run;
+use warpglass::model::Kind;
 
 use super::{Program, compare};
 
@@ -24,7 +27,7 @@ impl Random {
 }
 
 /// Each kernel drifts by itself, so that every row is a trial of its own.
-fn run(random: &mut Random, calls: usize, factor: f64) -> Trace {
+fn run(random: &mut Random, calls: usize, factor: f64) -> Arc<Run> {
     Program::run(|program| {
         for kernel in 0..ROWS {
             let (name, typical) = (format!("kernel{kernel}"), 100_000.0 * factor * (1.0 + 0.01 * random.normal()));

@@ -1,17 +1,20 @@
 //! Verdicts, per-step figures and the CI check, on made-up programs whose truth is plain.
 
+use std::sync::Arc;
+
 use warpglass::analysis::compare::{Anchor, Basis, Histograms, Settings, StepChoice, Verdict, words};
+use warpglass::analysis::run::Run;
 use warpglass::base::{Nanos, Span};
-use warpglass::model::{Kind, Memory, Total, Trace};
+use warpglass::model::{Kind, Memory, Total};
 
 use super::{Program, change, compare, compare_with, row};
 
-fn repeated(calls: usize, duration: i64) -> Trace {
+fn repeated(calls: usize, duration: i64) -> Arc<Run> {
     Program::run(|program| (0..calls).for_each(|call| program.kernel("work", duration + call as i64 % 3)))
 }
 
 /// Set-up, then a range around the steps.
-fn training(steps: usize, step: impl Fn(&mut Program)) -> Trace {
+fn training(steps: usize, step: impl Fn(&mut Program)) -> Arc<Run> {
     Program::run(|program| {
         program.kernel("prepare", 5_000_000);
         program.range("train", |program| (0..steps).for_each(|n| program.range(&format!("Step#{n}"), &step)));
@@ -208,11 +211,14 @@ fn counterparts_keep_to_their_step_when_a_step_makes_more_calls() {
     let (a, b) = (with_calls(2), with_calls(5));
     let comparison = compare(&a, &b);
     let [in_a, in_b] = row(&comparison, "work").groups.each_ref().map(|group| &group.as_ref().unwrap().events);
-    assert_eq!(comparison.counterpart([&a, &b], 0, in_a[3 * 2 + 1]), Some(in_b[3 * 5 + 1]));
-    assert_eq!(comparison.counterpart([&a, &b], 1, in_b[4 * 5 + 4]), Some(in_a[4 * 2 + 1]));
+    assert_eq!(comparison.counterpart([&a.trace, &b.trace], 0, in_a[3 * 2 + 1]), Some(in_b[3 * 5 + 1]));
+    assert_eq!(comparison.counterpart([&a.trace, &b.trace], 1, in_b[4 * 5 + 4]), Some(in_a[4 * 2 + 1]));
 
     let third_step = Anchor::Instance { kind: Kind::Range, name: "Step".into(), number: 2 };
-    assert_eq!(comparison.moments([&a, &b], &third_step), Some([a[in_a[4]].start, b[in_b[10]].start]));
+    assert_eq!(
+        comparison.moments([&a.trace, &b.trace], &third_step),
+        Some([a.trace[in_a[4]].start, b.trace[in_b[10]].start])
+    );
 }
 
 #[test]

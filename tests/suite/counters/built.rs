@@ -58,7 +58,7 @@ fn later_tables_of_names_continue_or_replace_the_first() {
     assert_eq!(&trace[trace.counters.subjects[0].name], "scale(float*)");
     assert_eq!(values(&trace, NAMES[1]), [Some(64.0), None, None, Some(128.0)]);
     assert_eq!(values(&trace, "lts__t_sectors.sum"), [None, None, Some(9.0), None]);
-    assert_eq!(trace.events.iter().map(|event| event.duration.0).collect::<Vec<_>>(), [500, 600, 700, 800]);
+    assert_eq!(trace.events().map(|event| event.duration.0).collect::<Vec<_>>(), [500, 600, 700, 800]);
     let join = CounterJoin::of(&trace);
     for ((event, _), subject) in trace.iter().zip(trace.counters.subject_ids()) {
         assert_eq!(join.counters_of(&trace, event), Some(Joined::Own(&subject)));
@@ -72,7 +72,7 @@ fn a_cut_report_keeps_its_whole_launches_and_says_so() {
     for length in (11..whole.len()).filter(|&length| length != first.len()) {
         match open(&whole[..length]) {
             Ok(trace) => {
-                assert!(length > first.len() && trace.events.len() == 1);
+                assert!(length > first.len() && trace.len() == 1);
                 assert!(trace.warning_texts()[0].contains("cut short"));
             }
             Err(message) => assert!(length < first.len() && message.contains("cut short at byte"), "{message}"),
@@ -95,7 +95,7 @@ fn scaled_units_become_base_units_exactly() {
          0,7,a.out,step,Launch,Static Shared Memory Per Block,Kbyte/block,8.19\n",
     )
     .unwrap();
-    let durations: Vec<_> = trace.events.iter().map(|event| event.duration).collect();
+    let durations: Vec<_> = trace.events().map(|event| event.duration).collect();
     assert_eq!(durations, [Nanos(125_150), Nanos(1_200_500_000)]);
     let [first, second] = [0, 1].map(|index| trace.counters.row(trace.counters.subject_ids().nth(index).unwrap()));
     assert_eq!(first.get_in("SM Frequency", &CounterUnit::Hertz), Some(1.41e9));

@@ -64,7 +64,7 @@ fn summed_entries_are_totals_timed_by_their_cycles() {
             {"7":{"region_count":"3","cycles":{"total":"6001","read_1":"9"}}}]}]}"#,
     )
     .unwrap();
-    assert_eq!((trace.timing, trace.events.len(), total(&trace, Kind::Range)), (Timing::Untimed, 0, (3, 3001)));
+    assert_eq!((trace.timing, trace.len(), total(&trace, Kind::Range)), (Timing::Untimed, 0, (3, 3001)));
     assert!(values(&trace, "cycles") == [6001.0] && warns(&trace, "PAPI_hl_read"));
 }
 

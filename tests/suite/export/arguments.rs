@@ -151,11 +151,12 @@ fn outputs(run: &std::sync::Arc<Run>, arguments: ArgumentPolicy, scratch: &Path)
         dataset.write(spec, Encoding::Csv, &mut bytes).unwrap();
     }
     if trace.has_timeline() {
-        chrome::write(trace, Span::ALL, arguments, &Inputs::default(), scratch, progress).unwrap();
+        chrome::write(scope, arguments, &Inputs::default(), scratch).unwrap();
         bytes.extend(fs::read(scratch).unwrap());
     }
-    let comparison = Comparison::of([trace; 2], &Settings { arguments, ..Settings::default() }, progress).unwrap();
-    let report = Report::of([trace; 2], &comparison, [Span::ALL; 2], progress).unwrap();
+    let comparison = Comparison::of([run; 2], &Settings { arguments, ..Settings::default() }, progress).unwrap();
+    let scopes = [scope.clone(), scope.clone()];
+    let report = Report::of(&scopes, &comparison).unwrap();
     let model = format!("{:?}{:?}{:?}", trace.sources, trace.processes, trace.places);
     format!(
         "{}{}{}{model}",

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde_json::Value;
-use warpglass::model::{Detail, Kind, Site, Trace};
+use warpglass::model::{Detail, EventId, Kind, Site, Trace};
 
 use super::{export, exported, try_export};
 use crate::corpus;
@@ -63,9 +63,13 @@ fn kernels_that_overlap_get_rows_of_their_own_and_keep_their_stream_and_call() {
 
     let back = load(&out);
     assert_eq!((back.origin.0, back.warning_texts()), (1_700_000_000_000_000_001, vec![]));
-    let times: Vec<_> = back.events.iter().map(|event| (event.start.0, event.duration.0)).collect();
+    let times: Vec<_> = back.events().map(|event| (event.start.0, event.duration.0)).collect();
     assert_eq!(times, [(0, 99), (1001, 4001), (1999, 1000), (3999, 5001)]);
-    assert!(back.events[1..].iter().all(|event| event.kind == Kind::Kernel && event.place == back.events[1].place));
+    assert!(
+        back.events()
+            .skip(1)
+            .all(|event| event.kind == Kind::Kernel && event.place == back[EventId::from_index(1)].place)
+    );
     assert_eq!(back.effects(back.iter().next().unwrap().0).len(), 2);
 }
 
@@ -98,7 +102,7 @@ fn essence(trace: &Trace) -> Vec<String> {
         let call = trace.cause(event).map(|call| trace[call].span());
         format!("{:?}", (event.span(), event.kind, &trace[event.name], detail, launch, stream, call))
     };
-    let mut events: Vec<String> = trace.events.iter().map(describe).collect();
+    let mut events: Vec<String> = trace.events().map(describe).collect();
     events.sort();
     events
 }
@@ -108,7 +112,7 @@ fn check_round_trip(input: &Path) {
     export(input, "chrome", out.path(), &[]);
     check_nesting(&slices(&std::fs::read_to_string(out.path()).unwrap()));
     let (original, back) = (load(input), load(out.path()));
-    assert_eq!((back.events.len(), back.warning_texts()), (original.events.len(), vec![]), "{}", input.display());
+    assert_eq!((back.len(), back.warning_texts()), (original.len(), vec![]), "{}", input.display());
     let differing = essence(&original).into_iter().zip(essence(&back)).find(|(a, b)| a != b);
     assert_eq!(differing, None, "{}", input.display());
 }
@@ -117,7 +121,7 @@ fn check_round_trip(input: &Path) {
 fn a_sample_reads_back_whole_and_in_part() {
     let (input, out) = (sample("heat-before"), tempfile::NamedTempFile::new().unwrap());
     check_round_trip(&input);
-    let middle = load(&input).events.iter().filter(|event| event.kind == Kind::Kernel).nth(100).unwrap().start.0;
+    let middle = load(&input).events().filter(|event| event.kind == Kind::Kernel).nth(100).unwrap().start.0;
     let [from, to] = [middle + 1, middle + 5_000_000].map(|time| format!("{time}ns"));
     export(&input, "chrome", out.path(), &["--from", &from, "--to", &to]);
     let wanted = json(&[&"summary", &input, &"--from", &from, &"--to", &to]);

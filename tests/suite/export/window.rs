@@ -119,7 +119,7 @@ fn a_measured_span_limits_an_export_and_an_input_is_refused() {
     let out = folder.path().join("part");
     export(&mut window, Export::Chrome, &out);
     assert_eq!(window.dialogs_shown()[5], Pick::Save(folder.path().join("built-selection-chrome.json")));
-    assert_eq!(Vec::from_iter(load(&out).events.iter().map(|event| event.duration.0)), [500, 1000]);
+    assert_eq!(Vec::from_iter(load(&out).events().map(|event| event.duration.0)), [500, 1000]);
     export(&mut window, Export::Report, &out);
     assert!(std::fs::read_to_string(&out).unwrap() == exported(&input, "html", &["--from", "1.5us", "--to", "4us"]));
     export(&mut window, Export::Parquet, &folder.path().join("tables"));

@@ -31,7 +31,7 @@ fn the_planted_hot_spots_have_their_samples() {
     assert_eq!(samples_in(&trace, &tree, "hot_one_quarter()"), 50);
     assert!(tree.root().total.0.abs_diff(315_000_000) < 3_000_000, "the period is 1 ms");
 
-    let work = trace.events.iter().find(|event| &trace[event.name] == "cpu_work").unwrap();
+    let work = trace.events().find(|event| &trace[event.name] == "cpu_work").unwrap();
     let first_100_ms = Span::new(work.start, work.start + us(100_000));
     let part = CallTree::top_down(&trace, Basis::Samples, Some(work.place), first_100_ms);
     assert!(samples_in(&trace, &part, "hot_three_quarters()").abs_diff(100) <= 1);
@@ -65,7 +65,7 @@ fn nested_events_make_both_trees() {
     script.host(Kind::Range, "step 2", [100, 200]).call("cudaFree", [150, 190]).thread = 2;
     script.host(Kind::Range, "other thread", [0, 500]);
     let trace = script.trace();
-    let thread = trace.events.iter().find(|event| event.kind == Kind::Api).map(|event| event.place);
+    let thread = trace.events().find(|event| event.kind == Kind::Api).map(|event| event.place);
 
     let tree = CallTree::top_down(&trace, Basis::Events, thread, Span::ALL);
     let expected = ["1 step 200 100 2", "2 fit 60 50 1", "3 cudaFree 10 10 1", "2 cudaFree 40 40 1"];

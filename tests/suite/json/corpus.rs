@@ -20,7 +20,7 @@ fn parse(path: &std::path::Path) -> Json {
 }
 
 fn total(trace: &Trace, kind: Kind) -> (i64, i64) {
-    let chosen = trace.events.iter().filter(|event| event.kind == kind);
+    let chosen = trace.events().filter(|event| event.kind == kind);
     chosen.fold((0, 0), |(count, total), event| (count + 1, total + event.duration.0))
 }
 
@@ -37,7 +37,7 @@ fn damaged_files_give_their_totals_and_say_what_was_wrong() {
     let folder = corpus!("quirks");
     for case in parse(&folder.join("cases.json")).as_array().unwrap() {
         let trace = load(&folder.join(case["file"].as_str().unwrap()));
-        let kernels = trace.events.iter().filter(|event| event.kind == Kind::Kernel);
+        let kernels = trace.events().filter(|event| event.kind == Kind::Kernel);
         let span = kernels.map(|event| event.span()).reduce(Span::hull).unwrap();
         assert_eq!(span.duration().0, case["kernel_span_ns"], "{case}");
         if let Some(busy) = case["gpu_busy_ns"].as_i64() {
@@ -81,7 +81,7 @@ fn sound_pytorch_traces_have_no_warning_and_every_kernel_its_call() {
     ] {
         let trace = load(&corpus!(name));
         assert_eq!(trace.diagnostics, [], "{name}");
-        for work in trace.events.iter().filter(|event| event.kind.is_gpu_work()) {
+        for work in trace.events().filter(|event| event.kind.is_gpu_work()) {
             assert_eq!(trace.cause(work).map(|call| trace[call].kind), Some(Kind::Api), "{name}");
             assert!(work.kind == Kind::Kernel || trace.transfer(work).unwrap().bytes.is_some(), "{name}");
         }

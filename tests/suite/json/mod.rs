@@ -24,11 +24,11 @@ fn read(content: impl AsRef<[u8]>) -> Trace {
 
 /// Each event's name, start and duration.
 fn events(trace: &Trace) -> Vec<(&str, i64, i64)> {
-    trace.events.iter().map(|event| (&trace[event.name], event.start.0, event.duration.0)).collect()
+    trace.events().map(|event| (&trace[event.name], event.start.0, event.duration.0)).collect()
 }
 
 fn named<'a>(trace: &'a Trace, name: &str) -> &'a Event {
-    trace.events.iter().find(|event| &trace[event.name] == name).unwrap_or_else(|| panic!("no event {name}"))
+    trace.events().find(|event| &trace[event.name] == name).unwrap_or_else(|| panic!("no event {name}"))
 }
 
 /// The count and first byte of the warning that holds `words`.

@@ -1,7 +1,7 @@
 //! What each phase of event, and each profiler's way of writing, becomes.
 
 use warpglass::base::Nanos;
-use warpglass::model::{Detail, Kind, Value, Wait};
+use warpglass::model::{Detail, EventId, Kind, Value, Wait};
 
 use super::{events, named, read, warning};
 
@@ -97,7 +97,7 @@ fn pytorch_events_become_the_common_model() {
     );
     assert_eq!(trace.sources[0].format, "kineto");
     assert_eq!(
-        trace.events.iter().map(|event| event.kind).collect::<Vec<_>>(),
+        trace.events().map(|event| event.kind).collect::<Vec<_>>(),
         [Kind::Api, Kind::Sync, Kind::Kernel, Kind::Memcpy]
     );
     let kernel = named(&trace, "k");
@@ -105,7 +105,7 @@ fn pytorch_events_become_the_common_model() {
     assert_eq!((launch.grid, launch.block, launch.registers_per_thread), ([8, 2, 1], [128, 1, 1], Some(32)));
     assert_eq!(trace[trace.cause(kernel).unwrap()].start, Nanos::ZERO);
     assert_eq!(trace.transfer(named(&trace, "Copy device to host (pinned)")).unwrap().bytes, Some(64));
-    assert_eq!(trace[trace.events[1].detail], Detail::Wait(Wait::Device));
+    assert_eq!(trace[trace[EventId::from_index(1)].detail], Detail::Wait(Wait::Device));
     assert_eq!(trace.devices.iter().map(|device| device.label()).collect::<Vec<_>>(), ["GPU 1 · H100"]);
     assert_eq!((&trace.series[0].name[..], trace.series[0].points[0]), ("Memory in use", (Nanos(1000), 512.0)));
 }
@@ -119,7 +119,7 @@ fn metadata_at_the_end_of_a_long_file_still_tells_the_profiler() {
     let trace =
         read(format!("[{slices}{},{}]", name(1, "/device:GPU:0/stream:all"), name(2, "/device:GPU:0/stream:5")));
     assert_eq!(trace.sources[0].format, "tensorflow");
-    assert_eq!((trace.events.len(), trace.events[0].kind), (1000, Kind::Kernel));
+    assert_eq!((trace.len(), trace[EventId::from_index(0)].kind), (1000, Kind::Kernel));
 }
 
 #[test]
@@ -133,7 +133,7 @@ fn jax_counts_the_devices_work_and_not_the_hosts_echo_of_it() {
          "args":{"correlation_id":"4","kernel_details":"regs:16 static_shared:0 dynamic_shared:64 grid:8,2,1 block:128,1,1"}},
         {"ph":"X","pid":1,"tid":14,"ts":7,"dur":1,"name":"Memset","args":{"memset_details":"kind:device num_bytes:256"}}, {}]}"#,
     );
-    let kinds: Vec<Kind> = trace.events.iter().map(|event| event.kind).collect();
+    let kinds: Vec<Kind> = trace.events().map(|event| event.kind).collect();
     assert_eq!(kinds, [Kind::Range, Kind::Python, Kind::Api, Kind::Kernel, Kind::Memset]);
     let kernel = named(&trace, "fusion");
     assert_eq!(
@@ -153,7 +153,7 @@ fn rocprof_counts_an_hsa_call_only_outside_hip_calls() {
         {"ph":"X","name":"hsa_allocate","pid":"3","tid":"8","ts":"2","dur":"1","args":{"pid":"8"}},
         {"ph":"X","name":"hsa_shut_down","pid":"3","tid":"8","ts":"7","dur":"1","args":{"pid":"8"}}]}"#,
     );
-    let calls: Vec<(Kind, i64)> = trace.events.iter().map(|event| (event.kind, event.duration.0)).collect();
+    let calls: Vec<(Kind, i64)> = trace.events().map(|event| (event.kind, event.duration.0)).collect();
     assert_eq!(calls, [(Kind::Api, 4899), (Kind::InnerApi, 1000), (Kind::Api, 1000)]);
     assert_eq!(trace.diagnostics, []);
 }

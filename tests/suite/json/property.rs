@@ -91,8 +91,8 @@ impl Written {
 
 /// Everything that a user can see of a trace.
 fn dump(trace: &Trace) -> String {
-    let events: Vec<_> = trace.events.iter().map(|event| (&trace[event.name], event)).collect();
-    let fields: Vec<Vec<_>> = trace.events.iter().map(|event| trace.fields(event).collect()).collect();
+    let events: Vec<_> = trace.events().map(|event| (&trace[event.name], event)).collect();
+    let fields: Vec<Vec<_>> = trace.events().map(|event| trace.fields(event).collect()).collect();
     format!("{events:?} {fields:?} {:?} {:?}", trace.places, trace.diagnostics)
 }
 

@@ -92,15 +92,14 @@ fn an_event_that_cannot_be_used_is_reported_apart() {
         (r#"{"ph":"P","ts":150}"#, "skipped"),
     ];
     for (written, words) in cases {
-        assert_eq!(between(written, words).events.len(), 2, "{written}");
+        assert_eq!(between(written, words).len(), 2, "{written}");
     }
 }
 
 #[test]
 fn zero_is_a_time_only_near_the_others() {
-    let count = |later: &str| {
-        read(format!(r#"[{{"ph":"i","ts":0}},{{"ph":"i","ts":0}},{{"ph":"i","ts":{later}}}]"#)).events.len()
-    };
+    let count =
+        |later: &str| read(format!(r#"[{{"ph":"i","ts":0}},{{"ph":"i","ts":0}},{{"ph":"i","ts":{later}}}]"#)).len();
     assert_eq!([count("5000000"), count("7341320606372.151"), count("1700000000000000")], [3, 1, 1]);
 }
 
@@ -111,7 +110,7 @@ fn numbers_in_quotes_and_a_byte_order_mark_are_read() {
         ("x", 50_500, 2000)
     );
     let trace = read(format!("\u{feff}{BEFORE}{{}}{AFTER}"));
-    assert_eq!((trace.events.len(), warning(&trace, "byte order mark"), trace.diagnostics.len()), (2, (1, 0), 1));
+    assert_eq!((trace.len(), warning(&trace, "byte order mark"), trace.diagnostics.len()), (2, (1, 0), 1));
 }
 
 #[test]
@@ -120,7 +119,7 @@ fn a_file_cut_anywhere_gives_its_whole_events_and_says_so() {
     let ends = [whole.len() - AFTER.len(), whole.len() - 2];
     for length in BEFORE.len() - 1..whole.len() {
         let trace = read(&whole[..length]);
-        assert_eq!(trace.events.len(), 1 + ends.iter().filter(|&&end| end <= length).count(), "{length}");
+        assert_eq!(trace.len(), 1 + ends.iter().filter(|&&end| end <= length).count(), "{length}");
         assert_eq!((warning(&trace, "ends early").0, trace.diagnostics.len()), (1, 1), "{length}");
     }
     let refusal = try_load(&[file(&whole[..30]).path()]).unwrap_err().to_string();
@@ -152,8 +151,8 @@ fn ends_find_their_beginnings_in_any_order_and_among_strays() {
 #[test]
 fn joined_files_and_an_event_a_line_are_read() {
     let document = format!("{BEFORE}{{}}{AFTER}\n");
-    assert_eq!(read(document.repeat(2)).events.len(), 4);
-    assert_eq!(read("{\"ph\":\"i\",\"ts\":1}\n".repeat(3)).events.len(), 3);
+    assert_eq!(read(document.repeat(2)).len(), 4);
+    assert_eq!(read("{\"ph\":\"i\",\"ts\":1}\n".repeat(3)).len(), 3);
 }
 
 #[test]

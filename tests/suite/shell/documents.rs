@@ -14,7 +14,7 @@ fn a_file_from_before_the_window_existed_opens_and_so_does_a_later_one() {
     arrivals.receive(vec![profile(folder.path(), "früh 1.json")]);
     let mut launched = Launched::new(folder.path(), &arrivals);
     launched.harness.run();
-    assert_eq!(launched.app().document().unwrap().run.trace.events.len(), 1);
+    assert_eq!(launched.app().document().unwrap().run.trace.len(), 1);
 
     assert!(!launched.harness.ctx.has_requested_repaint());
     arrivals.receive(vec![profile(folder.path(), "later.json")]);
@@ -39,7 +39,7 @@ fn a_file_a_folder_and_a_stranger_arrive_together() {
     launched.harness.run();
 
     assert_eq!(launched.tabs(), ["a.json", "job", "photo.jpg"]);
-    let events = launched.app().tabs.iter().map(|tab| Some(tab.document()?.run.trace.events.len()));
+    let events = launched.app().tabs.iter().map(|tab| Some(tab.document()?.run.trace.len()));
     assert_eq!(Vec::from_iter(events), [Some(1), Some(2), None]);
     assert!(super::logged()[2].starts_with("could not open photo.jpg: "));
 }

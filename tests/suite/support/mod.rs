@@ -8,9 +8,11 @@ pub mod written;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::Arc;
 use std::sync::LazyLock;
 
-use warpglass::base::Progress;
+use warpglass::analysis::run::{Run, Scope};
+use warpglass::base::{Progress, Span};
 use warpglass::import;
 use warpglass::model::Trace;
 
@@ -50,6 +52,20 @@ pub fn try_load(paths: &[&Path]) -> Result<Trace, import::Error> {
 
 pub fn load(path: &Path) -> Trace {
     try_load(&[path]).unwrap_or_else(|error| panic!("{error}"))
+}
+
+pub fn load_run(path: &Path) -> Arc<Run> {
+    Run::new(load(path))
+}
+
+/// A part of a run, or with [`Span::ALL`] the whole, that nothing cancels.
+pub fn scope(run: &Arc<Run>, range: Span) -> Scope {
+    run.scope(range, &Progress::default())
+}
+
+/// The whole of a run that has only this trace.
+pub fn whole(trace: Trace) -> Scope {
+    scope(&Run::new(trace), Span::ALL)
 }
 
 /// Runs the real binary: `warpglass(&[&"summary", &path])`.

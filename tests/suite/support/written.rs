@@ -21,14 +21,14 @@ pub fn read(content: &str) -> Result<Trace, String> {
 
 /// The number and the nanoseconds of a kind's events and totals.
 pub fn total(trace: &Trace, kind: Kind) -> (u64, i64) {
-    let events = trace.events.iter().filter(|event| event.kind == kind).map(|event| (1, event.duration.0));
+    let events = trace.events().filter(|event| event.kind == kind).map(|event| (1, event.duration.0));
     let totals = trace.totals.iter().filter(|total| total.kind == kind).map(|total| (total.count, total.total.0));
     events.chain(totals).fold((0, 0), |sum, more| (sum.0 + more.0, sum.1 + more.1))
 }
 
 /// The first event with this name.
 pub fn event<'a>(trace: &'a Trace, name: &str) -> &'a Event {
-    trace.events.iter().find(|event| &trace[event.name] == name).unwrap_or_else(|| panic!("no event is called {name}"))
+    trace.events().find(|event| &trace[event.name] == name).unwrap_or_else(|| panic!("no event is called {name}"))
 }
 
 pub fn field(trace: &Trace, event: &Event, label: &str) -> String {

@@ -96,7 +96,7 @@ impl Campaign {
         };
         self.counts.entry(subject.format).or_default().1 += 1;
         let (run, Some(whole)) = (OpenRun::of_trace(trace), &subject.whole) else { return };
-        analyse(&run, &whole.trace);
+        analyse(&run, whole);
         match dice.below(32) {
             0 => Screen::new(&self.context).browse(run, whole, dice),
             1..4 => run_a_command(path, dice),

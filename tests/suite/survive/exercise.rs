@@ -16,7 +16,7 @@ use warpglass::analysis::time::summary::Summary;
 use warpglass::analysis::time::{no_duration, steps};
 use warpglass::base::{Nanos, Progress, Span};
 use warpglass::model::Grouping;
-use warpglass::model::{EventId, Trace};
+use warpglass::model::Trace;
 use warpglass::ui::app::{App, Origin, WindowFrame};
 use warpglass::ui::kit::services::Services;
 use warpglass::ui::state::{Action, OpenRun, Pane};
@@ -28,7 +28,7 @@ pub fn panes_of(run: &OpenRun) -> Vec<Pane> {
 }
 
 /// `other` is what it is compared with.
-pub fn analyse(run: &OpenRun, other: &Trace) {
+pub fn analyse(run: &OpenRun, other: &OpenRun) {
     let (trace, progress) = (&run.trace, &Progress::default());
     check_totals(trace);
     for window in [Span::ALL, Span::new(Nanos(trace.span.end.0 / 3), Nanos(trace.span.end.0 / 2 + 1))] {
@@ -48,15 +48,15 @@ pub fn analyse(run: &OpenRun, other: &Trace) {
     }
     run.tracks.groups.iter().for_each(|group| group.build(trace));
     analyse_counters(trace);
-    for pair in [[trace, other], [other, trace]] {
-        Comparison::of(pair, &Settings::default(), progress).unwrap().trips(0.05);
+    for pair in [[run, other], [other, run]] {
+        Comparison::of(pair.map(|run| &run.analysis), &Settings::default(), progress).unwrap().trips(0.05);
     }
 }
 
 /// A total is the true sum, in numbers that cannot overflow.
 fn check_totals(trace: &Trace) {
-    assert!(trace.events.iter().all(|it| it.start.0 >= 0 && it.duration.0 >= 0 && it.end() <= trace.span.end));
-    let times = trace.events.iter().map(|event| event.duration).chain(trace.totals.iter().map(|row| row.total));
+    assert!(trace.events().all(|it| it.start.0 >= 0 && it.duration.0 >= 0 && it.end() <= trace.span.end));
+    let times = trace.events().map(|event| event.duration).chain(trace.totals.iter().map(|row| row.total));
     let summary = Summary::of(trace, Span::ALL, Grouping::NameAndShape, &Progress::default()).unwrap();
     assert!(summary.rows.iter().all(|row| row.stats.total >= Nanos::ZERO));
     assert_eq!(
@@ -72,7 +72,7 @@ fn analyse_counters(trace: &Trace) {
     for measure in Measure::all(trace).into_iter().take(50) {
         table.largest(trace, measure);
     }
-    let of_events = trace.events.iter().filter_map(|event| Occupancy::of_event(trace, event));
+    let of_events = trace.events().filter_map(|event| Occupancy::of_event(trace, event));
     let of_subjects = trace.counters.subject_ids().filter_map(|id| Occupancy::of_subject(trace, id));
     for occupancy in of_events.take(4).chain(of_subjects.take(4)) {
         assert!(occupancy.what_if(Knob::ThreadsPerBlock).iter().all(|point| (0.0..=100.0).contains(&point.1)));
@@ -118,8 +118,8 @@ impl Screen {
     /// Opens the run, zooms to an event, shows some of its panes, and compares it with `other`.
     pub fn browse(&mut self, run: OpenRun, other: &Arc<OpenRun>, dice: &mut Dice) {
         let panes = panes_of(&run);
-        let chosen = dice.below(run.trace.events.len());
-        let event = run.trace.events.get(chosen).map(|event| (EventId::from_index(chosen), event.span()));
+        let chosen = dice.below(run.trace.len());
+        let event = run.trace.iter().nth(chosen).map(|(id, event)| (id, event.span()));
         self.open(run);
         let zoom = event.into_iter().flat_map(|(id, span)| [Action::Reveal(id), Action::ZoomTo(span)]);
         let mut actions: Vec<Action> = zoom.collect();

@@ -44,7 +44,7 @@ fn for_each_format(kernels: &[(i64, i64)], check: impl Fn(&Path)) {
 
 fn use_fully(path: &Path) {
     let (run, other) = (OpenRun::of_trace(load(path)), OpenRun::of_trace(load(path)).into());
-    analyse(&run, &run.trace);
+    analyse(&run, &run);
     Screen::new(&egui::Context::default()).browse(run, &other, &mut Dice::new("", 0));
 }
 

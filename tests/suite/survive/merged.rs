@@ -14,7 +14,7 @@ fn links(trace: &Trace) -> Vec<(i64, u64, i64)> {
         assert_eq!(trace[call.place].process, trace[work.place].process);
         Some(((trace.origin + work.start).0, trace[trace[call.place].process].pid, (trace.origin + call.start).0))
     };
-    let mut links: Vec<_> = trace.events.iter().filter(|event| event.kind.is_gpu_work()).filter_map(link).collect();
+    let mut links: Vec<_> = trace.events().filter(|event| event.kind.is_gpu_work()).filter_map(link).collect();
     links.sort_unstable();
     links
 }

@@ -17,7 +17,7 @@ fn the_first_screen_opens_a_sample_on_its_gpu_activity() {
     let mut window = Window::new();
     window.snapshot("first_screen");
     window.click("heat-before");
-    assert_eq!(window.trace().events.iter().filter(|event| event.kind.key() == "kernel").count(), 2725);
+    assert_eq!(window.trace().events().filter(|event| event.kind.key() == "kernel").count(), 2725);
     // The run is 781 ms long, of which the GPU is active for 186.
     assert!((186e6..200e6).contains(&window.view().viewport.length_ns()));
     window.snapshot("timeline_dark");

@@ -193,7 +193,7 @@ fn marks_and_pins_come_back_on_the_same_events_and_tracks_in_each_kind_of_file()
         let mut window = Window::opened(&corpus.join(name));
         let document = window.app_mut().document_mut().unwrap();
         let run = std::sync::Arc::clone(&document.run);
-        for (id, _) in run.trace.iter().step_by(run.trace.events.len() / 25 + 1) {
+        for (id, _) in run.trace.iter().step_by(run.trace.len() / 25 + 1) {
             document.apply(warpglass::ui::state::Action::Annotation(AnnotationEdit::Add(
                 AnnotationKind::Bookmark,
                 Target::Event(id),

@@ -3,7 +3,7 @@
 use egui::Role;
 use warpglass::analysis::compare::{Anchor, StepChoice};
 use warpglass::base::Nanos;
-use warpglass::model::Kind;
+use warpglass::model::{EventId, Kind};
 use warpglass::session::samples::SAMPLES;
 use warpglass::ui::app::Origin;
 use warpglass::ui::kit::colors::ColorBy;
@@ -99,7 +99,7 @@ fn a_comparison_has_its_alignment_pairs_and_view() {
 #[test]
 fn a_recording_and_a_sample_open() {
     let window = Window::opened(&fixture("recording.warpglass"));
-    assert_eq!(window.trace().events[0].duration, Nanos(40_000));
+    assert_eq!(window.trace()[EventId::from_index(0)].duration, Nanos(40_000));
     let window = Window::opened(&fixture("sample.warpglass"));
     assert_eq!(window.app().active_tab().unwrap().origin, Origin::Sample(&SAMPLES[1]));
     assert_eq!(annotations(window.document()), [("Bookmark".to_owned(), micros(1000, 1000), None)]);

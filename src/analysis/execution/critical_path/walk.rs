@@ -68,7 +68,7 @@ pub(super) fn segments(execution: &Execution<'_>, gpu_process: &GpuProcess) -> V
 
 fn ahead_in_stream(execution: &Execution<'_>, gpu_process: &GpuProcess) -> Vec<Option<EventId>> {
     let trace = execution.trace;
-    let mut ahead = vec![None; trace.events.len()];
+    let mut ahead = vec![None; trace.len()];
     let mut latest: Vec<Option<EventId>> = vec![None; trace.places.len()];
     for &id in &gpu_process.work {
         let latest = &mut latest[trace[id].place.index()];

@@ -225,7 +225,7 @@ impl Compare {
         };
         let (addresses, settings) = (runs.each_ref().map(|run| Arc::as_ptr(run).addr()), self.view.settings.clone());
         self.compared.get(&self.services.jobs, &(addresses, settings.clone()), move |progress| {
-            let comparison = Comparison::of(runs.each_ref().map(|run| &run.trace), &settings, progress)?;
+            let comparison = Comparison::of(runs.each_ref().map(|run| &run.analysis), &settings, progress)?;
             Ok(Compared { runs, cards: comparison.cards(), comparison })
         });
         let compared = Arc::clone(self.compared()?);

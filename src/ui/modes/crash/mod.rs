@@ -61,7 +61,7 @@ fn crashes(trace: &Trace) -> impl Iterator<Item = (SourceId, &Arc<Crash>)> {
 
 /// Whether the run has crashes and nothing else to show.
 pub fn applies_to(trace: &Trace) -> bool {
-    crashes(trace).next().is_some() && trace.events.is_empty() && trace.totals.is_empty() && trace.counters.is_empty()
+    crashes(trace).next().is_some() && trace.is_empty() && trace.totals.is_empty() && trace.counters.is_empty()
 }
 
 #[derive(Default)]

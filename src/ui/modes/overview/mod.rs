@@ -31,7 +31,7 @@ impl Diagnoser {
     /// nearly as much memory again as the run.
     pub fn unasked(&mut self, jobs: &JobRunner, run: &Arc<OpenRun>) -> Option<Arc<Diagnosis>> {
         const MAX_EVENTS: usize = 500_000;
-        if run.trace.events.len() > MAX_EVENTS { run.peek() } else { self.get(jobs, run, Span::ALL) }
+        if run.trace.len() > MAX_EVENTS { run.peek() } else { self.get(jobs, run, Span::ALL) }
     }
 
     pub fn status(&self) -> String {

@@ -36,7 +36,7 @@ type Page = (Pane, &'static str, fn(&Compared) -> bool);
 const PANES: &[Page] = &[
     (Pane::Changes, "What changed", |it| !it.comparison.rows.is_empty() || it.comparison.measured.is_empty()),
     (Pane::Counters, "Counters", |it| !it.comparison.measured.is_empty()),
-    (Pane::Findings, "Findings", |it| it.traces().iter().any(|trace| !trace.events.is_empty())),
+    (Pane::Findings, "Findings", |it| it.traces().iter().any(|trace| !trace.is_empty())),
     (Pane::Setup, "Set-up", |_| true),
     // Its title shows only once there is a note.
     (Pane::Notes, "Notes", |_| true),

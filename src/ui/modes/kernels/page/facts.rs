@@ -134,7 +134,7 @@ fn kernels(run: &OpenRun) -> Vec<(NameId, Vec<SubjectId>)> {
         measured::by_name(trace, counters.subject_ids().filter(|&id| counters[id].kind == SubjectKind::Launch));
     measured.sort_by_cached_key(|ids| Reverse(ids.iter().filter_map(|&id| counters[id].duration).sum::<Nanos>()));
     let mut times: HashMap<NameId, Nanos> = HashMap::default();
-    for event in trace.events.iter().filter(|event| event.kind == Kind::Kernel) {
+    for event in trace.events().filter(|event| event.kind == Kind::Kernel) {
         *times.entry(event.name).or_default() += event.duration;
     }
     for subjects in &measured {
@@ -147,7 +147,7 @@ fn kernels(run: &OpenRun) -> Vec<(NameId, Vec<SubjectId>)> {
 }
 
 fn longest_launch(trace: &Trace, name: NameId) -> Option<&Event> {
-    let launches = trace.events.iter().filter(|event| event.kind == Kind::Kernel && event.name == name);
+    let launches = trace.events().filter(|event| event.kind == Kind::Kernel && event.name == name);
     launches.max_by_key(|event| event.duration)
 }
 
