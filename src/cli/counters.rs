@@ -66,7 +66,8 @@ fn for_people(printing: &Printing, block: Block) -> String {
 fn kernel_json(kernel: Measured<'_>) -> Option<serde_json::Value> {
     let subject = kernel.subject().filter(|subject| subject.kind == SubjectKind::Launch)?;
     let (limiter, occupancy, lines) = (Limiter::of(kernel), kernel.occupancy(), HotLines::of(kernel));
-    let faults: Vec<_> = limiter::patterns(kernel).into_iter().filter_map(|pattern| pattern.fault).collect();
+    let faults: Vec<_> =
+        limiter::patterns(kernel).into_iter().filter_map(|pattern| pattern.fault).map(limiter::Fault::key).collect();
     let line = |line: &&CodeLine| {
         json!({
             "file": line.file, "line": line.line, "offset": line.offset,

@@ -62,6 +62,8 @@ pub enum Audience {
     People,
     /// Like `People`, but a terminal and a page have no room for it.
     Window,
+    /// Like `People`, but the window says the same in another column.
+    Page,
 }
 
 #[derive(Clone, Debug)]
@@ -80,6 +82,8 @@ pub struct Column {
     pub is_searched: bool,
     /// Its place in a JSON row, if that is not its key: `a.count` is a member of an object, `ends.0` of a list.
     pub json_path: Option<Cow<'static, str>>,
+    /// How many letters the window makes room for, where the unit does not tell.
+    pub letters: Option<usize>,
 }
 
 impl Column {
@@ -94,6 +98,7 @@ impl Column {
             is_sparse: false,
             is_searched: unit == Unit::Name,
             json_path: None,
+            letters: None,
         }
     }
 

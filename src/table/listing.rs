@@ -76,21 +76,27 @@ impl Listing {
         (0..columns.len()).filter(|&column| columns[column].audience == Audience::Everyone).collect()
     }
 
-    /// The columns of the window. An optional one that no row has is left out, which can take a look at every row.
+    /// The columns of the window.
     pub fn window_columns(&self) -> Vec<usize> {
-        let has_value = |column| {
-            let positions = (0..self.len + self.omitted).into_par_iter().with_min_len(1 << 12);
-            positions.any(|position| !self.table.value(self.row(position), column).is_null())
-        };
-        let is_shown = |&column: &usize| !self.table.columns()[column].is_optional || has_value(column);
-        self.shown.iter().copied().filter(is_shown).collect()
+        self.columns_without(Audience::Page)
     }
 
     /// The columns of text, Markdown and HTML.
     pub fn page_columns(&self) -> Vec<usize> {
-        let mut columns = self.window_columns();
-        columns.retain(|&column| self.table.columns()[column].audience != Audience::Window);
-        columns
+        self.columns_without(Audience::Window)
+    }
+
+    /// An optional column that no row has is left out too, which can take a look at every row.
+    fn columns_without(&self, audience: Audience) -> Vec<usize> {
+        let has_value = |column| {
+            let positions = (0..self.len + self.omitted).into_par_iter().with_min_len(1 << 12);
+            positions.any(|position| !self.table.value(self.row(position), column).is_null())
+        };
+        let is_shown = |&position: &usize| {
+            let column = &self.table.columns()[position];
+            column.audience != audience && (!column.is_optional || has_value(position))
+        };
+        self.shown.iter().copied().filter(is_shown).collect()
     }
 
     /// By how many levels a row of a tree is indented.

@@ -61,8 +61,9 @@ impl Ordering {
             && let Some(column) = table.column(&sort.column)
         {
             let mut keyed = sort_keys(table, column, &rows, progress)?;
-            if sort.descending {
-                keyed.iter_mut().for_each(|(key, _)| *key = !*key);
+            for (key, _) in &mut keyed {
+                // Either way a cell without a value, whose key is 0, gets the greatest key and comes last.
+                *key = if sort.descending { !*key } else { key.wrapping_sub(1) };
             }
             keyed.par_sort_unstable();
             progress.check()?;
@@ -145,7 +146,7 @@ impl Matcher {
     }
 }
 
-/// Each row with a number that orders as its cell does. A cell without a value is the least.
+/// Each row with a number that orders as its cell does. A cell without a value has 0.
 fn sort_keys(
     table: &dyn Table,
     column: usize,
@@ -202,9 +203,9 @@ fn text_keys(
     }
     sorted.par_sort_unstable();
     let mut places: Vec<Vec<u64>> = texts.iter().map(|texts| vec![0; texts.len()]).collect();
-    for (place, equals) in (0..).zip(sorted.chunk_by(|a, b| a.0 == b.0)) {
-        for &(_, chunk, number) in equals {
-            places[chunk][number] = place;
+    for (place, equals) in (1..).zip(sorted.chunk_by(|a, b| a.0 == b.0)) {
+        for &(text, chunk, number) in equals {
+            places[chunk][number] = if text.is_empty() { 0 } else { place };
         }
     }
     for (keyed, places) in keyed.chunks_mut(CHUNK_ROWS).zip(places) {

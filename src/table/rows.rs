@@ -71,6 +71,12 @@ impl<C, R> Field<C, R> {
         self
     }
 
+    /// See [`Column::letters`].
+    pub fn letters(mut self, letters: usize) -> Self {
+        self.column.letters = Some(letters);
+        self
+    }
+
     /// See [`Column::json_path`].
     pub fn json_path(mut self, path: impl Into<Cow<'static, str>>) -> Self {
         self.column.json_path = Some(path.into());

@@ -9,7 +9,7 @@ pub const BUSY_PERCENT: f64 = 60.0;
 /// A lead of this many points names the bound.
 const CLEAR_LEAD: f64 = 10.0;
 /// Under this achieved occupancy there are too few warps to hide waiting.
-const STARVED_PERCENT: f64 = 25.0;
+const LOW_OCCUPANCY_PERCENT: f64 = 25.0;
 /// Memory moves in sectors of this size.
 const SECTOR_BYTES: f64 = 32.0;
 
@@ -19,11 +19,11 @@ pub enum Bound {
     Compute,
     Memory,
     Both,
-    /// It waits, although it has warps enough.
+    /// The kernel waits, although it has enough warps.
     Latency,
-    /// It waits, because it has too few warps.
+    /// The kernel waits, because it has too few warps.
     #[strum(serialize = "too-few-warps")]
-    TooFewWarps,
+    LowOccupancy,
 }
 
 impl Bound {
@@ -38,7 +38,7 @@ impl Bound {
             Self::Memory => "Memory bound",
             Self::Both => "Compute and memory bound",
             Self::Latency => "Latency bound",
-            Self::TooFewWarps => "Starved of warps",
+            Self::LowOccupancy => "Low occupancy",
         }
     }
 }
@@ -57,10 +57,13 @@ impl Limiter {
     /// `None` unless both shares of peak were measured.
     pub fn of(kernel: Measured<'_>) -> Option<Self> {
         let (compute, memory) = (kernel.quantity(Quantity::ComputeShare)?, kernel.quantity(Quantity::MemoryShare)?);
-        let starved = kernel.quantity(Quantity::AchievedOccupancy).filter(|&achieved| achieved < STARVED_PERCENT);
+        let low_occupancy =
+            kernel.quantity(Quantity::AchievedOccupancy).filter(|&achieved| achieved < LOW_OCCUPANCY_PERCENT);
         let shares = format!("Compute is at {} of its peak and memory at {}.", percent(compute), percent(memory));
-        let (bound, cause) = match starved {
-            Some(achieved) if compute.max(memory) < BUSY_PERCENT => (Bound::TooFewWarps, starvation(kernel, achieved)),
+        let (bound, cause) = match low_occupancy {
+            Some(achieved) if compute.max(memory) < BUSY_PERCENT => {
+                (Bound::LowOccupancy, cause_of_low_occupancy(kernel, achieved))
+            }
             _ if compute.max(memory) < BUSY_PERCENT => (Bound::Latency, longest_wait(kernel)),
             _ if compute - memory >= CLEAR_LEAD => (Bound::Compute, busiest_units(kernel, compute)),
             _ if memory - compute >= CLEAR_LEAD => (Bound::Memory, busiest_level(kernel)),
@@ -74,7 +77,7 @@ fn percent(value: f64) -> String {
     if value > 0.0 && value < 0.05 { "<0.1%".to_owned() } else { format!("{}%", tenths(value)) }
 }
 
-fn starvation(kernel: Measured<'_>, achieved: f64) -> Option<String> {
+fn cause_of_low_occupancy(kernel: Measured<'_>, achieved: f64) -> Option<String> {
     let cause = kernel.occupancy().and_then(|occupancy| match (occupancy.waves(), occupancy.multiprocessors) {
         (Some(..1.0), Some(multiprocessors)) => Some(format!(
             ": {} of {} cannot fill {}",
@@ -82,7 +85,7 @@ fn starvation(kernel: Measured<'_>, achieved: f64) -> Option<String> {
             units::counted(occupancy.threads_per_block as usize, "thread"),
             units::counted(multiprocessors as usize, "multiprocessor")
         )),
-        _ if occupancy.percent() < 2.0 * STARVED_PERCENT => {
+        _ if occupancy.percent() < 2.0 * LOW_OCCUPANCY_PERCENT => {
             Some(format!(", limited by {}", occupancy.limiter()?.label().to_lowercase()))
         }
         _ => Some(format!(" where {} would fit: its blocks are very short, or uneven", percent(occupancy.percent()))),
@@ -119,27 +122,54 @@ fn busiest_level(kernel: Measured<'_>) -> Option<String> {
 pub struct Pattern {
     pub quantity: Quantity,
     pub percent: f64,
-    /// The measurement in words: `4 of 32 bytes a sector`.
+    /// The measurement in words: `4 of 32 bytes per sector`.
     pub reading: String,
-    /// The fault's name, if the measurement is bad enough to be one.
-    pub fault: Option<&'static str>,
+    /// Set if the measurement is bad enough to be a fault.
+    pub fault: Option<Fault>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    UncoalescedLoads,
+    UncoalescedStores,
+    BankConflicts,
+    LowWarpEfficiency,
+    DivergentBranches,
+}
+
+impl Fault {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::UncoalescedLoads => "Uncoalesced loads",
+            Self::UncoalescedStores => "Uncoalesced stores",
+            Self::BankConflicts => "Bank conflicts",
+            Self::LowWarpEfficiency => "Low warp execution efficiency",
+            Self::DivergentBranches => "Divergent branches",
+        }
+    }
+
+    /// The words for it in JSON, which are released and so do not follow the label.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::LowWarpEfficiency => "Idle threads",
+            _ => self.label(),
+        }
+    }
 }
 
 /// Coalescing, bank conflicts and divergence, as far as they were measured.
 pub fn patterns(kernel: Measured<'_>) -> Vec<Pattern> {
-    let bytes = |share: f64| format!("{} of 32 bytes a sector", tenths(share.min(100.0) / 100.0 * SECTOR_BYTES));
+    let bytes = |share: f64| format!("{} of 32 bytes per sector", tenths(share.min(100.0) / 100.0 * SECTOR_BYTES));
     let pattern = |quantity| {
         let share = kernel.quantity(quantity)?;
         let (reading, fault) = match quantity {
-            Quantity::LoadEfficiency => (bytes(share), (share < 50.0).then_some("Uncoalesced loads")),
-            Quantity::StoreEfficiency => (bytes(share), (share < 50.0).then_some("Uncoalesced stores")),
+            Quantity::LoadEfficiency => (bytes(share), (share < 50.0).then_some(Fault::UncoalescedLoads)),
+            Quantity::StoreEfficiency => (bytes(share), (share < 50.0).then_some(Fault::UncoalescedStores)),
             Quantity::BankConflicts => {
-                (format!("{} of transactions", percent(share)), (share >= 10.0).then_some("Bank conflicts"))
+                (format!("{} of transactions", percent(share)), (share >= 10.0).then_some(Fault::BankConflicts))
             }
-            Quantity::WarpEfficiency => {
-                (format!("{} of threads active", percent(share)), (share < 75.0).then_some("Idle threads"))
-            }
-            _ => (format!("{} of branches", percent(share)), (share >= 20.0).then_some("Divergent branches")),
+            Quantity::WarpEfficiency => (percent(share), (share < 75.0).then_some(Fault::LowWarpEfficiency)),
+            _ => (format!("{} of branches", percent(share)), (share >= 20.0).then_some(Fault::DivergentBranches)),
         };
         Some(Pattern { quantity, percent: share, reading, fault })
     };

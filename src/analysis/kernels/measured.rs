@@ -96,7 +96,7 @@ impl<'a> Measured<'a> {
         Some(&self.trace[self.subject()?.device?])
     }
 
-    /// That of the longest launch.
+    /// The occupancy of the longest launch.
     pub fn occupancy(self) -> Option<Occupancy> {
         Occupancy::of_subject(self.trace, self.longest()?)
     }

@@ -2,9 +2,10 @@
 
 mod architecture;
 pub mod counter_join;
-pub mod counter_table;
 pub mod hot_lines;
 pub mod limiter;
+pub mod matrix;
+pub mod measure;
 pub mod measured;
 pub mod occupancy;
 pub mod roofline;

@@ -1,9 +1,9 @@
-//! Theoretical occupancy: how many warps of a launch fit on a multiprocessor, and what keeps out more.
+//! Theoretical occupancy: how many warps of a launch fit on an SM, and what keeps out more.
 
 use super::architecture::{Architecture, MAX_THREADS_PER_BLOCK, THREADS_PER_WARP};
 use crate::model::{Device, Event, Launch, Quantity, SubjectId, Trace};
 
-/// What blocks compete for on a multiprocessor.
+/// What blocks compete for on an SM.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Resource {
     /// Places for warps, taken by the block's size.
@@ -48,7 +48,7 @@ pub struct Occupancy {
     pub grid_blocks: u64,
     pub multiprocessors: Option<u32>,
     barriers_per_block: u32,
-    /// The shared memory of a multiprocessor, which a launch can configure to be less than it could be.
+    /// The shared memory carve-out of an SM, which a launch can set below the maximum.
     shared_bytes: u32,
 }
 
@@ -70,12 +70,12 @@ impl Occupancy {
         (occupancy.blocks() > 0).then_some(occupancy)
     }
 
-    /// Of a kernel on a timeline, which is taken to get all the shared memory that it can use.
+    /// The occupancy of a kernel on a timeline, which is taken to get all the shared memory that it can use.
     pub fn of_event(trace: &Trace, event: &Event) -> Option<Self> {
         Self::of(trace.launch(event)?, &trace[trace.device_of(event)?])
     }
 
-    /// Of a launch with counters, which can also tell its barriers and how shared memory was configured.
+    /// The occupancy of a launch with counters, which can also tell its barriers and how shared memory was configured.
     pub fn of_subject(trace: &Trace, id: SubjectId) -> Option<Self> {
         let (subject, stated) = (&trace.counters[id], |quantity| trace.counters.quantity(id, quantity));
         let mut occupancy = Self::of(subject.launch.as_ref()?, &trace[subject.device?])?;
@@ -89,19 +89,19 @@ impl Occupancy {
         self.threads_per_block.div_ceil(THREADS_PER_WARP)
     }
 
-    /// How many blocks this resource has room for; `None` if the launch uses none of it.
-    pub fn room(&self, resource: Resource) -> Option<u32> {
+    /// How many blocks per SM this resource allows; `None` if the launch uses none of it.
+    pub fn block_limit(&self, resource: Resource) -> Option<u32> {
         match resource {
             Resource::Warps if self.threads_per_block > MAX_THREADS_PER_BLOCK => Some(0),
             Resource::Warps => self.architecture.warps.checked_div(self.warps_per_block()),
             Resource::Blocks => Some(self.architecture.blocks),
-            Resource::Registers => self.room_in_registers(),
-            Resource::SharedMemory => self.room_in_shared_memory(),
+            Resource::Registers => self.register_limit(),
+            Resource::SharedMemory => self.shared_memory_limit(),
             Resource::Barriers => self.architecture.barriers()?.checked_div(self.barriers_per_block),
         }
     }
 
-    fn room_in_registers(&self) -> Option<u32> {
+    fn register_limit(&self) -> Option<u32> {
         let (limits, registers) = (&self.architecture, self.registers_per_thread);
         if registers > limits.max_registers_per_thread() + 1 || self.threads_per_block > MAX_THREADS_PER_BLOCK {
             return Some(0);
@@ -116,7 +116,7 @@ impl Occupancy {
         warps.checked_div(self.warps_per_block())
     }
 
-    fn room_in_shared_memory(&self) -> Option<u32> {
+    fn shared_memory_limit(&self) -> Option<u32> {
         let limits = &self.architecture;
         if self.shared_bytes_per_block > limits.most_shared_bytes_per_block() {
             return Some(0);
@@ -125,9 +125,9 @@ impl Occupancy {
         self.shared_bytes.checked_div(taken.next_multiple_of(limits.shared_granule()))
     }
 
-    /// The blocks that a multiprocessor holds at once.
+    /// The blocks that an SM holds at once.
     pub fn blocks(&self) -> u32 {
-        Resource::ALL.into_iter().filter_map(|resource| self.room(resource)).min().unwrap_or(0)
+        Resource::ALL.into_iter().filter_map(|resource| self.block_limit(resource)).min().unwrap_or(0)
     }
 
     pub fn warps(&self) -> u32 {
@@ -139,9 +139,9 @@ impl Occupancy {
         100.0 * f64::from(self.warps()) / f64::from(self.architecture.warps)
     }
 
-    /// The resource with the least room; `None` at full occupancy.
+    /// The resource with the lowest block limit; `None` at full occupancy.
     pub fn limiter(&self) -> Option<Resource> {
-        let scarcest = Resource::ALL.into_iter().find(|&resource| self.room(resource) == Some(self.blocks()));
+        let scarcest = Resource::ALL.into_iter().find(|&resource| self.block_limit(resource) == Some(self.blocks()));
         scarcest.filter(|_| self.warps() < self.architecture.warps)
     }
 

@@ -1,4 +1,4 @@
-//! The roofline: each kernel's arithmetic rate against its operations for each byte of device memory.
+//! The roofline: each kernel's arithmetic rate against its arithmetic intensity, in FLOP/byte of device memory.
 
 use super::architecture::Architecture;
 use super::measured::{self, Measured};
@@ -43,7 +43,7 @@ impl Roofs {
         };
         let peak = |precision| {
             let measured = kernel.quantity(Quantity::PeakFlops(precision));
-            let rate = measured.or_else(|| nominal_single().filter(|_| precision == Precision::Single));
+            let rate = if precision == Precision::Single { measured.or_else(nominal_single) } else { measured };
             Some((precision, rate.filter(|&rate| rate > 0.0)?))
         };
         let nominal_bandwidth = || Some(device?.memory_bytes_per_second? as f64);
@@ -56,7 +56,7 @@ impl Roofs {
         }
     }
 
-    /// The most operations a second that a kernel of this intensity could reach.
+    /// The highest FLOP/s that a kernel of this intensity could reach.
     pub fn above(&self, point: &Point) -> Option<f64> {
         let peak = self.flops_per_second.iter().find(|roof| roof.0 == point.precision)?.1;
         Some(peak.min(self.bytes_per_second? * point.flops_per_byte))

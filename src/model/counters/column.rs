@@ -158,6 +158,10 @@ impl Column {
         self.texts.get(&subject).map(Box::as_ref)
     }
 
+    pub fn has_texts(&self) -> bool {
+        !self.texts.is_empty()
+    }
+
     /// Why this one value is in doubt or missing. The whole column's caveat is on its [`Counter`].
     pub fn caveat(&self, subject: SubjectId) -> Option<&str> {
         self.caveats.get(&subject).map(Box::as_ref)

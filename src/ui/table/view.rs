@@ -1,6 +1,7 @@
 //! Any [`Table`] in a grid. Its rows are sorted, filtered and folded by a job, so their number does not matter.
 
-use std::sync::Arc;
+use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
 
 use egui::{Align, Color32, Painter, Rect, Ui, vec2};
 
@@ -11,12 +12,15 @@ use crate::base::{Cancelled, Nanos, Progress, units};
 use crate::model::{Kind, NameId};
 use crate::table::{Column, Listing, Ordering, Sort, Table, Unit, Value};
 use crate::ui::kit::theme::{self, palette};
-use crate::ui::kit::widgets::{Icon, line};
+use crate::ui::kit::widgets::Icon;
 
 const INDENT: f32 = 14.0;
 /// A column of text is as wide as the longest of so many first rows, within [`TEXT_WIDTHS`].
 const MEASURED_ROWS: usize = 64;
 const TEXT_WIDTHS: (f32, f32) = (60.0, 260.0);
+const MAX_TITLE_WIDTH: f32 = 440.0;
+/// How far from the middle of a row's arrow a click still folds it.
+const ARROW_REACH: f32 = 12.0;
 const LETTER_WIDTH: f32 = 7.0;
 const NOT_LISTED: u32 = u32::MAX;
 
@@ -36,6 +40,8 @@ pub struct Arranged {
     positions: Vec<u32>,
     /// For each row of a tree, whether it holds others.
     has_children: Vec<bool>,
+    /// Measured on first use, which needs the fonts. A table can have thousands of columns.
+    grid_columns: OnceLock<Vec<grid::Column>>,
 }
 
 /// What a pane adds to the plain cells. Rows are the table's.
@@ -50,6 +56,8 @@ pub struct Look<'a> {
     pub column: Option<&'a dyn Fn(usize, &mut grid::Column)>,
     pub rows: RowStyle,
     pub pictures: &'a [Picture<'a>],
+    /// A click on a tree's name only selects its row. The arrow or a double click folds it.
+    pub folds_by_arrow: bool,
 }
 
 /// A column that only draws, and so is neither sorted nor copied.
@@ -86,7 +94,7 @@ impl Arranged {
         for parent in (0..has_children.len()).filter_map(|row| table.parent(row)) {
             has_children[parent] = true;
         }
-        Ok(Self { columns: listing.window_columns(), positions, has_children, listing })
+        Ok(Self { columns: listing.window_columns(), positions, has_children, grid_columns: OnceLock::new(), listing })
     }
 
     pub fn table(&self) -> &dyn Table {
@@ -95,8 +103,13 @@ impl Arranged {
 
     /// What its columns take at the least.
     pub fn width(&self, ui: &Ui) -> f32 {
-        let widths = self.columns.iter().map(|&at| grid_column(ui, &self.listing, at, at == self.columns[0]).width);
-        widths.sum::<f32>() + 20.0
+        self.grid_columns(ui).iter().map(|column| column.width).sum::<f32>() + 20.0
+    }
+
+    fn grid_columns(&self, ui: &Ui) -> &[grid::Column] {
+        self.grid_columns.get_or_init(|| {
+            self.columns.iter().map(|&at| grid_column(ui, &self.listing, at, at == self.columns[0])).collect()
+        })
     }
 
     pub fn position(&self, row: usize) -> Option<usize> {
@@ -156,17 +169,16 @@ impl TableView {
     /// Fills the rest of `ui`. `name` tells the table from others in it.
     pub fn show(&mut self, ui: &mut Ui, name: &str, arranged: &Arranged, look: Look<'_>) -> Outcome {
         let (listing, sources) = (&arranged.listing, sources(arranged, look));
-        let column = |source: &Source| match *source {
-            Source::Column(position) => {
-                let mut column = grid_column(ui, listing, position, position == arranged.columns[0]);
-                if let Some(change) = look.column {
-                    change(position, &mut column);
+        let mut columns = Cow::Borrowed(arranged.grid_columns(ui));
+        for (position, source) in sources.iter().enumerate() {
+            match (*source, look.column) {
+                (Source::Picture(picture), _) => {
+                    columns.to_mut().insert(position, look.pictures[picture].column.clone())
                 }
-                column
+                (Source::Column(column), Some(change)) => change(column, &mut columns.to_mut()[position]),
+                (Source::Column(_), None) => {}
             }
-            Source::Picture(picture) => look.pictures[picture].column.clone(),
-        };
-        let columns: Vec<grid::Column> = sources.iter().map(column).collect();
+        }
         let first_name = arranged.columns.iter().copied().find(|&at| listing.table.columns()[at].unit == Unit::Name);
         let (ordering, weak) = (self.ordering.clone(), palette(ui).weak);
         let cell = |position: usize, column: usize| {
@@ -198,9 +210,9 @@ impl TableView {
             cell: &cell,
             menu: &|ui| saving::copy_choices(ui, name, listing),
         };
-        let area = ui.available_rect_before_wrap().area();
+        let rect = ui.available_rect_before_wrap();
         let shown = self.grid.show(ui, name, &contents);
-        saving::note_shown(ui, name, area, listing);
+        saving::note_shown(ui, name, rect.area(), listing);
         if shown.sort.is_some() {
             self.ordering.sort = shown.sort;
         }
@@ -210,11 +222,17 @@ impl TableView {
         };
         let [chosen, double_clicked] = [shown.chosen, shown.double_clicked].map(|it| it.map(|at| listing.row(at)));
         if let Some(row) = chosen
-            && clicked_column == arranged.columns.first().copied()
             && arranged.has_children.get(row) == Some(&true)
         {
-            self.ordering.folding.toggle(row);
-            ui.ctx().request_repaint();
+            let is_on_name = clicked_column == arranged.columns.first().copied();
+            let arrow = rect.left() + (listing.indent(row) + 1) as f32 * INDENT + 4.0;
+            let is_on_arrow = ui.ctx().pointer_interact_pos().is_some_and(|at| (at.x - arrow).abs() < ARROW_REACH);
+            let folds =
+                if look.folds_by_arrow { is_on_name && is_on_arrow || double_clicked.is_some() } else { is_on_name };
+            if folds {
+                self.ordering.folding.toggle(row);
+                ui.ctx().request_repaint();
+            }
         }
         Outcome { chosen, clicked_column, double_clicked }
     }
@@ -237,7 +255,7 @@ fn grid_column(ui: &Ui, listing: &Listing, position: usize, is_first: bool) -> g
         let letters = rows.map(|row| listing.table.text(row, position).chars().count()).max().unwrap_or(0);
         (letters as f32 * LETTER_WIDTH + 2.0 * grid::PADDING).clamp(TEXT_WIDTHS.0, TEXT_WIDTHS.1)
     };
-    let width = match column.unit {
+    let width_of_unit = || match column.unit {
         Unit::Name if is_first && listing.table.is_tree() => 320.0,
         Unit::Name => 190.0,
         Unit::Text => longest_text(),
@@ -246,12 +264,17 @@ fn grid_column(ui: &Ui, listing: &Listing, position: usize, is_first: bool) -> g
         Unit::BytesPerSecond | Unit::Number => 92.0,
         Unit::Timestamp => 120.0,
     };
-    // With room for the arrow of a sort.
-    let title_width = line(ui.painter(), &column.title, &theme::strong(11.0)).size().x + 2.0 * grid::PADDING + 14.0;
+    let width =
+        column.letters.map_or_else(width_of_unit, |letters| letters as f32 * LETTER_WIDTH + 2.0 * grid::PADDING);
+    // Adding up glyphs is much faster than laying out thousands of titles.
+    let font = theme::strong(11.0);
+    let glyphs: f32 = ui.fonts_mut(|fonts| column.title.chars().map(|letter| fonts.glyph_width(&font, letter)).sum());
+    // The title leaves room for the arrow of a sort.
+    let title_width = glyphs.ceil() + 2.0 * grid::PADDING + 14.0;
     grid::Column {
         key: Some(column.key.to_string()),
         title: column.title.to_string(),
-        width: width.max(title_width.min(TEXT_WIDTHS.1)),
+        width: width.max(title_width.min(MAX_TITLE_WIDTH)),
         align: if column.unit.is_number() { Align::Max } else { Align::Min },
         stretches: column.unit == Unit::Name,
         help: (!column.help.is_empty()).then(|| column.help.to_string()),

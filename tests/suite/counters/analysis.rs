@@ -1,11 +1,19 @@
 //! Occupancy, the limiter, the roofline, and the join of counters to a timeline.
 
+use std::sync::Arc;
+
 use warpglass::analysis::kernels::counter_join::{CounterJoin, Joined};
 use warpglass::analysis::kernels::limiter::{self, Bound, Limiter};
+use warpglass::analysis::kernels::matrix::figures::{Aggregation, Figures, RowKind, Statistic};
+use warpglass::analysis::kernels::matrix::{CounterMatrix, MatrixOptions};
 use warpglass::analysis::kernels::occupancy::{Knob, Occupancy, Resource};
 use warpglass::analysis::kernels::roofline::{Point, Roofs};
+use warpglass::analysis::run::Run;
+use warpglass::analysis::tables::{Options, counters};
+use warpglass::base::{Progress, Span};
 use warpglass::import::io::source_file;
 use warpglass::model::{Device, Kind, Launch, Precision, Quantity};
+use warpglass::table::Table;
 
 use super::{assert_near, launches, measured};
 use crate::corpus;
@@ -32,7 +40,7 @@ fn computed_occupancy_equals_the_profilers_for_every_launch() {
                 assert!((occupancy.percent() - stated).abs() < 0.0051, "{name}: {occupancy:?} is not {stated}%");
                 for (resource, metric) in [(Resource::Registers, "registers"), (Resource::Warps, "warps")] {
                     let stated = row.get(&format!("launch__occupancy_limit_{metric}"));
-                    assert_eq!(occupancy.room(resource).map(f64::from), stated, "{name}: {occupancy:?}");
+                    assert_eq!(occupancy.block_limit(resource).map(f64::from), stated, "{name}: {occupancy:?}");
                 }
                 compared += 1;
             }
@@ -85,11 +93,18 @@ fn the_planted_faults_of_heat_show() {
     let trace = try_load(&[&folder.join("before.ncu-rep"), &folder.join("before_residual.ncu-rep")]).unwrap();
     let [stencil, residual, conductivity] = ["stencil", "residual_norm", "conductivity"].map(|it| launches(&trace, it));
     let loads = &limiter::patterns(measured(&trace, &stencil))[0];
-    assert_eq!((loads.fault, loads.reading.as_str()), (Some("Uncoalesced loads"), "4 of 32 bytes a sector"));
+    assert_eq!(
+        (loads.fault, loads.reading.as_str()),
+        (Some(limiter::Fault::UncoalescedLoads), "4 of 32 bytes per sector")
+    );
     assert_eq!(Limiter::of(measured(&trace, &stencil)).unwrap().bound, Bound::Memory);
-    let starved = Limiter::of(measured(&trace, &residual)).unwrap();
-    assert_eq!(starved.bound, Bound::TooFewWarps);
-    assert!(starved.reason.contains("64 blocks of 32 threads cannot fill 132 multiprocessors"), "{}", starved.reason);
+    let few_warps = Limiter::of(measured(&trace, &residual)).unwrap();
+    assert_eq!(few_warps.bound, Bound::LowOccupancy);
+    assert!(
+        few_warps.reason.contains("64 blocks of 32 threads cannot fill 132 multiprocessors"),
+        "{}",
+        few_warps.reason
+    );
     assert_eq!(Limiter::of(measured(&trace, &conductivity)).unwrap().bound, Bound::Compute);
     assert!(limiter::patterns(measured(&trace, &conductivity)).iter().all(|pattern| pattern.fault.is_none()));
 
@@ -148,4 +163,29 @@ fn source_is_found_by_the_end_of_its_recorded_path() {
     std::fs::write(folder.path().join("step.cu"), "a namesake").unwrap();
     assert_eq!(source_file::find(folder.path(), r"C:\build\gpu\.\step.cu").as_deref(), Some("right"));
     assert_eq!(source_file::find(folder.path(), "/build/other.cu"), None);
+}
+
+#[test]
+#[ignore = "needs the corpus in ../shared"]
+fn the_windows_matrix_has_the_values_of_the_counters_table() {
+    let run = Run::new(load(&corpus!("recorded/heat/before.ncu-rep")));
+    let listed = (counters::SPEC.build)(&run.scope(Span::ALL, &Progress::default()), &Options::default()).unwrap();
+    let figures = Figures::new(&run, Aggregation { rows: RowKind::Single, statistic: Statistic::Mean });
+    let matrix = CounterMatrix::new(Arc::new(figures), &MatrixOptions::default());
+    let mut cells = std::collections::HashMap::new();
+    for column in 0..matrix.contents.len() {
+        let Some(counter) = matrix.measure(column).and_then(|measure| measure.column(&run.trace)) else { continue };
+        for row in 0..matrix.len() {
+            let subject = matrix.figures.subject(row);
+            let key = [run.trace[subject.name].to_owned(), subject.number.to_string(), counter.counter.name.clone()];
+            cells.insert(key, matrix.value(row, column).exact().into_owned());
+        }
+    }
+    let cell = |row, key| listed.value(row, listed.column(key).unwrap()).exact().into_owned();
+    let of_whole_launches: Vec<usize> = (0..listed.len()).filter(|&row| cell(row, "unit_index").is_empty()).collect();
+    assert!(of_whole_launches.len() > 1000);
+    for row in of_whole_launches {
+        let key = ["subject", "launch", "counter"].map(|key| cell(row, key));
+        assert_eq!(cells[&key], cell(row, "value") + &cell(row, "text"), "{key:?}");
+    }
 }

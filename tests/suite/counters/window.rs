@@ -72,7 +72,7 @@ fn a_counter_file_opens_on_its_table_with_each_kernels_statistics() {
     let mut window = two_kernels();
     assert_eq!(window.view().pane, Pane::Counters);
     assert!(row(&window, "smooth").starts_with("smooth, 3, Memory bound, 300 µs"), "{}", row(&window, "smooth"));
-    assert!(row(&window, "reduce").contains("Starved of warps"));
+    assert!(row(&window, "reduce").contains("Low occupancy"));
     window.click("Max");
     assert!(row(&window, "smooth").contains("600 µs"));
     window.click("Min");
@@ -101,10 +101,29 @@ fn counters_are_found_pinned_plotted_and_never_invented() {
 }
 
 #[test]
+fn a_missing_value_sorts_last_either_way_and_swapped_axes_follow_the_rows() {
+    let mut window = two_kernels();
+    window.click("Launches");
+    window.type_into("Find counters", "sector_hit");
+    let last_cells = |window: &Window| -> Vec<String> {
+        window.names(Role::Row).iter().map(|row| row.rsplit(", ").next().unwrap().to_owned()).collect()
+    };
+    window.click("lts__t_sector_hit_rate.pct");
+    assert_eq!(last_cells(&window), ["30%", "20%", "10%", "–"]);
+    window.click("lts__t_sector_hit_rate.pct");
+    assert_eq!(last_cells(&window), ["10%", "20%", "30%", "–"]);
+    window.type_into("Filter rows", "smooth");
+    window.click("Swap axes");
+    assert!(row(&window, "lts__").ends_with(", 10%, 20%, 30%"), "{:?}", window.names(Role::Row));
+    click_cell(&mut window, "lts__", "smooth #2");
+    assert!(window.shows("Measurement 2") && window.shows("min 10%, mean 20%, max 30%"));
+}
+
+#[test]
 fn the_page_follows_the_row_and_says_how_to_get_what_is_missing() {
     let mut window = two_kernels();
     click_cell(&mut window, "smooth", "Verdict");
-    assert!(window.shows("Uncoalesced loads: 4 of 32 bytes a sector"));
+    assert!(window.shows("Uncoalesced loads: 4 of 32 bytes per sector"));
     assert!(window.shows("ncu -k smooth --section WarpStateStats"));
     click_cell(&mut window, "reduce", "Verdict");
     window.click("Open the kernel page");
@@ -201,4 +220,8 @@ fn a_table_of_ten_thousand_by_two_thousand_lays_out_only_what_is_visible() {
     window.type_into("Find counters", "c1999");
     window.click("c1999");
     assert!(window.names(Role::Row)[0].ends_with("11,998"), "{:?}", window.names(Role::Row));
+    window.click("Clear: Find counters");
+    window.click("Swap axes");
+    assert!(window.names(Role::Row).len() < 40 && window.names(Role::ColumnHeader).len() < 20);
+    assert!(row(&window, "c1,").starts_with("c1, Counters, 10,000, 9,999"), "{}", row(&window, "c1,"));
 }

@@ -25,6 +25,10 @@ fn papi_opens_on_a_tree_that_folds_filters_and_shows_each_thread() {
     window.click(halo);
     assert!(window.shows("PAPI_TOT_INS") && !window.shows("PAPI_FP_OPS"));
 
+    // A click on a name chooses its region, and only one on the arrow folds it.
+    window.click_at(window.rect(solve).left_center() + vec2(70.0, 0.0));
+    assert!(regions(&window).len() == 2 && window.shows("PAPI_FP_OPS"));
+    window.click(halo);
     window.click_at(window.rect(solve).left_center() + vec2(20.0, 0.0));
     assert_eq!(regions(&window).len(), 1);
     window.type_into("Filter rows", "halo");

@@ -8,7 +8,8 @@ use warpglass::analysis::cpu::call_tree::{Basis, CallTree};
 use warpglass::analysis::cpu::regions::Regions;
 use warpglass::analysis::execution::Execution;
 use warpglass::analysis::findings::Diagnosis;
-use warpglass::analysis::kernels::counter_table::{CounterTable, Measure, Rows, Statistic};
+use warpglass::analysis::kernels::matrix::figures::{Aggregation, Figures};
+use warpglass::analysis::kernels::measure::Measure;
 use warpglass::analysis::kernels::occupancy::{Knob, Occupancy};
 use warpglass::analysis::ranks;
 use warpglass::analysis::time::operators::{OperatorGrouping, operators};
@@ -47,7 +48,7 @@ pub fn analyse(run: &OpenRun, other: &OpenRun) {
         steps::steps(trace, &run.gpu_ranges, repeating);
     }
     run.tracks.groups.iter().for_each(|group| group.build(trace));
-    analyse_counters(trace);
+    analyse_counters(run);
     for pair in [[run, other], [other, run]] {
         Comparison::of(pair.map(|run| &run.analysis), &Settings::default(), progress).unwrap().trips(0.05);
     }
@@ -65,12 +66,13 @@ fn check_totals(trace: &Trace) {
     );
 }
 
-fn analyse_counters(trace: &Trace) {
+fn analyse_counters(run: &OpenRun) {
+    let trace = &run.trace;
     Regions::of(trace);
     no_duration::launches(trace);
-    let table = CounterTable::new(trace, Rows::Merged, Statistic::Total);
+    let figures = Figures::new(&run.analysis, Aggregation::default_for(trace));
     for measure in Measure::all(trace).into_iter().take(50) {
-        table.largest(trace, measure);
+        figures.largest(measure);
     }
     let of_events = trace.events().filter_map(|event| Occupancy::of_event(trace, event));
     let of_subjects = trace.counters.subject_ids().filter_map(|id| Occupancy::of_subject(trace, id));

@@ -96,7 +96,7 @@ impl Panes {
             Pane::Operators => self.operators.show(ui, scene, range, actions),
             Pane::Ranks => self.ranks.show(ui, scene, range, actions),
             Pane::Events => self.events.show(ui, scene, range, actions),
-            Pane::Regions => self.regions.show(ui, scene),
+            Pane::Regions => self.regions.show(ui, scene, actions),
             Pane::Findings => self.findings.show(ui, scene, range, actions),
             Pane::Gaps => self.gaps.show(ui, scene, range, actions),
             Pane::Cpu => self.cpu.show(ui, scene, range, actions),

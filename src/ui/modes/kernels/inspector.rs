@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use egui::{RichText, Ui};
 
-use super::{cells, launches};
+use super::launches;
 use crate::analysis::kernels::counter_join::Joined;
-use crate::analysis::kernels::counter_table::Measure;
 use crate::analysis::kernels::limiter::{self, Limiter};
+use crate::analysis::kernels::matrix::place;
+use crate::analysis::kernels::measure::Measure;
 use crate::analysis::kernels::measured::Measured;
 use crate::analysis::kernels::occupancy::Occupancy;
 use crate::base::jobs::Cached;
@@ -39,13 +40,15 @@ impl Digest {
         let describe = |measure: Measure| {
             let value = measure.unit(trace).format(measure.spread(measured)?.mean);
             let caveat = measured.subjects.iter().find_map(|&id| measure.caveat(trace, id));
-            let about: Vec<String> =
-                cells::description(trace, measure).into_iter().chain(caveat.map(Into::into)).collect();
-            Some([cells::title(trace, measure), value + if caveat.is_some() { "*" } else { "" }, about.join("\n")])
+            let about: Vec<String> = measure.description(trace).into_iter().chain(caveat.map(Into::into)).collect();
+            Some([measure.title(trace), value + if caveat.is_some() { "*" } else { "" }, about.join("\n")])
         };
         Self {
             verdict: Limiter::of(measured),
-            faults: limiter::patterns(measured).into_iter().filter_map(|it| Some((it.fault?, it.reading))).collect(),
+            faults: limiter::patterns(measured)
+                .into_iter()
+                .filter_map(|it| Some((it.fault?.label(), it.reading)))
+                .collect(),
             facts: Measure::all(trace).into_iter().filter(is_listed).filter_map(describe).collect(),
         }
     }
@@ -57,7 +60,7 @@ pub struct CounterSections {
 }
 
 impl CounterSections {
-    /// For the selected event, if it is a kernel.
+    /// Shows the sections for the selected event, if it is a kernel.
     pub fn of_event(&mut self, ui: &mut Ui, id: EventId, scene: &Scene<'_>, actions: &mut Vec<Action>) {
         let trace = &scene.run.trace;
         if trace[id].kind != Kind::Kernel {
@@ -65,7 +68,9 @@ impl CounterSections {
         }
         let joined = scene.run.join.counters_of(trace, id);
         let computed = Occupancy::of_event(trace, &trace[id]);
-        computed.iter().for_each(|computed| occupancy(ui, computed));
+        if let Some(computed) = &computed {
+            occupancy(ui, computed);
+        }
         if computed.is_some() || joined.is_some() {
             page_link(ui, scene, actions);
         }
@@ -86,7 +91,7 @@ impl CounterSections {
         }
     }
 
-    /// For a row of the Counters table.
+    /// Shows the sections for a row of the Counters table.
     pub fn of_subjects(&mut self, ui: &mut Ui, subjects: &[SubjectId], scene: &Scene<'_>, actions: &mut Vec<Action>) {
         let trace = &scene.run.trace;
         let measured = Measured { trace, subjects };
@@ -99,7 +104,9 @@ impl CounterSections {
             fact(ui, "Grid", &units::dimensions(launch.grid));
             fact(ui, "Block", &units::dimensions(launch.block));
         }
-        measured.occupancy().iter().for_each(|computed| occupancy(ui, computed));
+        if let Some(computed) = measured.occupancy() {
+            occupancy(ui, &computed);
+        }
         if subject.kind == SubjectKind::Launch {
             page_link(ui, scene, actions);
         }
@@ -128,7 +135,7 @@ fn whereabouts(measured: Measured<'_>) -> String {
     match (measured.subjects, measured.subject().map(|subject| subject.kind)) {
         (&[only], _) if trace.counters[only].calls == 1 => {
             let subject = &trace.counters[only];
-            format!("Measurement {} · {}", subject.number, cells::place(trace, subject)).trim_end_matches(" · ").into()
+            format!("Measurement {} · {}", subject.number, place(trace, subject)).trim_end_matches(" · ").into()
         }
         (_, Some(SubjectKind::Launch)) => launches(measured.calls()),
         (subjects, _) => units::counted(subjects.len(), "measurement"),
@@ -142,10 +149,10 @@ fn occupancy(ui: &mut Ui, occupancy: &Occupancy) {
     if let Some(resource) = occupancy.limiter() {
         fact(ui, "Limited by", resource.label());
     }
-    fact(ui, "Blocks a multiprocessor", &occupancy.blocks().to_string());
+    fact(ui, "Blocks per SM", &occupancy.blocks().to_string());
     if let Some(waves) = occupancy.waves() {
         fact(ui, "Waves", &units::number(waves))
-            .on_hover_text("How many times the grid fills the GPU. Under 1, a part of it stays empty");
+            .on_hover_text("How many times the grid fills the GPU. Under 1, some SMs stay idle");
     }
 }
 

@@ -3,7 +3,6 @@
 mod cells;
 mod detail;
 pub mod inspector;
-mod listing;
 mod page;
 mod table;
 
@@ -13,9 +12,10 @@ use egui::{Color32, ScrollArea, Ui};
 
 pub use self::page::KernelPage;
 pub use self::table::CountersPane;
+use crate::analysis::kernels::matrix::kind_of;
 use crate::base::units;
 use crate::model::EventGroup;
-use crate::model::{EventId, Kind, NameId, Subject, SubjectId, SubjectKind};
+use crate::model::{EventId, Kind, NameId, Subject, SubjectId};
 use crate::ui::kit::widgets::{menu_button, toggle};
 use crate::ui::state::{Action, Highlight, OpenRun, Scene};
 
@@ -52,16 +52,16 @@ impl Focus {
     }
 }
 
-/// Makes these the chosen counters, and lights their kernel on the timeline.
+/// Makes these the chosen counters, and highlights their kernel on the timeline.
 fn choose(run: &OpenRun, subjects: &[SubjectId], actions: &mut Vec<Action>) {
     let kernel = subjects.first().and_then(|&subject| run.join.kernel_of(subject));
-    let light =
+    let highlight =
         kernel.map_or(Highlight::Nothing, |name| Highlight::Row(EventGroup { kind: Kind::Kernel, name, shape: None }));
-    actions.extend([Action::Select(None), Action::Highlight(light), Action::ChooseSubjects(subjects.into())]);
+    actions.extend([Action::Select(None), Action::Highlight(highlight), Action::ChooseSubjects(subjects.into())]);
 }
 
 fn color_of(run: &OpenRun, subject: &Subject) -> Color32 {
-    run.colors.of_name(if subject.kind == SubjectKind::Launch { Kind::Kernel } else { Kind::Operator }, subject.name)
+    run.colors.of_name(kind_of(subject), subject.name)
 }
 
 fn launches(count: u64) -> String {

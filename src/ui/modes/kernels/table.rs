@@ -1,22 +1,27 @@
 //! The Counters pane: launches or regions against counters, and below them a plot and the kernel page.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use egui::{Rect, RichText, Stroke, Ui, UiBuilder, vec2};
 
-use super::cells::{self, Field, Look};
 use super::detail::Detail;
-use super::listing::{Axes, Choice, Listing, group_of};
-use super::{Focus, KernelPage, choose, drop_down, height_toggle};
-use crate::analysis::kernels::counter_table::{CounterTable, Measure, Rows, Statistic};
+use super::{Focus, KernelPage, cells, choose, drop_down, height_toggle};
+use crate::analysis::kernels::matrix::columns::Nouns;
+use crate::analysis::kernels::matrix::figures::{Aggregation, Figures, RowKind, Statistic};
+use crate::analysis::kernels::matrix::swapped::SwappedMatrix;
+use crate::analysis::kernels::matrix::{CounterMatrix, MatrixOptions};
+use crate::analysis::kernels::measure::Measure;
 use crate::base::jobs::Cached;
 use crate::base::units;
-use crate::model::{Quantity, SubjectKind, Trace};
+use crate::model::{Quantity, SubjectKind};
+use crate::table::{Folding, Table};
 use crate::ui::kit::theme::palette;
-use crate::ui::kit::widgets::{from_right, placeholder, search_field, segmented, toggle};
-use crate::ui::state::{Action, OpenRun, Pane, Scene};
+use crate::ui::kit::widgets::{bar, from_right, placeholder, search_field, segmented, toggle};
+use crate::ui::state::{Action, Pane, Scene};
 use crate::ui::table::controls::toolbar;
-use crate::ui::table::old_grid::{self, Cell, Contents, Grid, Outcome, ROW_HEIGHT};
+use crate::ui::table::grid::{Cell, ROW_HEIGHT};
+use crate::ui::table::saving;
+use crate::ui::table::view::{Arranged, Look, TableView};
 
 /// A pane this tall has room for more below the table; a lower one puts the plot beside it.
 const TALL: f32 = 440.0;
@@ -27,77 +32,73 @@ const TABLE_SHARE: f32 = 0.36;
 
 #[derive(Default)]
 pub struct CountersPane {
-    /// With counters across, and with counters down.
-    grids: [Grid; 2],
-    shape: Option<(Rows, Statistic)>,
-    choice: Choice,
+    aggregation: Option<Aggregation>,
+    options: MatrixOptions,
+    matrix: Cached<(Aggregation, MatrixOptions), CounterMatrix>,
+    view: TableView,
+    is_swapped: bool,
+    /// By the address of the matrix's arrangement, which the result keeps alive.
+    swapped: Cached<usize, (Arc<Arranged>, Arc<dyn Table>)>,
+    swapped_view: TableView,
+    /// The measure that was last clicked, which is plotted.
     picked: Option<Measure>,
     has_closed_plot: bool,
-    table: Cached<(Rows, Statistic), CounterTable>,
-    listing: Cached<Choice, Listing>,
-    /// What was last in focus, and its row.
-    followed: Option<(Focus, u64, Option<usize>)>,
+    followed: Option<Followed>,
     detail: Detail,
 }
 
-/// What a run opens on.
-fn first_shape(trace: &Trace) -> (Rows, Statistic) {
-    match trace.counters.subjects.first().map(|subject| subject.kind) {
-        Some(SubjectKind::Region) => (Rows::Merged, Statistic::Total),
-        Some(SubjectKind::Interval) => (Rows::Single, Statistic::Total),
-        _ => (Rows::Merged, Statistic::Mean),
-    }
+/// The row of what is in focus, as it was last looked up.
+struct Followed {
+    focus: Focus,
+    arranged: Weak<Arranged>,
+    row: Option<usize>,
+}
+
+/// What one frame shows.
+struct Prepared {
+    matrix: Arc<CounterMatrix>,
+    /// The matrix's rows, filtered and sorted.
+    rows: Arc<Arranged>,
+    /// What the grid shows: `rows`, or the same with swapped axes.
+    grid: Arc<Arranged>,
+    selected: Option<usize>,
 }
 
 impl CountersPane {
     pub fn show(&mut self, ui: &mut Ui, scene: &Scene<'_>, page: &mut KernelPage, actions: &mut Vec<Action>) {
-        let trace = &scene.run.trace;
-        if trace.counters.is_empty() {
+        if scene.run.trace.counters.is_empty() {
             return placeholder(ui, "This run has no counters. Open a counter file with it, as one run.");
         }
-        let Some(listing) = self.listing(scene) else { return placeholder(ui, &self.table.status()) };
-        let look = Look { run: scene.run, listing: &listing, colors: palette(ui) };
-        let selected = self.follow(scene, &listing);
-        let measure_at = |field: usize| if let Field::Measure(it) = listing.fields[field] { Some(it) } else { None };
-        let cell = |row: usize, column: usize| match (listing.choice.axes, column) {
-            (Axes::CountersAcross, _) => look.cell(listing.rows[row], listing.fields[column]),
-            (Axes::CountersDown, 0) => measure_at(row).map(|it| look.counter_name(it)).unwrap_or_default(),
-            (Axes::CountersDown, 1) => {
-                Cell::text(measure_at(row).map_or("", |it| group_of(trace, it))).colored(look.colors.weak)
-            }
-            (Axes::CountersDown, _) => look.cell(listing.rows[column - 2], listing.fields[row]),
-        };
-        let picked = self.picked.and_then(|it| listing.fields.iter().position(|&field| field == Field::Measure(it)));
-        let (rows, marked) = match listing.choice.axes {
-            Axes::CountersAcross => (listing.rows.len(), selected),
-            Axes::CountersDown => (listing.fields.len(), picked),
-        };
-        let contents = Contents { columns: &listing.columns, rows, selected: marked, cell: &cell };
-        toolbar(ui, |ui| self.controls(ui, scene, &listing, &contents, selected, actions));
+        let Some(prepared) = self.prepare(scene) else { return placeholder(ui, &self.matrix.status()) };
+        toolbar(ui, |ui| self.controls(ui, scene, &prepared, actions));
         if let Some(summary) = scene.run.join.summary() {
-            crate::ui::kit::widgets::bar(ui, 20.0, palette(ui).canvas, |ui| {
+            bar(ui, 20.0, palette(ui).canvas, |ui| {
                 ui.label(RichText::new(summary).size(11.5).color(palette(ui).weak));
             });
         }
 
-        // A page of nothing but commands to run is not worth the table's room.
-        let telling = [Quantity::ComputeShare, Quantity::AchievedOccupancy].map(Measure::Quantity);
-        let has_page = telling.iter().any(|measure| listing.table.measures.contains(measure))
-            && listing.choice.axes == Axes::CountersAcross;
-        let shown = self.picked.or_else(|| self.plot_by_default(ui, &listing, has_page));
-        let areas = Areas::split(ui.available_rect_before_wrap(), rows, shown.is_some(), has_page);
-        let mut inside = child(ui, "table", areas.table);
-        if listing.rows.is_empty() || rows == 0 {
-            placeholder(&mut inside, "Nothing matches the filter");
-        } else {
-            let outcome = self.grids[listing.choice.axes as usize].show(&mut inside, "counters", &contents);
-            self.react(&outcome, scene, &listing, actions);
+        let figures = &prepared.matrix.figures;
+        let swapped = prepared.grid.table().downcast::<SwappedMatrix>();
+        // Without these quantities the kernel page only lists commands to run, which is not worth the table's room.
+        let needed = [Quantity::ComputeShare, Quantity::AchievedOccupancy].map(Measure::Quantity);
+        let has_page = swapped.is_none() && needed.iter().any(|measure| figures.measures.contains(measure));
+        let mut plotted = self.picked;
+        if plotted.is_none() && swapped.is_none() && !has_page {
+            plotted = self.default_plot(ui, figures);
         }
-        if let (Some(measure), Some(area)) = (shown, areas.detail) {
-            let subjects = selected.map(|position| &listing.table.rows[listing.rows[position]].subjects[..]);
-            let ui = &mut child(ui, "detail", area);
-            if self.detail.show(ui, scene, measure, subjects.unwrap_or_default(), &mut self.choice.pinned) {
-                (self.picked, self.has_closed_plot) = (None, true);
+        let rows = prepared.grid.listing.len();
+        let areas = Areas::split(ui.available_rect_before_wrap(), rows, plotted.is_some(), has_page);
+        let inside = &mut child(ui, "table", areas.table);
+        match swapped {
+            _ if rows == 0 || prepared.rows.listing.is_empty() => placeholder(inside, "Nothing matches the filter"),
+            Some(swapped) => self.show_swapped(inside, scene, &prepared, swapped, actions),
+            None => self.show_matrix(inside, scene, &prepared, actions),
+        }
+        if let (Some(measure), Some(area)) = (plotted, areas.detail) {
+            let subjects = prepared.selected.map_or(&[][..], |row| &figures.rows[row].subjects);
+            if self.detail.show(&mut child(ui, "detail", area), scene, measure, subjects, &mut self.options.pinned) {
+                self.picked = None;
+                self.has_closed_plot = true;
             }
         }
         if let Some(area) = areas.page {
@@ -106,128 +107,173 @@ impl CountersPane {
     }
 
     /// Without a kernel page, a tall pane has room to plot the first counter.
-    fn plot_by_default(&self, ui: &Ui, listing: &Listing, has_page: bool) -> Option<Measure> {
-        let has_room =
-            !self.has_closed_plot && !has_page && ui.available_height() >= TALL && listing.positions.len() > 1;
-        let counters = listing.table.measures.iter().copied().find(|&it| it != Measure::Duration);
-        counters.filter(|_| has_room && listing.choice.axes == Axes::CountersAcross)
+    fn default_plot(&self, ui: &Ui, figures: &Figures) -> Option<Measure> {
+        if self.has_closed_plot || ui.available_height() < TALL || figures.trace().counters.subjects.len() < 2 {
+            return None;
+        }
+        figures.measures.iter().copied().find(|&measure| measure != Measure::Duration)
     }
 
-    fn listing(&mut self, scene: &Scene<'_>) -> Option<Arc<Listing>> {
-        let (run, shape) = (Arc::clone(scene.run), *self.shape.get_or_insert_with(|| first_shape(&scene.run.trace)));
-        let table = self
-            .table
-            .get(&scene.services.jobs, &shape, move |_| Ok(CounterTable::new(&run.trace, shape.0, shape.1)))?;
-        if table.kind != shape.0 {
-            // Positions of rows belong to the table that is still being made.
-            return self.listing.latest().cloned();
-        }
-        (self.choice.generation, self.choice.sort) = (self.table.generation(), self.grids[0].sort.clone());
-        // Counters keep their groups' order when they run down.
-        self.grids[Axes::CountersDown as usize].sort = None;
-        let (run, choice) = (Arc::clone(scene.run), self.choice.clone());
-        self.listing
-            .get(&scene.services.jobs, &self.choice, move |progress| Listing::new(&run, table, choice, progress))
+    /// Starts the jobs, and gives their latest results.
+    fn prepare(&mut self, scene: &Scene<'_>) -> Option<Prepared> {
+        let jobs = &scene.services.jobs;
+        let aggregation = *self.aggregation.get_or_insert_with(|| Aggregation::default_for(&scene.run.trace));
+        let last_figures = self.matrix.latest().map(|matrix| Arc::clone(&matrix.figures));
+        let (run, options) = (Arc::clone(&scene.run.analysis), self.options.clone());
+        let table: Arc<dyn Table> = self.matrix.get(jobs, &(aggregation, self.options.clone()), move |_| {
+            let figures = match last_figures {
+                Some(figures) if figures.aggregation == aggregation => figures,
+                _ => Arc::new(Figures::new(&run, aggregation)),
+            };
+            Ok(CounterMatrix::new(figures, &options))
+        })?;
+        let rows = self.view.arrange(jobs, &table)?;
+        let matrix = matrix_of(&rows)?;
+        let swapped = if self.is_swapped { self.swap(scene, &matrix, &rows) } else { None };
+        let selected = self.follow(scene, &matrix.figures, &rows);
+        Some(Prepared { matrix, grid: swapped.unwrap_or_else(|| Arc::clone(&rows)), rows, selected })
     }
 
-    /// The position of the row that is in focus. A new one is scrolled to.
-    fn follow(&mut self, scene: &Scene<'_>, listing: &Listing) -> Option<usize> {
-        let (focus, generation) = (Focus::of(scene), self.listing.generation());
-        match &self.followed {
-            Some((old, made, position)) if *old == focus && *made == generation => *position,
-            old => {
-                let subjects = focus.subjects(scene.run);
-                let position = subjects.iter().find_map(|id| listing.positions[id.index()]).map(|at| at as usize);
-                if old.as_ref().is_none_or(|old| old.0 != focus) {
-                    position.into_iter().for_each(|position| self.grids[0].reveal(position));
-                }
-                self.followed = Some((focus, generation, position));
-                position
-            }
-        }
+    fn swap(&mut self, scene: &Scene<'_>, matrix: &Arc<CounterMatrix>, rows: &Arc<Arranged>) -> Option<Arc<Arranged>> {
+        let (jobs, key) = (&scene.services.jobs, Arc::as_ptr(rows).addr());
+        let (matrix, rows) = (Arc::clone(matrix), Arc::clone(rows));
+        let swapped = self.swapped.get(jobs, &key, move |_| {
+            let table: Arc<dyn Table> = Arc::new(SwappedMatrix::new(matrix, rows.listing.rows().collect()));
+            Ok((rows, table))
+        })?;
+        self.swapped_view.arrange(jobs, &swapped.1)
     }
 
-    fn controls(
-        &mut self,
-        ui: &mut Ui,
-        scene: &Scene<'_>,
-        listing: &Listing,
-        contents: &Contents<'_>,
-        selected: Option<usize>,
-        actions: &mut Vec<Action>,
-    ) {
-        let trace = &scene.run.trace;
-        let (before, [_, merged, single]) = (self.choice.clone(), cells::nouns(trace));
-        let (mut rows, mut statistic) = self.shape.unwrap_or_else(|| first_shape(trace));
-        if segmented(ui, &mut rows, &[(Rows::Merged, merged), (Rows::Single, single)]) {
-            (self.choice.baseline, self.choice.folded) = Default::default();
-        }
-        if rows == Rows::Merged
-            && (listing.table.rows.len() < listing.positions.len() || trace.counters.subjects[0].calls > 1)
+    /// The listed row that is in focus. When the focus changes, it is scrolled to.
+    fn follow(&mut self, scene: &Scene<'_>, figures: &Figures, arranged: &Arc<Arranged>) -> Option<usize> {
+        let (focus, current) = (Focus::of(scene), Arc::downgrade(arranged));
+        let has_moved = self.followed.as_ref().is_none_or(|followed| followed.focus != focus);
+        if let Some(followed) = &self.followed
+            && !has_moved
+            && followed.arranged.ptr_eq(&current)
         {
-            use Statistic::{Max, Mean, Min, Total};
-            segmented(ui, &mut statistic, &[(Min, "Min"), (Mean, "Mean"), (Max, "Max"), (Total, "Total")]);
+            return followed.row;
         }
-        self.choose_group(ui, listing);
-        let mut is_turned = self.choice.axes == Axes::CountersDown;
-        toggle(ui, &mut is_turned, "Swap axes").on_hover_text("A row for each counter");
-        self.choice.axes = if is_turned { Axes::CountersDown } else { Axes::CountersAcross };
-        let row = selected.map(|position| listing.rows[position]).filter(|_| listing.table.kind == rows);
-        self.choose_baseline(ui, row);
+        let mut rows = focus.subjects(scene.run).into_iter().map(|subject| figures.row_of(subject));
+        let row = rows.find(|&row| arranged.position(row).is_some());
+        if has_moved && let Some(row) = row {
+            self.view.reveal(arranged, row);
+        }
+        self.followed = Some(Followed { focus, arranged: current, row });
+        row
+    }
+
+    fn controls(&mut self, ui: &mut Ui, scene: &Scene<'_>, prepared: &Prepared, actions: &mut Vec<Action>) {
+        let (figures, subjects) = (&prepared.matrix.figures, &scene.run.trace.counters.subjects);
+        let before = (self.aggregation, self.options.clone(), self.view.ordering.clone(), self.is_swapped);
+        let mut aggregation = self.aggregation.unwrap_or_default();
+        let nouns = Nouns::of(&scene.run.trace);
+        let kinds = [(RowKind::Merged, nouns.merged_rows), (RowKind::Single, nouns.single_rows)];
+        if segmented(ui, &mut aggregation.rows, &kinds) {
+            // Both name rows by their numbers, which change.
+            self.options.baseline = None;
+            self.view.ordering.folding = Folding::default();
+        }
+        if aggregation.rows == RowKind::Merged && (figures.rows.len() < subjects.len() || subjects[0].calls > 1) {
+            use Statistic::{Max, Mean, Min, Total};
+            segmented(ui, &mut aggregation.statistic, &[(Min, "Min"), (Mean, "Mean"), (Max, "Max"), (Total, "Total")]);
+        }
+        self.aggregation = Some(aggregation);
+        self.choose_group(ui, figures);
+        if toggle(ui, &mut self.is_swapped, "Swap axes").on_hover_text("A row for each counter").changed() {
+            self.swapped_view.ordering.sort = None;
+        }
+        if figures.aggregation.rows == aggregation.rows {
+            self.choose_baseline(ui, prepared.selected);
+        }
         from_right(ui, |ui| {
             height_toggle(ui, scene, actions);
-            old_grid::copy_button(ui, contents);
+            saving::copy_button(ui, "counters", &prepared.grid.listing);
             let width = ((ui.available_width() - 16.0) / 2.0).clamp(70.0, 150.0);
-            search_field(ui, &mut self.choice.counter_filter, "Find counters", vec2(width, 22.0));
-            search_field(ui, &mut self.choice.row_filter, "Filter rows", vec2(width, 22.0));
+            search_field(ui, &mut self.options.search, "Find counters", vec2(width, 22.0));
+            search_field(ui, &mut self.view.ordering.filter, "Filter rows", vec2(width, 22.0));
         });
-        if self.shape.replace((rows, statistic)) != Some((rows, statistic)) || self.choice != before {
+        if before != (self.aggregation, self.options.clone(), self.view.ordering.clone(), self.is_swapped) {
             ui.ctx().request_repaint();
         }
     }
 
-    fn choose_group(&mut self, ui: &mut Ui, listing: &Listing) {
-        let all = format!("All {}", units::counted(listing.table.measures.len(), "counter"));
-        let title = self.choice.group.clone().unwrap_or_else(|| all.clone());
-        if listing.groups.len() > 1 {
+    fn choose_group(&mut self, ui: &mut Ui, figures: &Figures) {
+        let all = format!("All {}", units::counted(figures.measures.len(), "counter"));
+        let title = self.options.group.clone().unwrap_or_else(|| all.clone());
+        if figures.groups.len() > 1 {
             drop_down(ui, "Group", &title, |ui| {
-                ui.selectable_value(&mut self.choice.group, None, all);
-                for (group, size) in &listing.groups {
-                    ui.selectable_value(&mut self.choice.group, Some(group.clone()), format!("{group} ({size})"));
+                ui.selectable_value(&mut self.options.group, None, all);
+                for (group, size) in &figures.groups {
+                    ui.selectable_value(&mut self.options.group, Some(group.clone()), format!("{group} ({size})"));
                 }
             });
         }
     }
 
     fn choose_baseline(&mut self, ui: &mut Ui, selected: Option<usize>) {
-        let mut is_on = self.choice.baseline.is_some() && (selected.is_none() || selected == self.choice.baseline);
+        let baseline = &mut self.options.baseline;
+        let mut is_on = baseline.is_some() && (selected.is_none() || selected == *baseline);
         let help = "Show how the other rows differ from the selected one";
         if (selected.is_some() || is_on) && toggle(ui, &mut is_on, "Baseline").on_hover_text(help).changed() {
-            self.choice.baseline = selected.filter(|_| is_on);
+            *baseline = if is_on { selected } else { None };
         }
     }
 
-    fn react(&mut self, outcome: &Outcome, scene: &Scene<'_>, listing: &Listing, actions: &mut Vec<Action>) {
-        let (position, field) = match listing.choice.axes {
-            Axes::CountersAcross => (outcome.chosen, outcome.clicked_column),
-            Axes::CountersDown => (outcome.clicked_column.and_then(|column| column.checked_sub(2)), outcome.chosen),
-        };
-        let field = field.map(|field| listing.fields[field]);
-        if let Some(Field::Measure(measure)) = field {
-            self.picked = Some(measure);
-            scene.services.context.request_repaint();
+    fn show_matrix(&mut self, ui: &mut Ui, scene: &Scene<'_>, prepared: &Prepared, actions: &mut Vec<Action>) {
+        let (matrix, colors) = (&prepared.matrix, palette(ui));
+        let color = |kind, name| scene.run.colors.of_name(kind, name);
+        let style = |row, column, cell: &mut Cell| cells::style(matrix, row, column, colors, cell);
+        let look = Look { selected: prepared.selected, color: Some(&color), style: Some(&style), ..Look::default() };
+        let outcome = self.view.show(ui, "counters", &prepared.grid, look);
+        self.pick(ui, outcome.clicked_column.and_then(|column| matrix.measure(column)));
+        if let Some(row) = outcome.chosen {
+            choose(scene.run, &matrix.figures.rows[row].subjects, actions);
         }
-        let Some(row) = position.map(|position| listing.rows[position]) else { return };
-        let whole_row = &listing.table.rows[row];
-        choose(scene.run, &whole_row.subjects, actions);
-        if field == Some(Field::Name) && whole_row.has_children && !self.choice.folded.remove(&row) {
-            self.choice.folded.insert(row);
+        if let Some(row) = outcome.double_clicked {
+            open_page(&matrix.figures, row, actions);
         }
-        if outcome.double_clicked.is_some()
-            && scene.run.trace.counters[whole_row.subjects[0]].kind == SubjectKind::Launch
-        {
-            actions.extend([Action::ShowPane(Pane::Kernel), Action::HideTimeline(true)]);
+    }
+
+    fn show_swapped(
+        &mut self,
+        ui: &mut Ui,
+        scene: &Scene<'_>,
+        prepared: &Prepared,
+        swapped: &SwappedMatrix,
+        actions: &mut Vec<Action>,
+    ) {
+        let (matrix, colors) = (&swapped.matrix, palette(ui));
+        let selected = swapped.matrix_columns.iter().position(|&column| matrix.measure(column) == self.picked);
+        let style = |row, column, cell: &mut Cell| cells::style_swapped(swapped, row, column, colors, cell);
+        let look = Look { selected, style: Some(&style), ..Look::default() };
+        let outcome = self.swapped_view.show(ui, "counters", &prepared.grid, look);
+        self.pick(ui, outcome.chosen.and_then(|row| matrix.measure(swapped.matrix_columns[row])));
+        if let Some(row) = outcome.clicked_column.and_then(|column| swapped.matrix_row(column)) {
+            choose(scene.run, &matrix.figures.rows[row].subjects, actions);
+            if outcome.double_clicked.is_some() {
+                open_page(&matrix.figures, row, actions);
+            }
         }
+    }
+
+    fn pick(&mut self, ui: &Ui, clicked: Option<Measure>) {
+        if clicked.is_some() {
+            self.picked = clicked;
+            ui.ctx().request_repaint();
+        }
+    }
+}
+
+/// The matrix that an arrangement is of, which may be an earlier one than the latest.
+fn matrix_of(arranged: &Arranged) -> Option<Arc<CounterMatrix>> {
+    let table: Arc<dyn Table> = Arc::clone(&arranged.listing.table);
+    (table as Arc<dyn std::any::Any + Send + Sync>).downcast().ok()
+}
+
+fn open_page(figures: &Figures, row: usize, actions: &mut Vec<Action>) {
+    if figures.subject(row).kind == SubjectKind::Launch {
+        actions.extend([Action::ShowPane(Pane::Kernel), Action::HideTimeline(true)]);
     }
 }
 
@@ -258,9 +304,10 @@ impl Areas {
     }
 }
 
-/// A part of `ui`, set off by a line from what lies before it.
+/// An area of `ui`, set off by a line from what lies before it.
 fn child(ui: &mut Ui, name: &str, rect: Rect) -> Ui {
-    let (whole, line) = (ui.available_rect_before_wrap(), Stroke::new(1.0, palette(ui).line));
+    let whole = ui.available_rect_before_wrap();
+    let line = Stroke::new(1.0, palette(ui).line);
     if rect.top() > whole.top() {
         ui.painter().hline(rect.x_range(), rect.top() - 0.5, line);
     } else if rect.left() > whole.left() {

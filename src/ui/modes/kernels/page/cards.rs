@@ -4,6 +4,7 @@ use egui::{Align, Rect, RichText, Role, Sense, Ui, vec2};
 
 use super::collect::{Topic, hint};
 use super::facts::{Facts, Traffic};
+use crate::analysis::kernels::limiter::Fault;
 use crate::base::units;
 use crate::model::{Pipe, Quantity, Severity, Stall};
 use crate::ui::kit::colors::{COPY, KERNEL};
@@ -48,13 +49,14 @@ pub fn patterns(ui: &mut Ui, facts: &Facts) {
     }
     let colors = palette(ui);
     for pattern in &facts.patterns {
-        let label = pattern.fault.unwrap_or(match pattern.quantity {
+        let label = match pattern.quantity {
             Quantity::LoadEfficiency => "Global loads",
             Quantity::StoreEfficiency => "Global stores",
             Quantity::BankConflicts => "Bank conflicts",
-            Quantity::WarpEfficiency => "Warps",
+            Quantity::WarpEfficiency => "Warp execution efficiency",
             _ => "Divergence",
-        });
+        };
+        let label = pattern.fault.map_or(label, Fault::label);
         let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 28.0), Sense::hover());
         let (above, below) = rect.split_top_bottom_at_y(rect.top() + 16.0);
         let (font, color) = match pattern.fault {
@@ -90,8 +92,10 @@ pub fn memory(ui: &mut Ui, facts: &Facts) {
             &theme::body(),
             colors.text,
         );
-        let has_bar = traffic.of_peak.inspect(|share| track(ui, line(19.0, 6.0), share / 100.0, COPY)).is_some();
-        let below = line(if has_bar { 27.0 } else { 18.0 }, 15.0);
+        if let Some(share) = traffic.of_peak {
+            track(ui, line(19.0, 6.0), share / 100.0, COPY);
+        }
+        let below = line(if traffic.of_peak.is_some() { 27.0 } else { 18.0 }, 15.0);
         text_in(ui.painter(), below, Align::Min, &detail, &theme::small(), colors.weak);
         named(response, Role::Label, &format!("{}: {head}. {detail}", traffic.level.label()));
     }
@@ -108,7 +112,7 @@ fn describe(traffic: &Traffic, facts: &Facts) -> (String, String) {
     let detail = [
         bytes(traffic.read, "read"),
         bytes(traffic.written, "written"),
-        bytes(traffic.moved.filter(|_| traffic.read.is_none()), "moved"),
+        if traffic.read.is_none() { bytes(traffic.moved, "moved") } else { None },
         traffic.hit_rate.map(|share| format!("{} hits", percent(share))),
     ];
     (join(&head), join(&detail))

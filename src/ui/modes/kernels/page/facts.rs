@@ -10,6 +10,7 @@ use foldhash::HashMap;
 use super::collect::Tool;
 use crate::analysis::kernels::hot_lines::HotLines;
 use crate::analysis::kernels::limiter::{self, Limiter, Pattern};
+use crate::analysis::kernels::matrix::short_sizes;
 use crate::analysis::kernels::measured::{self, Measured};
 use crate::analysis::kernels::occupancy::Occupancy;
 use crate::analysis::kernels::roofline::{self, Point, Roofs};
@@ -19,7 +20,6 @@ use crate::model::{
     Advice, Column, CounterUnit, Event, Kind, Launch, Level, NameId, Pipe, Quantity, Stall, SubjectId, SubjectKind,
     Trace, plain_name,
 };
-use crate::ui::modes::kernels::cells::short_sizes;
 use crate::ui::modes::kernels::{Focus, launches};
 use crate::ui::state::OpenRun;
 
@@ -65,7 +65,7 @@ pub struct Facts {
 }
 
 impl Facts {
-    /// With nothing in focus, of the kernel that takes longest. `None` for a run without kernels.
+    /// With nothing in focus, the facts are of the kernel that takes longest. `None` for a run without kernels.
     pub fn new(run: &OpenRun, focus: &Focus, source_folder: Option<&Path>) -> Option<Self> {
         let trace = &run.trace;
         let kernels = kernels(run);
@@ -78,7 +78,7 @@ impl Facts {
             _ => {
                 let (name, measured) = kernels.iter().find(|kernel| !kernel.1.is_empty()).or(kernels.first())?;
                 subjects.clone_from(measured);
-                longest_launch(trace, *name).filter(|_| subjects.is_empty())
+                if subjects.is_empty() { longest_launch(trace, *name) } else { None }
             }
         };
         let kernel = Measured { trace, subjects: &subjects };
@@ -160,7 +160,7 @@ fn subtitle(run: &OpenRun, kernel: Measured<'_>, event: Option<&Event>) -> Strin
     };
     let count = count.map(|count| if run.join.summary().is_some() { count + " in a separate run" } else { count });
     let measured_time = kernel.duration().map(|time| Nanos(time.round() as i64));
-    let time = measured_time.or(event.filter(|_| count.is_none()).map(|event| event.duration)).map(units::time);
+    let time = if count.is_some() { measured_time } else { event.map(|event| event.duration) }.map(units::time);
     let launch = kernel.subject().and_then(|it| it.launch).or_else(|| trace.launch(event?).copied());
     let describe = |it: Launch| format!("{} blocks of {} threads", short_sizes(it.grid), short_sizes(it.block));
     let shape = launch.filter(|launch| launch.blocks() > 0 && launch.threads_per_block() > 0).map(describe);

@@ -43,7 +43,7 @@ pub struct KernelPage {
 type Card = (&'static str, fn(&mut Ui, &Facts));
 
 impl KernelPage {
-    /// As a pane of its own.
+    /// Shows the page as a pane of its own.
     pub fn show(&mut self, ui: &mut Ui, scene: &Scene<'_>, actions: &mut Vec<Action>) {
         let facts = self.facts(scene);
         toolbar(ui, |ui| {
@@ -80,7 +80,9 @@ impl KernelPage {
             0 => {
                 let clicked = roofline::show(ui, facts, scene.run);
                 let kernel = facts.kernels.iter().find(|kernel| Some(kernel.0) == clicked);
-                kernel.into_iter().for_each(|(_, subjects)| choose(scene.run, subjects, actions));
+                if let Some((_, subjects)) = kernel {
+                    choose(scene.run, subjects, actions);
+                }
             }
             1 => cards::memory(ui, facts),
             _ => cards::stalls(ui, facts),
@@ -99,7 +101,9 @@ impl KernelPage {
     fn facts(&mut self, scene: &Scene<'_>) -> Option<Arc<Option<Facts>>> {
         if let Some(picked) = self.picking.as_mut().and_then(Job::take) {
             self.picking = None;
-            picked.into_iter().flatten().take(1).for_each(|folder| source::set_folder(&scene.services.context, folder));
+            if let Some(folder) = picked.into_iter().flatten().next() {
+                source::set_folder(&scene.services.context, folder);
+            }
         }
         let key = (Focus::of(scene), source::folder(&scene.services.context));
         let (run, (focus, folder)) = (Arc::clone(scene.run), key.clone());

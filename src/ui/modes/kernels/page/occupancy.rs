@@ -1,6 +1,6 @@
 //! The cards on occupancy: what limits it, and what other settings would give.
 
-use egui::{RichText, Stroke, Ui};
+use egui::{RichText, Ui};
 
 use super::Card;
 use super::cards::percent;
@@ -10,14 +10,14 @@ use crate::analysis::kernels::occupancy::{Knob, Resource};
 use crate::base::units;
 use crate::model::Quantity;
 use crate::ui::kit::colors::KERNEL;
-use crate::ui::kit::plots::{Frame, meter};
+use crate::ui::kit::plots::{Plot, meter};
 use crate::ui::kit::theme::palette;
 use crate::ui::kit::widgets::fact;
 
 pub const WHAT_IF: [Card; 3] = [
-    ("Occupancy by threads a block", |ui, facts| curve(ui, facts, Knob::ThreadsPerBlock)),
-    ("Occupancy by registers a thread", |ui, facts| curve(ui, facts, Knob::RegistersPerThread)),
-    ("Occupancy by shared memory a block", |ui, facts| curve(ui, facts, Knob::SharedBytesPerBlock)),
+    ("Occupancy by threads per block", |ui, facts| curve(ui, facts, Knob::ThreadsPerBlock)),
+    ("Occupancy by registers per thread", |ui, facts| curve(ui, facts, Knob::RegistersPerThread)),
+    ("Occupancy by shared memory per block", |ui, facts| curve(ui, facts, Knob::SharedBytesPerBlock)),
 ];
 
 pub fn summary(ui: &mut Ui, facts: &Facts) {
@@ -30,12 +30,16 @@ pub fn summary(ui: &mut Ui, facts: &Facts) {
         }
     }
     if let Some(occupancy) = &facts.occupancy {
-        let (blocks, most) = (units::counted(occupancy.blocks() as usize, "block"), occupancy.architecture.warps);
+        let blocks = units::counted(occupancy.blocks() as usize, "block");
+        let most = occupancy.architecture.warps;
         let limit =
             occupancy.limiter().map(|it| format!(", limited by {}", it.label().to_lowercase())).unwrap_or_default();
-        ui.label(format!("A multiprocessor holds {blocks}: {} of its {most} warps{limit}.", occupancy.warps()));
-        for (resource, room) in Resource::ALL.into_iter().filter_map(|it| Some((it, occupancy.room(it)?))) {
-            fact(ui, resource.label(), &format!("room for {}", units::counted(room as usize, "block")));
+        ui.label(format!("{blocks} per SM: {} of its {most} warps{limit}.", occupancy.warps()));
+        for resource in Resource::ALL {
+            if let Some(limit) = occupancy.block_limit(resource) {
+                fact(ui, resource.label(), &format!("block limit {limit}"))
+                    .on_hover_text("The blocks per SM that this resource allows");
+            }
         }
         if let Some(waves) = occupancy.waves().filter(|&waves| waves < 1.0) {
             let text = format!("The grid fills only {} of the GPU.", units::percent(waves));
@@ -59,23 +63,26 @@ fn curve(ui: &mut Ui, facts: &Facts, knob: Knob) {
     };
     let now = occupancy.setting(knob);
     let caption = format!("Now {}: {}", spell(now), percent(occupancy.percent()));
-    let frame = Frame::new(ui, &caption, 124.0, 36.0);
-    for (level, label) in [(0.0, "0%"), (0.5, "50%"), (1.0, "100%")] {
-        frame.level(level, label);
+    let plot = Plot {
+        name: &caption,
+        height: 124.0,
+        x_labels: vec![(0.0, "0".to_owned()), (0.5, caption.clone()), (1.0, spell(last))],
+        y_labels: [0.0, 0.5, 1.0].map(|share| (share, format!("{}%", 100.0 * share))).into(),
+        ..Plot::default()
     }
-    let place = |setting: u32, percent: f64| frame.at((f64::from(setting) / f64::from(last)).min(1.0), percent / 100.0);
-    frame.tick(0.0, "0");
-    frame.tick(0.5, &caption);
-    frame.tick(1.0, &spell(last));
+    .show(ui);
+    let place = |setting: u32, percent: f64| ((f64::from(setting) / f64::from(last)).min(1.0), percent / 100.0);
     // A setting's occupancy holds from just above the setting before it.
-    let steps = points.windows(2).flat_map(|pair| [place(pair[0].0, pair[1].1), place(pair[1].0, pair[1].1)]);
-    let mut corners: Vec<_> = points.first().map(|first| place(first.0, first.1)).into_iter().chain(steps).collect();
-    corners.dedup();
-    frame.painter.line(corners, Stroke::new(1.6, KERNEL));
-    frame.painter.circle(place(now, occupancy.percent()), 4.5, palette(ui).accent, Stroke::new(1.5, palette(ui).panel));
-    let hovered = frame.hovered_x().and_then(|x| points.iter().find(|point| f64::from(point.0) >= x * f64::from(last)));
+    let mut corners = vec![place(points[0].0, points[0].1)];
+    for pair in points.windows(2) {
+        corners.extend([place(pair[0].0, pair[1].1), place(pair[1].0, pair[1].1)]);
+    }
+    let colors = palette(ui);
+    plot.line(corners, KERNEL);
+    plot.point(place(now, occupancy.percent()), 4.5, colors.accent, colors.panel);
+    let hovered = plot.hovered_x().and_then(|x| points.iter().find(|point| f64::from(point.0) >= x * f64::from(last)));
     if let Some(&(setting, value)) = hovered {
-        frame.painter.circle_filled(place(setting, value), 3.0, palette(ui).text);
-        frame.response.clone().on_hover_text_at_pointer(format!("With {}: {}", spell(setting), percent(value)));
+        plot.point(place(setting, value), 3.0, colors.text, colors.panel);
+        plot.tooltip(&format!("With {}: {}", spell(setting), percent(value)));
     }
 }

@@ -1,22 +1,20 @@
 //! The roofline chart, on logarithmic axes.
 
-use egui::{Align2, RichText, Stroke, Ui, vec2};
+use egui::{Align2, RichText, Ui, vec2};
 
 use super::collect::{Topic, hint};
 use super::facts::Facts;
 use crate::analysis::kernels::roofline::Point;
 use crate::base::units;
 use crate::model::{Kind, NameId, Precision};
-use crate::ui::kit::plots::Frame;
-use crate::ui::kit::theme::{self, palette};
+use crate::ui::kit::plots::Plot;
+use crate::ui::kit::theme::palette;
 use crate::ui::state::OpenRun;
 
 const RATES: [&str; 6] = ["FLOP/s", "kFLOP/s", "MFLOP/s", "GFLOP/s", "TFLOP/s", "PFLOP/s"];
 const MAX_LABELS: i32 = 5;
-/// How near the pointer must be to a point.
-const REACH: f32 = 9.0;
 
-/// Whole powers of ten.
+/// A logarithmic axis between two whole powers of ten.
 #[derive(Clone, Copy)]
 struct Axis(i32, i32);
 
@@ -53,41 +51,41 @@ pub fn show(ui: &mut Ui, facts: &Facts, run: &OpenRun) -> Option<NameId> {
     let rates = facts.points.iter().chain(&facts.point).map(|point| point.flops_per_second);
     let up = Axis::around(rates.chain(roofs.iter().map(|roof| roof.1)));
 
-    let frame = Frame::new(ui, "Roofline chart", 160.0, 74.0);
-    let place = |intensity, rate| frame.at(across.share(intensity), up.share(rate));
-    up.ticks().for_each(|rate| {
-        frame.level(up.share(rate), &units::scaled(rate, &RATES).replace(".00 ", " ").replace(".0 ", " "))
-    });
-    across.ticks().for_each(|intensity| frame.tick(across.share(intensity), &intensity_label(intensity)));
-    let (clipped, [left, right]) =
-        (frame.painter.with_clip_rect(frame.area), [across.0, across.1].map(|it| 10f64.powi(it)));
-    for (index, &&(precision, peak)) in roofs.iter().enumerate() {
-        let slope = facts
-            .roofs
-            .bytes_per_second
-            .map(|bandwidth| [place(left, left * bandwidth), place(peak / bandwidth, peak)]);
-        let line = slope.unwrap_or([place(left, peak); 2]).into_iter().chain([place(right, peak)]);
-        clipped.line(line.collect(), Stroke::new(1.5, colors.weak));
-        // Above, below and beside, since roofs can lie closer than a label is tall.
-        let corner = place(right, peak) + vec2(-34.0 * (index / 2) as f32, if index == 0 { -14.0 } else { 1.0 });
-        frame.painter.text(corner, Align2::RIGHT_TOP, precision.label(), theme::small(), colors.weak);
+    let rate_label = |rate| units::scaled(rate, &RATES).replace(".00 ", " ").replace(".0 ", " ");
+    let plot = Plot {
+        name: "Roofline chart",
+        height: 160.0,
+        x_labels: across.ticks().map(|intensity| (across.share(intensity), intensity_label(intensity))).collect(),
+        y_labels: up.ticks().map(|rate| (up.share(rate), rate_label(rate))).collect(),
+        ..Plot::default()
     }
-    let spot = |point: &Point| place(point.flops_per_byte, point.flops_per_second);
+    .show(ui);
+    let place = |intensity, rate| (across.share(intensity), up.share(rate));
+    let [left, right] = [across.0, across.1].map(|power| 10f64.powi(power));
+    for (index, &&(precision, peak)) in roofs.iter().enumerate() {
+        let corners = match facts.roofs.bytes_per_second {
+            Some(bandwidth) => vec![place(left, left * bandwidth), place(peak / bandwidth, peak), place(right, peak)],
+            None => vec![place(left, peak), place(right, peak)],
+        };
+        plot.line(corners, colors.weak);
+        // The labels go above, below and beside, since roofs can lie closer than a label is tall.
+        let offset = vec2(-34.0 * (index / 2) as f32, if index == 0 { -14.0 } else { 1.0 });
+        plot.text(place(right, peak), offset, Align2::RIGHT_TOP, precision.label());
+    }
+    let position = |point: &&Point| place(point.flops_per_byte, point.flops_per_second);
     for point in &points {
         let (radius, rim) = if point.name == facts.name { (5.5, colors.text) } else { (4.0, colors.panel) };
-        frame.painter.circle(spot(point), radius, run.colors.of_name(Kind::Kernel, point.name), Stroke::new(1.3, rim));
+        plot.point(position(point), radius, run.colors.of_name(Kind::Kernel, point.name), rim);
     }
     let caption = facts.point.as_ref().map_or_else(
-        || "Across: operations a byte. This kernel has no point, as it has no floating-point work.".to_owned(),
+        || "Across: FLOP/byte. This kernel has no point, as it has no floating-point work.".to_owned(),
         |point| describe(point, facts),
     );
     ui.label(RichText::new(caption).small().color(colors.weak));
 
-    let pointer = frame.response.hover_pos()?;
-    let nearest = points.iter().min_by(|a, b| spot(a).distance(pointer).total_cmp(&spot(b).distance(pointer)))?;
-    let point = Some(*nearest).filter(|point| spot(point).distance(pointer) < REACH)?;
+    let point = points[plot.hovered_point(points.iter().map(position))?];
     let text = format!("{}\n{}", run.trace.short_name(point.name), describe(point, facts));
-    frame.response.clone().on_hover_text_at_pointer(text).clicked().then_some(point.name)
+    plot.tooltip(&text).clicked().then_some(point.name)
 }
 
 fn intensity_label(power_of_ten: f64) -> String {
@@ -102,5 +100,5 @@ fn describe(point: &Point, facts: &Facts) -> String {
     let (rate, intensity) = (units::scaled(point.flops_per_second, &RATES), units::number(point.flops_per_byte));
     let share =
         facts.roofs.above(point).map(|roof| format!(", {} of its roof", units::percent(point.flops_per_second / roof)));
-    format!("{rate} in {} at {intensity} a byte{}.", point.precision.label(), share.unwrap_or_default())
+    format!("{rate} in {} at {intensity} FLOP/byte{}.", point.precision.label(), share.unwrap_or_default())
 }
