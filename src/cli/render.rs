@@ -164,8 +164,8 @@ fn saved_view(arguments: &Arguments, opened: &Opened) -> Outcome {
         run.fingerprints = fingerprints;
         runs.push(Arc::new(run));
     }
-    let (range, saved) = (options.part.unwrap_or(Span::ALL), opened.workspace.runs[0].view.visible);
-    let (viewport, shown) = (viewport(&runs[0], range), options.part.or(saved.map(Span::from)).unwrap_or(Span::ALL));
+    let (range, saved) = (options.range.unwrap_or(Span::ALL), opened.workspace.runs[0].view.visible);
+    let (viewport, shown) = (viewport(&runs[0], range), options.range.or(saved.map(Span::from)).unwrap_or(Span::ALL));
     let selection = arguments.select.as_ref().map(|name| select(&runs[0].trace, shown, name)).transpose()?;
     arguments.draw(|app| {
         app.add_workspace(opened, runs);

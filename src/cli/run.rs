@@ -70,7 +70,7 @@ impl Reading {
         let usual = Config::from_environment();
         let config = Config { nsys_host: self.nsys_host.clone().or(usual.nsys_host), ..usual };
         let options =
-            import::Options { part: range.part()?, rank_offsets: rank_offsets.to_vec(), ..import::Options::default() };
+            import::Options { range: range.part()?, rank_offsets: rank_offsets.to_vec(), ..import::Options::default() };
         Ok((Remote::new(config), options))
     }
 
@@ -83,7 +83,7 @@ impl Reading {
         let (remote, options) = self.loading(range, rank_offsets)?;
         let (trace, part) = match workspace::open(files)? {
             Some(opened) => workspace::load_only_run(&opened, &remote, &options)?,
-            None => (with_progress(|progress| open::run(&remote, files, &options, progress))?, options.part),
+            None => (with_progress(|progress| open::run(&remote, files, &options, progress))?, options.range),
         };
         if part.is_some() && !trace.has_timeline() {
             return Err(about_run(&trace, "it has no start times, so --from and --to cannot apply").into());

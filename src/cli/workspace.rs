@@ -37,7 +37,7 @@ pub fn load_only_run(
 ) -> Result<(Trace, Option<Span>), Box<dyn Error>> {
     if let [run] = &opened.workspace.runs[..] {
         let (trace, _) = load(opened, 0, remote, options)?;
-        let part = options.part.or(run.options().part.filter(|_| trace.has_timeline()));
+        let part = options.range.or(run.options().range.filter(|_| trace.has_timeline()));
         return Ok((trace, part));
     }
     let name = |run: usize| match (&opened.workspace.runs[run].sample, &opened.found[run][..]) {
@@ -57,10 +57,10 @@ pub fn load(
     options: &import::Options,
 ) -> Result<(Trace, Fingerprints), Box<dyn Error>> {
     let (stored, origin) = (&opened.workspace.runs[run], Origin::of_stored(opened, run)?);
-    let import::Options { clock_offsets, part, .. } = stored.options();
-    let own_part = part.filter(|_| options.part.is_none());
+    let import::Options { clock_offsets, range: part, .. } = stored.options();
+    let own_part = part.filter(|_| options.range.is_none());
     let read = |clock_offsets| {
-        let options = import::Options { clock_offsets, part: options.part.or(own_part), ..options.clone() };
+        let options = import::Options { clock_offsets, range: options.range.or(own_part), ..options.clone() };
         with_progress(|progress| origin.read(remote, &options, progress)).map_err(|failure| match failure.command {
             Some(command) => format!("{}\n  {command}", failure.message),
             None => failure.message,

@@ -76,7 +76,7 @@ impl Inputs {
     /// Adds the files that were found on the way, such as a project's sessions.
     pub fn and_those_of(mut self, trace: &Trace) -> Self {
         for source in &trace.sources {
-            let whole = source.parts.as_ref().map(|parts| &parts.file);
+            let whole = source.recordings.as_ref().map(|recordings| &recordings.file);
             self.paths.extend([&source.path].into_iter().chain(whole).chain(&source.companions).cloned());
         }
         self

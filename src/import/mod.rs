@@ -16,7 +16,7 @@ pub use formats::FORMATS;
 #[cfg(feature = "internals")]
 pub use formats::chrome::load_in_chunks;
 pub use io::input::is_compressed_name;
-pub use io::named_recording::split_part;
+pub use io::named_recording::split_recording_name;
 pub use load::recordings::FolderNotes;
 pub use load::{Options, load};
 pub use parse::sqlite::{journal_path, journal_paths};

@@ -42,5 +42,5 @@ pub use place::{Place, PlaceId, Process, ProcessId, Site};
 pub use samples::{Sample, Samples, StackId};
 pub use secrets::Environment;
 pub use series::{Series, SeriesStyle};
-pub use source::{Cycle, Parts, Source, SourceId, Timing};
+pub use source::{Cycle, Recordings, Source, SourceId, Timing};
 pub use trace::Trace;

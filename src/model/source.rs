@@ -54,7 +54,8 @@ pub struct Source {
     /// What the profiler launched.
     pub command: Option<CommandLine>,
     pub environment: Environment,
-    pub parts: Option<Parts>,
+    /// Set if the file can hold several recordings.
+    pub recordings: Option<Recordings>,
     /// What it says of a crash, if it is a core dump or a sanitizer's report.
     pub crash: Option<Arc<Crash>>,
     /// Files beside it that belong to it. Given with it or found in its folder, they are not read a second time.
@@ -76,14 +77,14 @@ pub struct Cycle {
 
 /// The recordings of a file that can hold several, such as a project's sessions.
 #[derive(Clone, Debug)]
-pub struct Parts {
+pub struct Recordings {
     pub file: PathBuf,
     pub names: Vec<String>,
     /// The one that was read.
     pub chosen: usize,
 }
 
-impl Parts {
+impl Recordings {
     /// The path that opens the recording of this name.
     pub fn path_of(&self, name: &str) -> PathBuf {
         let mut path = self.file.clone().into_os_string();

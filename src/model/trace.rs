@@ -125,7 +125,7 @@ impl Trace {
     /// Changes the path of every file and folder that the run names, as from a copy's to the original's.
     pub fn rename_files(&mut self, rename: impl Fn(&mut PathBuf)) {
         for source in &mut self.sources {
-            let whole = source.parts.as_mut().map(|parts| &mut parts.file);
+            let whole = source.recordings.as_mut().map(|recordings| &mut recordings.file);
             let others = source.companions.iter_mut().chain(&mut source.duplicates);
             [&mut source.path].into_iter().chain(whole).chain(others).for_each(&rename);
         }

@@ -93,7 +93,7 @@ fn a_part_of_a_big_run_loads_where_the_whole_does_not_fit() {
     let part = Span::new(Nanos(100_000_300_000), Nanos(100_010_000_000));
     let trace = import::load(
         std::slice::from_ref(&path),
-        &Options { part: Some(part), ..Options::default() },
+        &Options { range: Some(part), ..Options::default() },
         &Progress::default(),
     )
     .unwrap();
@@ -130,7 +130,7 @@ fn the_window_loads_the_part_that_is_asked_for() {
     window.snapshot("load_a_part");
     window.click("Load part");
     let part = Some(Span::new(Nanos(600_000_000), Nanos(610_000_000)));
-    assert_eq!((window.app().active_tab().unwrap().options.part, window.view().measured), (part, part));
+    assert_eq!((window.app().active_tab().unwrap().options.range, window.view().measured), (part, part));
 }
 
 #[test]

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use super::input::Input;
 use crate::import::error::{Cause, Result};
 use crate::import::parse::delimited::same_name;
-use crate::model::{Builder, DiagnosticId, Parts};
+use crate::model::{Builder, DiagnosticId, Recordings};
 
 /// A message names at most this many recordings.
 const MAX_LISTED: usize = 30;
 
 /// The file that `path` names, and the recording in it, if it names one. A `#` in a real file's name stays there.
-pub fn split_part(path: &Path) -> (PathBuf, Option<String>) {
+pub fn split_recording_name(path: &Path) -> (PathBuf, Option<String>) {
     let text = path.to_str().filter(|_| !path.exists()).unwrap_or_default();
     let mut splits = text.rmatch_indices('#').map(|(at, _)| (Path::new(&text[..at]), &text[at + 1..]));
     match splits.find(|(file, _)| file.is_file()) {
@@ -42,6 +42,6 @@ pub fn choose(input: &Input, names: Vec<String>, builder: &mut Builder) -> Resul
             ),
         );
     }
-    builder.source.parts = Some(Parts { file: input.path.clone(), names, chosen });
+    builder.source.recordings = Some(Recordings { file: input.path.clone(), names, chosen });
     Ok(chosen)
 }

@@ -16,12 +16,12 @@ const EVENTS_PER_RANGE: usize = 5;
 
 pub fn load_unpacked(paths: &[PathBuf], options: &Options, progress: &Progress) -> Result<Trace, Error> {
     let load = Load { paths, options, progress, bytes: memory::allowance() };
-    let Some(part) = options.part else { return load.finish(load.pass(&|_| Keep::All)?.0) };
+    let Some(range) = options.range else { return load.finish(load.pass(&|_| Keep::All)?.0) };
     let (files, budget) = load.pass(&|_| Keep::WhileTheyFit(Survey::default()))?;
     if files.iter().all(|file| file.event_filter.skipped_span().is_none()) {
         return load.finish(files);
     }
-    let (loaded, mut searches) = load.plan(files, &budget, part)?;
+    let (loaded, mut searches) = load.plan(files, &budget, range)?;
     if budget.ranges() > 0 {
         let (files, _) = load.pass(&|file| searches.get(&file).cloned().map_or(Keep::All, Keep::Nothing))?;
         for file in files {
@@ -49,7 +49,7 @@ impl Load<'_> {
     }
 
     fn too_big(&self) -> Error {
-        Cause::TooBig { bytes: self.bytes, has_range: self.options.part.is_some() }.in_file(self.name())
+        Cause::TooBig { bytes: self.bytes, has_range: self.options.range.is_some() }.in_file(self.name())
     }
 
     /// Reads all files once. `keep` says which events to keep of the nth.
@@ -64,13 +64,13 @@ impl Load<'_> {
         Trace::from_builders(files).map_err(|overflow| Cause::from(overflow).in_file(self.name()))
     }
 
-    /// What to load of surveyed files: `part`, and around it as much as fits with ease, so that the steps and the
+    /// What to load of surveyed files: `range`, and around it as much as fits with ease, so that the steps and the
     /// operators which its edges cut are whole.
     fn plan(
         &self,
         mut files: Vec<Builder>,
         budget: &MemoryBudget,
-        part: Span,
+        range: Span,
     ) -> Result<(Loaded, BTreeMap<usize, LaunchSearch>), Error> {
         let capacity: usize = files.iter().map(Builder::event_count).sum();
         let mut surveys = Vec::new();
@@ -90,8 +90,9 @@ impl Load<'_> {
             return Err(Cause::TooLong { bytes: self.bytes }.in_file(self.name()));
         }
         let in_file = |span: Span, position: usize| span.shifted(run.origin - run.sources[position].clock_offset);
-        let (part, has_all_ranges) = (part.clamped(run.span), budget.fits_all_ranges());
-        let around = |margin: Nanos| Span::new(part.start - margin, part.end + margin);
+        let range = range.clamped(run.span);
+        let has_all_ranges = budget.fits_all_ranges();
+        let around = |margin: Nanos| Span::new(range.start - margin, range.end + margin);
         let events_with = |margin: Nanos| -> usize {
             let near =
                 surveys.iter().map(|(position, _, survey)| survey.events_for(in_file(around(margin), *position)));

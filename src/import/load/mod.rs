@@ -27,7 +27,7 @@ pub struct Options {
     /// The same for all files of a rank, by the number that [`Trace::rank_of`] gives.
     pub rank_offsets: Vec<(u32, Nanos)>,
     /// The time range to load if the whole run does not fit in memory.
-    pub part: Option<Span>,
+    pub range: Option<Span>,
     /// What the caller knows of the folders, and a walk of them would not show.
     pub folder_notes: FolderNotes,
 }
@@ -109,7 +109,7 @@ fn read_recording(recording: Recording, builder: &mut Builder) -> Result<()> {
         builder.note_duplicate(duplicate);
     }
     if let Some(name) = &input.recording_name {
-        if builder.source.parts.is_none() {
+        if builder.source.recordings.is_none() {
             return Err(Cause::Damaged(format!("it holds one recording, and none called {name}")));
         }
         builder.source.path = recording.path;

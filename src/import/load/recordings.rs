@@ -15,7 +15,7 @@ use crate::import::error::{Cause, Error, Result};
 use crate::import::format::{FileGrouping, Format};
 use crate::import::formats::FORMATS;
 use crate::import::io::input::Input;
-use crate::import::io::named_recording::split_part;
+use crate::import::io::named_recording::split_recording_name;
 use crate::model::{Builder, DiagnosticId};
 
 /// Of the files that are no profiles, a warning names so many.
@@ -100,7 +100,7 @@ impl Found {
     }
 
     fn add_file(&mut self, path: &Path, folder: Option<usize>, progress: &Progress) -> Result<()> {
-        let (file, recording_name) = split_part(path);
+        let (file, recording_name) = split_recording_name(path);
         let mut input = Input::open(&file, progress)?;
         input.recording_name = recording_name;
         // Telling a database's format takes a file descriptor and can take a copy, so that waits until it is read.

@@ -39,7 +39,7 @@ pub(super) fn whole_crc32(path: &Path, trace: &Trace, progress: &Progress) -> io
 }
 
 fn file_of(source: &Source) -> &Path {
-    source.parts.as_ref().map_or(&source.path, |parts| &parts.file)
+    source.recordings.as_ref().map_or(&source.path, |recordings| &recordings.file)
 }
 
 /// They are told by extension, since one source can be several files. Checkpoints beside them are not read.

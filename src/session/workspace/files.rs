@@ -6,7 +6,7 @@ use super::fingerprint::matches;
 use super::{Cause, Error, File, Fingerprint, Run, Workspace, read};
 use crate::base::fs::entries_within;
 use crate::base::{Nanos, Progress};
-use crate::import::{self, split_part};
+use crate::import::{self, split_recording_name};
 use crate::remote::{Host, Location};
 
 /// Of a folder and those in it, so many entries are looked at for a trace that has moved.
@@ -116,7 +116,7 @@ impl File {
             let refusal = || Cause::Unstorable(format!("the name of {} is not Unicode", name.display()));
             path.to_str().map(str::to_owned).ok_or_else(|| refusal().about(workspace))
         };
-        let (file, recording) = split_part(name);
+        let (file, recording) = split_recording_name(name);
         if let Ok(Some(Location { host, path })) = Location::parse(&file) {
             return Ok(Self { host: Some(host.to_string()), path: text(&path)?, recording, fingerprint });
         }
@@ -130,7 +130,7 @@ impl Run {
     /// How its files are to be read.
     pub fn options(&self) -> import::Options {
         let clock_offsets = self.sources.iter().map(|source| Nanos(source.clock_offset_ns)).collect();
-        import::Options { clock_offsets, part: self.part.map(Into::into), ..import::Options::default() }
+        import::Options { clock_offsets, range: self.part.map(Into::into), ..import::Options::default() }
     }
 }
 

@@ -12,7 +12,7 @@ use super::checksum::whole_crc32;
 use super::{Fingerprint, has_extension};
 use crate::base::Progress;
 use crate::base::fs::{entries_within, folder_of};
-use crate::import::split_part;
+use crate::import::split_recording_name;
 use crate::model::Trace;
 use crate::remote::Location;
 
@@ -46,10 +46,10 @@ pub fn fingerprints(names: &[PathBuf], copies: &[PathBuf], trace: &Trace, progre
     progress.begin("Taking checksums", 0);
     let of = |(name, copy): (&PathBuf, &PathBuf)| {
         let (path, _) = match Location::parse(name).ok()? {
-            None => split_part(name),
+            None => split_recording_name(name),
             // The copy of a report is an export, which differs each time that it is made.
             Some(_) if name.extension().is_some_and(|extension| extension == "nsys-rep") => return None,
-            Some(_) => split_part(copy),
+            Some(_) => split_recording_name(copy),
         };
         let sampled = fingerprint(&path, progress).ok()?;
         Some(Fingerprint { whole_crc32: whole_crc32(&path, trace, progress).ok(), ..sampled })

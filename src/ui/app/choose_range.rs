@@ -58,6 +58,6 @@ impl App {
     /// The measured or the visible span is the likeliest wish.
     pub(super) fn part_to_offer(&self) -> Choice {
         let shown = self.document().map(|document| document.view.measured.unwrap_or(document.view.viewport.span()));
-        Choice::starting_at(shown.or(self.active_tab().and_then(|tab| tab.options.part)))
+        Choice::starting_at(shown.or(self.active_tab().and_then(|tab| tab.options.range)))
     }
 }

@@ -118,7 +118,7 @@ impl App {
     fn export_run(&mut self, what: Export, arguments: ArgumentPolicy) {
         let (Some(Document { run, view, .. }), Some(tab)) = (self.document(), self.active_tab()) else { return };
         let (run, name) = (Arc::clone(run), tab.origin.title());
-        let loaded = tab.options.part.filter(|_| run.trace.loaded.is_some());
+        let loaded = tab.options.range.filter(|_| run.trace.loaded.is_some());
         let range = view.measured.or(loaded).unwrap_or(Span::ALL);
         let side = self.comparison().map_or("", |compare| ["-A", "-B"][compare.view.focus]);
         let part = if range == Span::ALL { "" } else { "-selection" };

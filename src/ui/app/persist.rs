@@ -225,7 +225,7 @@ impl Tab {
             let stored = workspace::Run {
                 files: Vec::new(),
                 sample: if let Origin::Sample(sample) = run.origin { Some(sample.name.to_owned()) } else { None },
-                part: run.options.part.map(Into::into),
+                part: run.options.range.map(Into::into),
                 ..pending_restore.map(|pending_restore| pending_restore.stored.clone()).unwrap_or_default()
             };
             (

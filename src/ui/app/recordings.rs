@@ -9,21 +9,27 @@ impl App {
     pub(super) fn parts_menu(&self, ui: &mut Ui) {
         let document = self.active_tab().filter(|_| self.comparison().is_none()).and_then(|tab| tab.document());
         let Some([source]) = document.map(|document| &document.run.trace.sources[..]) else { return };
-        let Some(parts) = source.parts.as_ref().filter(|parts| parts.names.len() > 1) else { return };
-        let origin = |index: usize| Origin::Files(vec![parts.path_of(&parts.names[index])]);
-        let others = || (0..parts.names.len()).filter(|&index| index != parts.chosen);
-        let button = menu_button(ui, "Recording", &parts.names[parts.chosen]);
+        let Some(recordings) = source.recordings.as_ref().filter(|recordings| recordings.names.len() > 1) else {
+            return;
+        };
+        let origin = |index: usize| Origin::Files(vec![recordings.path_of(&recordings.names[index])]);
+        let others = || (0..recordings.names.len()).filter(|&index| index != recordings.chosen);
+        let button = menu_button(ui, "Recording", &recordings.names[recordings.chosen]);
         Popup::menu(&button).show(|ui| {
             ui.spacing_mut().item_spacing.y = 1.0;
             ScrollArea::vertical().max_height(420.0).show(ui, |ui| {
                 ui.label(RichText::new("Open").small().weak());
-                for other in others().filter(|&other| ui.button(&parts.names[other]).clicked()) {
+                for other in others().filter(|&other| ui.button(&recordings.names[other]).clicked()) {
                     self.inbox.post(Request::Open(origin(other)));
                 }
                 ui.separator();
-                for other in others().filter(|&it| ui.button(format!("Compare with {}", parts.names[it])).clicked()) {
+                for other in
+                    others().filter(|&it| ui.button(format!("Compare with {}", recordings.names[it])).clicked())
+                {
                     // The earlier of the two is the baseline.
-                    self.inbox.post(Request::Compare([other.min(parts.chosen), other.max(parts.chosen)].map(origin)));
+                    self.inbox.post(Request::Compare(
+                        [other.min(recordings.chosen), other.max(recordings.chosen)].map(origin),
+                    ));
                 }
             });
         });

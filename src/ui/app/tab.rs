@@ -106,7 +106,7 @@ impl Tab {
 
     /// Reads only a part of the run, or with `None` all of it.
     pub fn load_part(&mut self, part: Option<Span>, services: &Services) {
-        self.options.part = part;
+        self.options.range = part;
         self.reload(services);
         self.pending_restore.iter_mut().for_each(|pending_restore| pending_restore.forget_place());
     }
@@ -146,7 +146,7 @@ impl Tab {
                 }
                 Ok(run) => {
                     let mut document = Document::new(run, services);
-                    if let Some(part) = self.options.part.map(|part| part.clamped(document.run.trace.span)) {
+                    if let Some(part) = self.options.range.map(|part| part.clamped(document.run.trace.span)) {
                         (document.view.viewport, document.view.measured) = (Viewport::around(part), Some(part));
                     }
                     Content::Open(Box::new(document))

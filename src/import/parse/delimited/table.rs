@@ -229,7 +229,7 @@ impl HeaderSignature {
             let rest: Vec<&str> = self.needed.iter().copied().filter(|&name| name != lacking).collect();
             let table = Table::find(text, &rest).filter(|table| !table.column(lacking).exists())?;
             let found = rest.len() + self.usual.iter().filter(|name| table.column(name).exists()).count();
-            Some((lacking.split('|').next()?, found)).filter(|_| found >= MIN_COLUMNS)
+            (found >= MIN_COLUMNS).then_some((lacking.split('|').next()?, found))
         })
     }
 }
