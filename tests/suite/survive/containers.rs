@@ -40,8 +40,10 @@ fn entries_of_a_zip_stay_in_its_temporary_folder() {
 }
 
 #[test]
-fn pipes_devices_and_circles_of_links_in_a_folder_are_passed_over() {
-    let folder = tempfile::tempdir().unwrap();
+fn pipes_devices_and_circles_of_links_in_a_folder_are_skipped() {
+    // The link `up` must not lead to the temporary folder of the whole system.
+    let outer = tempfile::tempdir().unwrap();
+    let folder = tempfile::tempdir_in(outer.path()).unwrap();
     let inside = |name: &str| folder.path().join(name);
     let copy = |from: &str, to: &str| write(folder.path(), to, fixture_text(from));
     let (project, trace) = (copy("cvp/heat.cvp", "heat.cvp"), copy("codexl/blur.atp", "blur.atp"));
