@@ -9,9 +9,11 @@ pub mod memo;
 pub mod memory;
 mod progress;
 pub mod range_tree;
+mod sync;
 mod time;
 pub mod units;
 pub mod zoom_index;
 
 pub use progress::{Cancelled, Metered, Progress};
+pub use sync::lock;
 pub use time::{Nanos, Span};

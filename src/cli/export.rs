@@ -17,7 +17,7 @@ use crate::export::chrome;
 use crate::export::dataset::{Dataset, Encoding, main_table};
 use crate::export::file::Inputs;
 use crate::model::ArgumentPolicy;
-use crate::ui::app::Origin;
+use crate::session::origin::Origin;
 use crate::ui::offscreen::report;
 use crate::ui::state::OpenRun;
 

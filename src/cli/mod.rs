@@ -24,9 +24,11 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
 
+use self::output::Outcome;
 use crate::base::escape::printable_lines;
 use crate::export::file;
-use crate::ui::app::{Origin, Request};
+use crate::session::origin::Origin;
+use crate::ui::app::Request;
 
 const EXAMPLES: &str = "Examples:
   warpglass run.sqlite
@@ -60,9 +62,6 @@ enum Command {
     Formats(formats::Arguments),
     Completions(completions::Arguments),
 }
-
-/// Any error ends the program with its message and status 2.
-type Outcome = Result<ExitCode, Box<dyn std::error::Error>>;
 
 /// Every command and flag.
 pub fn grammar() -> clap::Command {

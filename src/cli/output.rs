@@ -5,12 +5,14 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 
-use super::Outcome;
 use crate::base::escape::{PrintableJson, printable, printable_lines};
 use crate::model::Warning;
 
 /// The version of the JSON documents. Fields are only ever added.
 const SCHEMA: u32 = 1;
+
+/// Any error ends the program with its message and status 2.
+pub type Outcome = Result<ExitCode, Box<dyn std::error::Error>>;
 
 /// The flags of a command that prints a table.
 #[derive(clap::Args)]

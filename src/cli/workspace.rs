@@ -8,8 +8,8 @@ use crate::base::{Progress, Span, units};
 use crate::import;
 use crate::model::{Diagnostic, DiagnosticId, SourceId, Trace};
 use crate::remote::Remote;
+use crate::session::origin::Origin;
 use crate::session::workspace::{Cause, Fingerprints, Found, Opened, State, StoredRunMapping, is_workspace};
-use crate::ui::app::Origin;
 
 /// `None` if none of `files` is a workspace. A command cannot ask, so a trace that is missing or on a host is an error.
 pub fn open(files: &[PathBuf]) -> Result<Option<Opened>, Box<dyn Error>> {

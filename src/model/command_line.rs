@@ -5,10 +5,6 @@ use std::fmt;
 
 use foldhash::HashSet;
 
-use super::{Builder, ProcessId, SourceId, Trace};
-
-/// A job of a thousand processes does not get a line for each.
-const MAX_LINES_PER_FILE: usize = 8;
 /// A shorter argument is no secret, and would match a message's own words and numbers.
 const MIN_QUOTED_LENGTH: usize = 4;
 /// As long as a pid.
@@ -34,7 +30,7 @@ impl ArgumentPolicy {
 pub struct CommandLine {
     /// Without its folder. `None` if the text does not start with a name.
     program: Option<String>,
-    whole: String,
+    pub(super) whole: String,
     has_arguments: bool,
 }
 
@@ -84,6 +80,10 @@ impl CommandLine {
 
     pub fn program(&self) -> Option<&str> {
         self.program.as_deref()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.whole.is_empty()
     }
 
     /// Whether it has more than the program's path.
@@ -208,51 +208,4 @@ fn is_label(title: &str) -> bool {
     !first.is_empty()
         && (is_phrase || is_word(first))
         && others.all(|word| is_number(word) || (is_phrase && is_word(word)))
-}
-
-impl Builder {
-    /// Takes what the file calls a process. Of a command line, only the program's name is shown.
-    pub fn name_process(&mut self, process: ProcessId, title: &str) {
-        self.processes.values[process.index()].command = (!title.is_empty()).then(|| CommandLine::from_title(title));
-    }
-
-    /// Takes what the file states to be a process's command line. The first is that of the recording.
-    pub fn set_command(&mut self, process: ProcessId, command: CommandLine) {
-        if !command.whole.is_empty() {
-            self.source.command.get_or_insert_with(|| command.clone());
-            self.processes.values[process.index()].command = Some(command);
-        }
-    }
-}
-
-impl Trace {
-    /// The whole command lines of a file, where they say more than a program's name. Empty unless they are asked for.
-    pub fn command_lines(&self, source: SourceId, policy: ArgumentPolicy) -> Vec<&str> {
-        let of_processes = self.processes.iter().filter(|it| it.source == source).filter_map(|it| it.command.as_ref());
-        let mut lines = Vec::new();
-        // A file that states what was launched may also list every other process of the machine.
-        for command in self[source].command.iter().chain(of_processes.filter(|_| self[source].command.is_none())) {
-            let line = command.whole.as_str();
-            if policy == ArgumentPolicy::Show && command.has_arguments && !lines.contains(&line) {
-                lines.push(line);
-            }
-            if lines.len() == MAX_LINES_PER_FILE {
-                break;
-            }
-        }
-        lines
-    }
-
-    /// Whether [`ArgumentPolicy::Show`] would show more of any program.
-    pub fn has_arguments(&self) -> bool {
-        let unstated = self.processes.iter().filter(|process| self[process.source].command.is_none());
-        let commands = self.sources.iter().map(|source| &source.command).chain(unstated.map(|it| &it.command));
-        commands.flatten().any(CommandLine::has_arguments)
-    }
-
-    /// The facts about a recording, with its command lines if they are asked for.
-    pub fn facts_of(&self, source: SourceId, policy: ArgumentPolicy) -> Vec<(String, String)> {
-        let lines = self.command_lines(source, policy).into_iter().map(|line| ("Command".to_owned(), line.to_owned()));
-        lines.chain(self[source].properties.iter().cloned()).collect()
-    }
 }

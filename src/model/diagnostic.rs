@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
-use super::{Builder, SourceId, Trace};
+use super::{SourceId, Trace};
 use crate::base::units;
 
 /// In a diagnostic that is about two files, this stands for the name of the source.
@@ -104,34 +104,6 @@ impl Warning {
 impl fmt::Display for Warning {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&self.message)
-    }
-}
-
-impl Builder {
-    /// Counts one more of this problem. The file's name is put before `text` when it is shown.
-    pub fn warn(&mut self, id: DiagnosticId, text: &str) {
-        self.warn_many(id, text, 1, None);
-    }
-
-    pub fn warn_many(&mut self, id: DiagnosticId, text: &str, count: u64, first_byte: Option<u64>) {
-        if count > 0 {
-            let (source, file) = (self.source_id, self.current_file.clone());
-            self.add_diagnostic(Diagnostic { id, source, file, text: text.to_owned(), count, first_byte });
-        }
-    }
-
-    /// Counts a problem with a file or folder other than the one that is being read, such as one that was skipped.
-    pub fn warn_about(&mut self, id: DiagnosticId, file: &Path, text: &str) {
-        let (source, file) = (self.source_id, Some(file.to_owned()));
-        self.add_diagnostic(Diagnostic { id, source, file, text: text.to_owned(), count: 1, first_byte: None });
-    }
-
-    pub(super) fn add_diagnostic(&mut self, new: Diagnostic) {
-        let key = (new.source, new.file.clone(), new.text.clone());
-        let number = self.diagnostics.intern(key, || Diagnostic { count: 0, ..new.clone() });
-        let diagnostic = &mut self.diagnostics.values[number as usize];
-        diagnostic.count = diagnostic.count.saturating_add(new.count);
-        diagnostic.first_byte = diagnostic.first_byte.into_iter().chain(new.first_byte).min();
     }
 }
 

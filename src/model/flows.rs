@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{Builder, Event, EventId, Kind, Place, PlaceId, Site};
+use super::{Event, EventId, Kind, Place, PlaceId, Site};
 use crate::base::Nanos;
 
 /// Which event of a place a moment stands for.
@@ -29,13 +29,6 @@ pub struct Flows {
     /// Sorted pairs of start and end, and of end and start.
     forward: Vec<(EventId, EventId)>,
     backward: Vec<(EventId, EventId)>,
-}
-
-impl Builder {
-    /// Adds an arrow. One from a call to GPU work that has no correlation number makes the call its cause.
-    pub fn push_flow(&mut self, from: FlowEnd, to: FlowEnd) {
-        self.flows.push([from, to]);
-    }
 }
 
 impl Flows {

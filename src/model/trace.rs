@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
-use super::build::partial::Loaded;
+use super::loaded::Loaded;
 use super::secrets::{is_command_line, is_environment};
 use super::{
     ArgumentPolicy, Counters, Detail, DetailId, Device, DeviceId, Diagnostic, Event, EventId, Flows, Launch, NameId,

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::error::{Cause, Result};
-use super::ssh::shell;
+use super::shell;
 
 /// `name` or `user@name`. It can hold nothing that ssh, or a `ProxyCommand`'s shell, would take for more than a name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -1,6 +1,7 @@
 //! What the user has open: runs from names, the samples, files that change, and workspaces.
 
 pub mod open;
+pub mod origin;
 pub mod samples;
 pub mod watch;
 pub mod workspace;

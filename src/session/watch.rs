@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::base::fs;
-use crate::base::jobs::{Job, Threading};
-use crate::ui::kit::services::Services;
+use crate::base::jobs::{Job, JobRunner, Threading};
 
 const INTERVAL: Duration = Duration::from_secs(1);
 /// Of a larger folder, only so much is watched.
@@ -54,8 +53,8 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn has_changed(&mut self, services: &Services, stamp: &Stamp) -> bool {
-        if services.jobs.threading == Threading::Inline {
+    pub fn has_changed(&mut self, jobs: &JobRunner, stamp: &Stamp) -> bool {
+        if jobs.threading == Threading::Inline {
             return stamp.is_outdated();
         }
         if self.stamp != *stamp {
@@ -65,8 +64,7 @@ impl Watch {
                     std::thread::sleep(INTERVAL);
                 }
             };
-            *self =
-                Self { stamp: stamp.clone(), job: stamp.state.map(|_| services.jobs.wait(wait)), has_changed: false };
+            *self = Self { stamp: stamp.clone(), job: stamp.state.map(|_| jobs.wait(wait)), has_changed: false };
         }
         self.has_changed |= self.job.as_mut().and_then(Job::take).is_some();
         self.has_changed

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
+use super::output::{self, Outcome};
 use super::progress_bar::with_progress;
-use super::{Outcome, output};
 use crate::base::Progress;
 use crate::base::escape::printable;
 use crate::export::file::Inputs;

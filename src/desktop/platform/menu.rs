@@ -4,7 +4,8 @@
 
 use egui::{Context, Event, Key, KeyboardShortcut, Modifiers, ViewportCommand};
 
-use crate::ui::app::{App, Origin, Request};
+use crate::session::origin::Origin;
+use crate::ui::app::{App, Request};
 use crate::ui::state::commands::{Command, Menu};
 
 /// The system's menu bar.

@@ -8,8 +8,8 @@ use super::{Options, read_files};
 use crate::base::memory;
 use crate::base::{Nanos, Progress, Span};
 use crate::import::error::{Cause, Error};
-use crate::model::build::partial::{LaunchSearch, Loaded, Survey};
-use crate::model::{Builder, EventFilter, Keep, MemoryBudget, Timing, Trace};
+use crate::model::build::partial::{LaunchSearch, Survey};
+use crate::model::{Builder, EventFilter, Keep, Loaded, MemoryBudget, Timing, Trace};
 
 /// A range outside the loaded span usually keeps two launch calls and their GPU work.
 const EVENTS_PER_RANGE: usize = 5;

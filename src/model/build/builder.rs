@@ -8,9 +8,9 @@ use crate::base::Nanos;
 use crate::base::intern::{BytePool, Keyed};
 use crate::base::units::Unit;
 use crate::model::{
-    Counters, Detail, DetailId, Device, DeviceId, Diagnostic, DiagnosticId, Event, EventFilter, FieldsId, FlowEnd,
-    Kind, NameId, Names, Place, PlaceId, Process, ProcessId, Renumbering, Samples, Series, SeriesStyle, Site, Source,
-    SourceId, Timing, Total, Transfer, Value, fields,
+    CommandLine, Counters, Detail, DetailId, Device, DeviceId, Diagnostic, DiagnosticId, Event, EventFilter, FieldsId,
+    FlowEnd, Kind, NameId, Names, Place, PlaceId, Process, ProcessId, Renumbering, Samples, Series, SeriesStyle, Site,
+    Source, SourceId, Timing, Total, Transfer, Value, fields,
 };
 
 /// No recording lasts a year: a longer event has a damaged time.
@@ -151,6 +151,19 @@ impl Builder {
         self.place(process, stream.map_or(Site::Device(device), |stream| Site::Stream(device, stream)))
     }
 
+    /// Takes what the file calls a process. Of a command line, only the program's name is shown.
+    pub fn name_process(&mut self, process: ProcessId, title: &str) {
+        self.processes.values[process.index()].command = (!title.is_empty()).then(|| CommandLine::from_title(title));
+    }
+
+    /// Takes what the file states to be a process's command line. The first is that of the recording.
+    pub fn set_command(&mut self, process: ProcessId, command: CommandLine) {
+        if !command.is_empty() {
+            self.source.command.get_or_insert_with(|| command.clone());
+            self.processes.values[process.index()].command = Some(command);
+        }
+    }
+
     pub fn name_place(&mut self, place: PlaceId, name: &str) {
         self.places.values[place.index()].name = Some(name.to_owned()).filter(|name| !name.is_empty());
     }
@@ -200,6 +213,11 @@ impl Builder {
     pub fn latest_end(&self) -> Nanos {
         let last = self.events.par_iter().map(Event::end).max();
         last.max(self.event_filter.skipped_span().map(|span| span.end)).unwrap_or_default()
+    }
+
+    /// Adds an arrow. One from a call to GPU work that has no correlation number makes the call its cause.
+    pub fn push_flow(&mut self, from: FlowEnd, to: FlowEnd) {
+        self.flows.push([from, to]);
     }
 
     pub fn push_total(&mut self, total: Total) {

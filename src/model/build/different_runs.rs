@@ -15,20 +15,6 @@ const YEAR_2001: Nanos = Nanos(1_000_000_000_000_000_000);
 /// The clocks of a cluster's machines, and the starts of a job's ranks, can lie this far apart.
 const RANKS_APART: Nanos = Nanos(1_000_000_000);
 
-impl Trace {
-    /// The files of each run, the oldest run first. Empty unless the files come from several.
-    pub fn different_runs(&self) -> Vec<Vec<&Source>> {
-        let mut runs: Vec<Vec<&Source>> = Vec::new();
-        for source in &self.sources {
-            if let Some(run) = source.run {
-                runs.resize_with(runs.len().max(run + 1), Vec::new);
-                runs[run].push(source);
-            }
-        }
-        runs
-    }
-}
-
 /// The files of one process, or of processes that were recorded together.
 struct Member<'a> {
     first: &'a Outline,

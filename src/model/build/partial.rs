@@ -15,26 +15,11 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use crate::base::{Nanos, Span};
-use crate::model::{Event, Kind, NameId, PlaceId, Site};
+use crate::model::{Event, Kind, Loaded, NameId, PlaceId, Site};
 
 /// Correlation numbers are surveyed in blocks of this many, as neighbours are close in time.
 const BLOCK: u32 = 256;
 const EVENTS_PER_SAMPLE: usize = 256;
-
-/// What is known of a run that was loaded in part.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Loaded {
-    /// Every event that touches it was loaded, with its call or its GPU work.
-    pub span: Span,
-    /// Whether the ranges outside `span` were loaded too.
-    pub has_all_ranges: bool,
-}
-
-impl Loaded {
-    pub fn holds(&self, span: Span) -> bool {
-        self.span.start < span.start && span.end < self.span.end
-    }
-}
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Block {

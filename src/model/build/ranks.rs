@@ -8,23 +8,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::outline::{Outline, without_digits};
 use crate::model::{Builder, Cycle, ProcessId, SourceId, Timing, Trace};
 
-impl Trace {
-    /// `None` for a process without GPU work.
-    pub fn rank_of(&self, process: ProcessId) -> Option<u32> {
-        let process = &self[process];
-        self[process.source].gpu_ranks.get(&process.pid).copied()
-    }
-
-    /// What a process is called in a sentence: by its rank if its file states one.
-    pub fn rank_label(&self, process: ProcessId) -> String {
-        let stated = self[self[process].source].rank;
-        match stated {
-            Some(rank) if self.rank_of(process).is_none_or(|own| own == rank) => format!("Rank {rank}"),
-            _ => self[process].label(),
-        }
-    }
-}
-
 /// The positions of the files of each process, or group of processes, in time order. Most have one file.
 pub fn join_cycles(outlines: &[Outline]) -> Vec<Vec<usize>> {
     let mut order: Vec<usize> = (0..outlines.len()).collect();

@@ -2,7 +2,6 @@
 
 pub mod cpp;
 pub mod mangled;
-pub mod python;
 
 use std::ops::Index;
 

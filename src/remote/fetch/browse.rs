@@ -7,8 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use crate::base::Progress;
 use crate::remote::error::{Cause, Error, Result};
 use crate::remote::ssh::session::Session;
-use crate::remote::ssh::shell;
-use crate::remote::{Location, Remote};
+use crate::remote::{Entry, Location, Remote, shell};
 
 const RECORD_END: &[u8] = b"//\n";
 const UNLISTED: &[u8] = b"?|";
@@ -17,26 +16,6 @@ const MAX_LISTING_BYTES: usize = 16_000_000;
 const KIND_BITS: u32 = 0o170_000;
 const FOLDER: u32 = 0o040_000;
 const FILE: u32 = 0o100_000;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Entry {
-    pub path: PathBuf,
-    pub is_folder: bool,
-    pub bytes: u64,
-    /// Seconds since 1970.
-    pub modified: i64,
-    /// Differs whenever the content may.
-    pub version: String,
-    /// The device and the inode, which are the same under every name.
-    pub identity: String,
-}
-
-impl Entry {
-    /// The same entry, with `folder` before its path.
-    pub fn under(self, folder: &Path) -> Self {
-        Self { path: folder.join(self.path), ..self }
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Listing {

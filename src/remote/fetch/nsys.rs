@@ -8,13 +8,13 @@ use std::process::{Command, Stdio};
 
 use super::browse;
 use crate::base::fs::copy_private;
-use crate::base::{Progress, units};
+use crate::base::{Progress, lock, units};
 use crate::import;
 use crate::remote::error::{Cause, Result, last_words};
 use crate::remote::ssh::job::{self, Control};
 use crate::remote::ssh::session::{Session, TICK};
-use crate::remote::ssh::{shell, transfer};
-use crate::remote::{Entry, Host, Remote, lock};
+use crate::remote::ssh::transfer;
+use crate::remote::{Entry, Host, Remote, shell};
 
 const DATABASE_SIGNATURE: &[u8] = b"SQLite format 3\0";
 pub const SIGNATURE: &[u8] = b"NVIDIA Tegra Profiler Report";
@@ -37,16 +37,6 @@ impl Report<'_> {
     fn plain_name(&self) -> &'static str {
         if self.path().extension().is_some_and(|it| it == "qdrep") { "report.qdrep" } else { "report.nsys-rep" }
     }
-}
-
-/// `WARPGLASS_NSYS`, where an empty value means none, or else the first on `PATH`.
-pub fn find_here() -> Option<PathBuf> {
-    if std::env::var_os("WARPGLASS_NSYS").is_some() {
-        return crate::remote::path_variable("WARPGLASS_NSYS");
-    }
-    let is_program =
-        |path: &PathBuf| path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 > 0);
-    std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join("nsys")).find(is_program)
 }
 
 pub fn has_report_name(path: &Path) -> bool {

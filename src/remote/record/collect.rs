@@ -13,8 +13,8 @@ use crate::remote::fetch::cache::Cache;
 use crate::remote::fetch::nsys::{self, Report};
 use crate::remote::fetch::tree::{self, TreeFile};
 use crate::remote::ssh::session::Session;
-use crate::remote::ssh::{shell, transfer};
-use crate::remote::{Entry, Recording, Remote};
+use crate::remote::ssh::transfer;
+use crate::remote::{Entry, Recording, Remote, shell};
 
 /// A recording's files as the profiler wrote them. The copies last as long as this value.
 pub struct Collected {

@@ -9,9 +9,8 @@ use super::error::{Cause, Error, Result, last_words};
 use super::fetch::tree;
 use super::ssh::job::{self, Control, Ending, Sign};
 use super::ssh::session::Session;
-use super::ssh::shell;
-use super::{Entry, Location, Plan, Preset, Remote, Stream, Tool, lock};
-use crate::base::{Cancelled, Progress};
+use super::{Entry, Location, Plan, Preset, Remote, Stream, Tool, shell};
+use crate::base::{Cancelled, Progress, lock};
 use plan::RUNS_FOLDER;
 
 /// What profilers print when they cannot count, and what it means.

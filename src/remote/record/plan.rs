@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::remote::Host;
 use crate::remote::error::{Cause, Result};
-use crate::remote::ssh::shell;
+use crate::remote::{Host, shell};
 
 /// In the home folder, which a cluster's compute nodes share with its login nodes.
 pub const RUNS_FOLDER: &str = "warpglass-runs";

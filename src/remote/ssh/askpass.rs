@@ -104,8 +104,8 @@ impl Listener {
 
 /// If ssh started this process to ask a question, asks it and returns the exit status.
 pub fn serve() -> Option<ExitCode> {
-    let socket = crate::remote::path_variable(SOCKET_VARIABLE)?;
-    Some(if relay(&socket).is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let socket = std::env::var_os(SOCKET_VARIABLE).filter(|path| !path.is_empty())?;
+    Some(if relay(socket.as_ref()).is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn relay(socket: &Path) -> io::Result<()> {

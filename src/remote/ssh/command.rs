@@ -1,9 +1,10 @@
 //! How the system's `ssh` is called, and what its complaints mean.
 
+use std::path::Path;
 use std::process::Command;
 
+use crate::remote::Host;
 use crate::remote::error::{Cause, last_words};
-use crate::remote::{Config, Host};
 
 /// What a plain pipe to a shell needs. Authentication and host-key checking stay as the user has them.
 const OPTIONS: [&str; 6] = [
@@ -15,7 +16,7 @@ const OPTIONS: [&str; 6] = [
     "ServerAliveInterval=20",
 ];
 
-pub fn command(host: &Host, config: &Config, remote_command: &str) -> Command {
+pub fn command(host: &Host, ssh_config: Option<&Path>, remote_command: &str) -> Command {
     let mut ssh = Command::new("ssh");
     // An app started from Finder has no PATH that leads to a ProxyCommand's helpers.
     if cfg!(target_os = "macos") {
@@ -23,7 +24,7 @@ pub fn command(host: &Host, config: &Config, remote_command: &str) -> Command {
         path.push(":/opt/homebrew/bin:/usr/local/bin");
         ssh.env("PATH", path);
     }
-    if let Some(file) = &config.ssh_config {
+    if let Some(file) = ssh_config {
         ssh.arg("-F").arg(file);
     }
     ssh.args(OPTIONS.iter().flat_map(|option| ["-o", option])).args(["-T", "--", host.as_str(), remote_command]);

@@ -6,10 +6,9 @@ use std::time::{Duration, Instant};
 
 use super::framing::{Piece, Stream};
 use super::session::Session;
-use super::shell;
-use crate::base::Progress;
+use crate::base::{Progress, lock};
 use crate::remote::error::Result;
-use crate::remote::lock;
+use crate::remote::shell;
 
 const INPUT_PIECE_BYTES: usize = 1 << 20;
 /// This much of the start of the output is kept to explain a failure, and as much of its end.

@@ -6,5 +6,4 @@ pub mod framing;
 pub mod hosts;
 pub mod job;
 pub mod session;
-pub mod shell;
 pub mod transfer;

@@ -11,12 +11,12 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::askpass::Listener;
+use super::askpass::{Askpass, Listener};
+use super::command;
 use super::framing::{Piece, Splitter, Stream};
-use super::{command, shell};
 use crate::base::Progress;
 use crate::remote::error::{Cause, Result, last_words};
-use crate::remote::{Config, Host};
+use crate::remote::{Host, shell};
 
 /// How soon a cancellation or a keystroke is noticed.
 pub const TICK: Duration = Duration::from_millis(20);
@@ -42,12 +42,17 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn connect(host: &Host, config: &Config, progress: &Progress) -> Result<Self> {
+    pub fn connect(
+        host: &Host,
+        ssh_config: Option<&Path>,
+        askpass: Option<&Askpass>,
+        progress: &Progress,
+    ) -> Result<Self> {
         // On a terminal, a progress bar would draw over ssh's questions.
-        progress.begin(if config.askpass.is_some() { format!("Connecting to {host}") } else { String::new() }, 0);
+        progress.begin(if askpass.is_some() { format!("Connecting to {host}") } else { String::new() }, 0);
         let token = format!("{:016x}{:016x}", RandomState::new().hash_one(0), RandomState::new().hash_one(1));
-        let mut command = command::command(host, config, &bootstrap(&token));
-        let listener = config.askpass.as_ref().map(|askpass| Listener::attach(askpass, &mut command)).transpose()?;
+        let mut command = command::command(host, ssh_config, &bootstrap(&token));
+        let listener = askpass.map(|askpass| Listener::attach(askpass, &mut command)).transpose()?;
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut session = Self::around(host, token, command.spawn().map_err(Cause::NoSsh)?);
         loop {

@@ -5,11 +5,10 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use super::session::Session;
-use super::shell;
 use crate::base::Progress;
 use crate::base::fs::AtomicFile;
-use crate::remote::Entry;
 use crate::remote::error::{Cause, Result};
+use crate::remote::{Entry, shell};
 
 /// Asks for a file, whose path is absolute. [`receive`] takes the answers in the same order.
 pub fn request(session: &mut Session, file: &Entry) {

@@ -4,9 +4,10 @@ use egui::{
     Align, Frame, Margin, Panel, Popup, Rect, RichText, Role, Sense, Ui, UiBuilder, ViewportCommand, WidgetInfo, vec2,
 };
 
-use super::{App, Origin, Request};
+use super::{App, Request};
 use crate::analysis::compare::RUN_NAMES;
 use crate::base::units;
+use crate::session::origin::Origin;
 use crate::ui::kit::theme::{self, palette};
 use crate::ui::kit::widgets::{Icon, bar, from_right, icon_button, named, text_in};
 use crate::ui::modes::compare::Compare;

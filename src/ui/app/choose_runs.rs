@@ -7,7 +7,8 @@ use egui::{Context, Id, Popup, Rect, RichText, Ui, vec2};
 
 use super::dialogs::Dialog;
 use super::welcome::dashed_frame;
-use super::{App, Content, Origin, Request, Tab};
+use super::{App, Content, Request, Tab};
+use crate::session::origin::Origin;
 use crate::session::samples::SAMPLES;
 use crate::session::workspace::has_extension;
 use crate::ui::kit::theme::{self, palette};

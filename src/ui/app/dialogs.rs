@@ -6,8 +6,9 @@ use egui::{Align2, Context, Id, LayerId, Order, Ui};
 
 use super::saving::Afterwards;
 use super::welcome::{dashed_frame, two_line_button};
-use super::{App, Origin, Request, choose_range, choose_runs};
+use super::{App, Request, choose_range, choose_runs};
 use crate::base::units;
+use crate::session::origin::Origin;
 use crate::ui::kit::theme::{self, palette};
 use crate::ui::kit::widgets::{dialog, fact, from_right, primary_button, section};
 use crate::ui::state::commands::{self, COMMANDS, GESTURES};

@@ -6,8 +6,9 @@ use egui::Ui;
 
 use super::dialogs::Dialog;
 use super::remote::strip;
-use super::{App, Content, Origin, Request};
+use super::{App, Content, Request};
 use crate::model::{Source, Trace};
+use crate::session::origin::Origin;
 use crate::ui::kit::widgets::{Icon, icon_button};
 
 impl App {

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::Origin;
 use crate::base::Span;
+use crate::session::origin::Origin;
 use crate::ui::state::commands::Command;
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -7,8 +7,9 @@ use egui::{RichText, Ui};
 
 use super::notice::{notice, show_progress};
 use super::remote::strip;
-use super::{App, Content, Failure, Origin, Request, Tab};
+use super::{App, Content, Request, Tab};
 use crate::base::jobs::Job;
+use crate::session::origin::{Failure, Origin};
 use crate::session::samples::SAMPLES;
 use crate::session::workspace::{self, Cause, Found, Opened, State};
 use crate::ui::kit::services::{Pick, Services};

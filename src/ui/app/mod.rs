@@ -10,9 +10,9 @@ mod inbox;
 mod locating;
 mod merging;
 mod notice;
-mod origin;
 mod persist;
 mod picking;
+mod picture;
 mod recordings;
 mod recovery;
 pub mod remote;
@@ -29,7 +29,7 @@ use egui::{CentralPanel, Frame, ThemePreference, Ui};
 pub use self::bars::TAB_BAR_HEIGHT;
 use self::dialogs::Dialog;
 pub use self::inbox::{Inbox, Request};
-pub use self::origin::{Failure, Origin};
+pub use self::picture::picture;
 use self::saving::Afterwards;
 pub use self::tab::{Content, Tab};
 use super::kit::colors::ColorBy;
@@ -40,6 +40,7 @@ use super::modes::document::Document;
 use super::state::OpenRun;
 use super::state::commands::{self, Command};
 use super::state::settings::{Appearance, Settings};
+pub use crate::session::origin::Origin;
 use crate::session::workspace::is_workspace;
 
 /// What the system's window frame leaves to the app.

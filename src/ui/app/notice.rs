@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use egui::{Frame, RichText, Ui};
 
-use super::Failure;
 use crate::base::Progress;
+use crate::session::origin::Failure;
 use crate::ui::kit::theme::{self, palette};
 
 /// How often the progress of a load is drawn.

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::slice;
 use std::sync::Arc;
 
-use super::{Content, Origin, Tab};
+use super::{Content, Tab};
 use crate::base::units;
+use crate::session::origin::Origin;
 use crate::session::workspace::{self, File, Fingerprints, Found, State, StoredRunMapping, Workspace};
 use crate::ui::kit::services::Services;
 use crate::ui::modes::document::Document;
@@ -72,7 +73,7 @@ impl Tab {
         let options = stored.options();
         let content = match &run {
             Some(run) => Content::Open(Box::new(Document::new(Arc::clone(run), services))),
-            None => Content::Loading { job: origin.load(&options, services) },
+            None => Content::Loading { job: OpenRun::load(&origin, &options, services) },
         };
         let fingerprints = stored.files.iter().map(|file| file.fingerprint).collect();
         let pending_restore = PendingRestore {

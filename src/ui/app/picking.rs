@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{App, Origin, Request};
+use super::{App, Request};
 use crate::base::jobs::Job;
+use crate::session::origin::Origin;
 use crate::ui::kit::services::Pick;
 
 /// What to do with the paths that the user picks.

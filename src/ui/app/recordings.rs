@@ -2,7 +2,8 @@
 
 use egui::{Popup, RichText, ScrollArea, Ui};
 
-use super::{App, Origin, Request};
+use super::{App, Request};
+use crate::session::origin::Origin;
 use crate::ui::kit::widgets::menu_button;
 
 impl App {

@@ -4,13 +4,15 @@ use std::path::PathBuf;
 
 use egui::{Context, RichText, Ui};
 
-use super::remote::{Answer, Browser, Choice, Form, Next, Prompts, Recorder, choose_export_host, strip};
-use super::{App, Content, Failure, Origin, Request, Tab};
+use super::remote::{Answer, Browser, Choice, Next, Prompts, Recorder, choose_export_host, strip};
+use super::{App, Content, Request, Tab};
 use crate::remote::{Plan, Preset, Recording};
+use crate::session::origin::{Failure, Origin};
 use crate::session::watch::{Stamp, Watch};
 use crate::ui::kit::theme::palette;
 use crate::ui::kit::widgets::{Icon, icon_button, primary_button};
 use crate::ui::state::commands::Command;
+use crate::ui::state::remote::Form;
 
 #[derive(Default)]
 pub(super) struct RemoteState {
@@ -200,7 +202,7 @@ impl App {
     fn offer_reload(&mut self, ui: &mut Ui) {
         let Some(tab) = self.active.and_then(|index| self.tabs.get(index)) else { return };
         let Some(stamp) = tab.document().map(|document| &document.run.stamp) else { return };
-        if !self.remote.ignored_changes.contains(stamp) && self.remote.watch.has_changed(&self.services, stamp) {
+        if !self.remote.ignored_changes.contains(stamp) && self.remote.watch.has_changed(&self.services.jobs, stamp) {
             strip(ui, &format!("“{}” has changed since it was opened.", tab.origin.title()), |ui| {
                 if icon_button(ui, Icon::Close, "Keep what is shown").clicked() {
                     self.remote.ignored_changes.push(stamp.clone());

@@ -8,10 +8,10 @@ use egui::Ui;
 use super::locating::Locating;
 use super::notice::show_progress;
 use super::persist::PendingRestore;
-use super::{Failure, Origin};
 use crate::base::Span;
 use crate::base::jobs::Job;
 use crate::import;
+use crate::session::origin::{Failure, Origin};
 use crate::session::workspace;
 use crate::ui::kit::services::Services;
 use crate::ui::modes::compare::Compare;
@@ -50,7 +50,7 @@ pub struct Tab {
 
 impl Tab {
     pub fn open(id: u64, origin: Origin, services: &Services) -> Self {
-        let job = origin.load(&import::Options::default(), services);
+        let job = OpenRun::load(&origin, &import::Options::default(), services);
         Self::of_content(id, origin, Content::Loading { job })
     }
 
@@ -119,7 +119,7 @@ impl Tab {
             Content::Locating(_) => return,
             Content::Comparison(compare) => return compare.runs.iter_mut().for_each(|run| run.reload(services)),
         }
-        self.content = Content::Loading { job: self.origin.load(&self.options, services) };
+        self.content = Content::Loading { job: OpenRun::load(&self.origin, &self.options, services) };
     }
 
     /// Takes the result of the load if it has come. Returns whether the run has just opened.
@@ -142,7 +142,7 @@ impl Tab {
         self.content =
             match result.unwrap_or_else(|panicked| Err(format!("{}: {panicked}", self.origin.title()).into())) {
                 Ok(run) if self.corrects_offsets(&run) => {
-                    Content::Loading { job: self.origin.load(&self.options, services) }
+                    Content::Loading { job: OpenRun::load(&self.origin, &self.options, services) }
                 }
                 Ok(run) => {
                     let mut document = Document::new(run, services);

@@ -2,7 +2,8 @@
 
 use egui::{Align, Color32, Rect, Response, RichText, Role, Sense, Shape, Stroke, Ui, UiBuilder, vec2};
 
-use super::{App, Origin, Request};
+use super::{App, Request};
+use crate::session::origin::Origin;
 use crate::session::samples::SAMPLES;
 use crate::ui::kit::colors;
 use crate::ui::kit::theme::{self, palette, rgb};

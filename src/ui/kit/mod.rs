@@ -5,5 +5,6 @@ pub mod plots;
 pub mod scrollbar;
 pub mod services;
 pub mod source;
+pub mod texture;
 pub mod theme;
 pub mod widgets;

@@ -13,6 +13,8 @@ use egui::{
 };
 use rayon::prelude::*;
 
+use crate::ui::kit::texture;
+
 /// Rows of pixels that one thread draws at a time.
 const BAND: usize = 64;
 
@@ -103,59 +105,6 @@ impl Rasteriser {
     }
 }
 
-/// A texture whose pixels stay on the CPU too, where a [`Shot`] finds them. egui alone hands them to the GPU and
-/// forgets them, so every texture of the window must be one of these.
-pub struct Texture {
-    handle: TextureHandle,
-    image: Arc<ColorImage>,
-}
-
-/// The pixels of each [`Texture`] of a window.
-#[derive(Clone, Default)]
-struct Images(HashMap<TextureId, Weak<ColorImage>>);
-
-impl Images {
-    fn with<T>(context: &Context, visit: impl FnOnce(&mut Self) -> T) -> T {
-        context.data_mut(|data| visit(data.get_temp_mut_or_default(Id::NULL)))
-    }
-}
-
-impl Texture {
-    pub fn new(context: &Context, name: &str, image: ColorImage) -> Self {
-        let image = Arc::new(image);
-        let texture = Self { handle: context.load_texture(name, Arc::clone(&image), TextureOptions::NEAREST), image };
-        texture.register(context);
-        texture
-    }
-
-    pub fn id(&self) -> TextureId {
-        self.handle.id()
-    }
-
-    pub fn height(&self) -> usize {
-        self.image.height()
-    }
-
-    pub fn set(&mut self, context: &Context, image: ColorImage) {
-        let has_same_size = image.resolution() == self.image.resolution();
-        self.image = Arc::new(image);
-        if has_same_size {
-            // A partial update lets the GPU keep its allocation.
-            self.handle.set_partial([0, 0], Arc::clone(&self.image), TextureOptions::NEAREST);
-        } else {
-            self.handle.set(Arc::clone(&self.image), TextureOptions::NEAREST);
-        }
-        self.register(context);
-    }
-
-    fn register(&self, context: &Context) {
-        Images::with(context, |Images(images)| {
-            images.retain(|_, image| image.strong_count() > 0);
-            images.insert(self.id(), Arc::downgrade(&self.image));
-        });
-    }
-}
-
 /// A part of a live window's frame, which can be drawn on another thread. It holds the panels alone: no menu, tooltip,
 /// popup or dialog.
 pub struct Shot {
@@ -180,9 +129,7 @@ impl Shot {
                 mesh.translate(shift);
             }
         }
-        let mut textures: HashMap<_, _> = Images::with(context, |Images(images)| {
-            images.iter().filter_map(|(&id, image)| Some((id, image.upgrade()?))).collect()
-        });
+        let mut textures = texture::images(context);
         textures.insert(TextureId::default(), Arc::new(context.fonts(|fonts| fonts.image())));
         Self { rasteriser: Rasteriser { textures }, primitives, size: rect.size(), scale }
     }

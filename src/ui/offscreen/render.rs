@@ -1,26 +1,15 @@
-//! The real window's contents, or a part of them, as a picture.
+//! A view of the window as a picture.
 
 use egui::os::OperatingSystem;
 use egui::{CentralPanel, Context, Frame, Pos2, RawInput, Rect, Theme, Ui, Vec2, ViewportId};
 
 use super::raster::{Picture, Rasteriser};
-use crate::ui::app::{App, WindowFrame};
 use crate::ui::kit::services::Services;
 use crate::ui::kit::theme::{self, palette};
 use crate::ui::state::settings::{Appearance, Settings};
 
 /// egui sizes some things from the frame before, and one job's result can start another.
 const FRAMES_TO_SETTLE: u32 = 4;
-
-/// Draws an app that `prepare` has opened something in. `size` is in points, each `scale` pixels wide.
-pub fn picture(size: Vec2, scale: f32, appearance: Appearance, prepare: impl FnOnce(&mut App)) -> Picture {
-    let context = Context::default();
-    context.set_os(OperatingSystem::Mac);
-    let mut app =
-        App::new(Services::headless(&context), Settings { appearance, ..Settings::default() }, WindowFrame::default());
-    prepare(&mut app);
-    settle(&context, size, scale, |ui| app.show(ui))
-}
 
 /// Draws the view that `make` returns, in the light and in the dark look.
 pub fn in_both_looks<V: FnMut(&mut Ui)>(size: Vec2, scale: f32, make: impl Fn(&Services) -> V) -> [Picture; 2] {
@@ -36,7 +25,8 @@ pub fn in_both_looks<V: FnMut(&mut Ui)>(size: Vec2, scale: f32, make: impl Fn(&S
     })
 }
 
-fn settle(context: &Context, size: Vec2, scale: f32, mut show: impl FnMut(&mut Ui)) -> Picture {
+/// Runs frames until the layout is stable, and draws the last.
+pub fn settle(context: &Context, size: Vec2, scale: f32, mut show: impl FnMut(&mut Ui)) -> Picture {
     let mut rasteriser = Rasteriser::default();
     let mut frame = |number: u32| {
         let mut input = RawInput {

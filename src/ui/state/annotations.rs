@@ -4,7 +4,6 @@ use crate::analysis::event_facts;
 use crate::base::{Nanos, Span, units};
 use crate::model::{EventId, Trace};
 use crate::session::workspace;
-use crate::ui::modes::inspector;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct AnnotationId(u64);

@@ -38,7 +38,7 @@ pub struct Settings {
     pub layout: Layout,
     /// The files of each recent run, latest first.
     pub recent: Vec<Vec<PathBuf>>,
-    pub remote: crate::ui::app::remote::Memory,
+    pub remote: super::remote::Memory,
 }
 
 impl Settings {

@@ -10,7 +10,6 @@ use crate::analysis::event_facts;
 use crate::base::units;
 use crate::model::{Event, Kind, Trace};
 use crate::ui::kit::{theme, widgets};
-use crate::ui::modes::inspector;
 
 /// What the bar of an event says.
 fn caption(trace: &Trace, event: &Event) -> String {

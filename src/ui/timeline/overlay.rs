@@ -8,7 +8,6 @@ use crate::analysis::event_facts;
 use crate::base::{Span, units};
 use crate::model::{EventId, Series};
 use crate::ui::kit::theme::{self, Palette};
-use crate::ui::modes::inspector;
 use crate::ui::state::{Scale, Scene};
 
 /// A graph can have thousands of nodes; more arrows than this would hide them.

@@ -4,7 +4,7 @@
 
 use egui::{Color32, ColorImage, Context, Mesh, Rangef, Rect, Shape, pos2};
 
-use crate::ui::offscreen::raster::Texture;
+use crate::ui::kit::texture::Texture;
 use crate::ui::state::Scale;
 
 /// A texture's width, which every GPU has. A longer strip goes on in the next row.

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use egui::{Align, Context, Layout, Role, ScrollArea, Sense, Stroke, TextEdit, Ui, UiBuilder, vec2};
 
-use super::Memory;
 use super::file_list::{self, FileList, FileTable};
 use super::widgets::{FIELD_HEIGHT, button, buttons, complaint, field, is_entered, row_from_right};
 use crate::base::jobs::Job;
@@ -16,6 +15,7 @@ use crate::ui::kit::theme::{self, palette};
 use crate::ui::kit::widgets::{
     Icon, dialog, icon_button, named, placeholder, primary_button, search_field, section, text_in,
 };
+use crate::ui::state::remote::Memory;
 
 const WIDTH: f32 = 780.0;
 const HOSTS_WIDTH: f32 = 180.0;

@@ -1,66 +1,19 @@
 //! The Record dialog: what to run, where, and under which profiler.
 
 use egui::{Align, Context, Layout, RichText, TextEdit, Ui, vec2};
-use serde::{Deserialize, Serialize};
 
 use super::widgets::{Answer, FIELD_HEIGHT, button, buttons, commands, complaint, field, host_field, is_entered};
 use crate::remote::{Plan, Preset, Tool};
 use crate::ui::kit::theme;
 use crate::ui::kit::widgets::{dialog, primary_button, segmented, text_in};
+use crate::ui::state::remote::Form;
 
 const WIDTH: f32 = 640.0;
 const LABEL_WIDTH: f32 = 104.0;
 const PRESETS: [(Preset, &str); 3] =
     [(Preset::Timeline, "Timeline"), (Preset::Counters, "Counters"), (Preset::Crash, "Crash dump")];
 
-/// The fields as they were typed.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Form {
-    pub host: String,
-    pub preset: Preset,
-    pub tool: Tool,
-    pub program: String,
-    pub arguments: String,
-    pub folder: String,
-    /// Not stored, as it may hold a token or a password.
-    #[serde(skip)]
-    pub environment: String,
-    pub setup: String,
-    pub launcher: String,
-    pub options: String,
-}
-
 impl Form {
-    pub fn plan(&self) -> Result<Plan, String> {
-        let words = |text: &str, what: &str| shlex::split(text).ok_or(format!("a quote in the {what} is not closed"));
-        let variable = |word: String| match word.split_once('=') {
-            Some((name, value)) => Ok((name.to_owned(), value.to_owned())),
-            None => Err("each variable of the environment must be NAME=value"),
-        };
-        let plan = Plan {
-            host: self.host.trim().to_owned(),
-            preset: self.preset,
-            tool: self.tool,
-            command: [vec![self.program.trim().to_owned()], words(&self.arguments, "arguments")?].concat(),
-            folder: self.folder.trim().to_owned(),
-            environment: words(&self.environment, "environment")?
-                .into_iter()
-                .map(variable)
-                .collect::<Result<_, _>>()?,
-            setup: self.setup.clone(),
-            launcher: self.launcher.clone(),
-            options: if self.takes_options() { words(&self.options, "profiler's options")? } else { Vec::new() },
-        };
-        plan.check().map_err(|cause| cause.to_string())?;
-        Ok(plan)
-    }
-
-    /// Options belong to one profiler, so that must be chosen.
-    fn takes_options(&self) -> bool {
-        !self.tool.usual_options(self.preset).is_empty()
-    }
-
     pub fn show(&mut self, context: &Context, known_hosts: &[String]) -> Option<Answer> {
         let mut answer = None;
         let is_dismissed = dialog(context, "Record on a Host", WIDTH, |ui| {

@@ -1,22 +1,15 @@
 //! Where a run comes from, reading it, and why that can fail.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::Instant;
 
-use crate::analysis::run::Run;
+use super::open;
+use super::samples::Sample;
+use super::workspace::{self, Fingerprints};
 use crate::base::Progress;
 use crate::base::fs::temporary::Temporary;
-use crate::base::jobs::{Job, Threading};
 use crate::import;
 use crate::model::Trace;
 use crate::remote::Remote;
-use crate::session::open;
-use crate::session::samples::Sample;
-use crate::session::watch::Stamp;
-use crate::session::workspace::{self, Fingerprints};
-use crate::ui::kit::services::Services;
-use crate::ui::state::OpenRun;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -40,29 +33,6 @@ impl Origin {
     /// None for a sample.
     pub fn paths(&self) -> &[PathBuf] {
         if let Self::Files(paths) = self { paths } else { &[] }
-    }
-
-    /// Starts to read the run.
-    pub fn load(&self, options: &import::Options, services: &Services) -> Job<Result<Arc<OpenRun>, Failure>> {
-        let (origin, options, is_timed) =
-            (self.clone(), options.clone(), services.jobs.threading == Threading::Background);
-        let remote = services.remote.clone();
-        services.jobs.spawn(move |progress| {
-            let began = Instant::now();
-            let stamp = Stamp::of(origin.paths());
-            let read = || {
-                let (trace, fingerprints) = origin.read(&remote, &options, progress)?;
-                progress.begin("Laying out the timeline", 0);
-                let mut run = OpenRun::new(Run::new(trace), progress).map_err(|cancelled| cancelled.to_string())?;
-                run.fingerprints = fingerprints;
-                Ok::<_, Failure>(run)
-            };
-            // Threads of its own, so that a long load does not hold up the jobs of other tabs.
-            let mut run = rayon::ThreadPoolBuilder::new().build().map_or_else(|_| read(), |pool| pool.install(read))?;
-            run.opened_in = is_timed.then(|| began.elapsed());
-            run.stamp = stamp;
-            Ok(Arc::new(run))
-        })
     }
 
     /// The trace, and the fingerprint of each path as it was read.

@@ -1,0 +1,53 @@
+//! Where ssh's configuration, the cache and `nsys` are.
+
+use std::env;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+
+use super::ssh::askpass::Askpass;
+use crate::base::fs::folders;
+
+const DEFAULT_CACHE_MEGABYTES: u64 = 10_000;
+
+#[derive(Clone)]
+pub struct Config {
+    /// In place of `~/.ssh/config`.
+    pub ssh_config: Option<PathBuf>,
+    /// Without it, ssh asks its questions on the terminal.
+    pub askpass: Option<Askpass>,
+    pub cache_folder: PathBuf,
+    pub cache_bytes: u64,
+    /// This machine's `nsys`.
+    pub nsys: Option<PathBuf>,
+    /// Exports the reports that neither their own host nor this machine can.
+    pub nsys_host: Option<String>,
+}
+
+impl Config {
+    pub fn from_environment() -> Self {
+        let megabytes = env::var("WARPGLASS_CACHE_MB").ok().and_then(|text| text.parse().ok());
+        Self {
+            ssh_config: path_variable("WARPGLASS_SSH_CONFIG"),
+            askpass: None,
+            cache_folder: path_variable("WARPGLASS_CACHE_DIR").unwrap_or_else(folders::cache),
+            cache_bytes: megabytes.unwrap_or(DEFAULT_CACHE_MEGABYTES).saturating_mul(1_000_000),
+            nsys: local_nsys(),
+            nsys_host: env::var("WARPGLASS_NSYS_HOST").ok().filter(|host| !host.is_empty()),
+        }
+    }
+}
+
+
+/// `WARPGLASS_NSYS`, where an empty value means none, or else the first on `PATH`.
+fn local_nsys() -> Option<PathBuf> {
+    if env::var_os("WARPGLASS_NSYS").is_some() {
+        return path_variable("WARPGLASS_NSYS");
+    }
+    let is_program =
+        |path: &PathBuf| path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 > 0);
+    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join("nsys")).find(is_program)
+}
+
+fn path_variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
