@@ -56,7 +56,7 @@ fn the_list_of_faults_leads_to_each_dump_even_without_a_fault() {
 fn lanes_sort_by_a_register_and_a_click_still_chooses_the_right_one() {
     let folder = TempDir::new().unwrap();
     let mut window = Window::opened(&SMALL.write(folder.path()));
-    window.click("R0");
+    window.click("R1");
     let lanes: Vec<String> = window.names(Role::Row).into_iter().filter(|row| row.contains(", 0000")).collect();
     assert!(lanes[0].starts_with("20, ") && lanes[1].starts_with("31, "), "{lanes:?}");
     window.click(&lanes[1]);
