@@ -16,10 +16,9 @@ use crate::ui::kit::widgets::line;
 const LINE_HEIGHT: f32 = 17.0;
 /// Longer lines are cut, and show in full on hover.
 const MAX_CODE_LETTERS: usize = 200;
-const MAX_LABEL_LETTERS: usize = 32;
 /// Beside figures, code takes the room that they leave, but at least this.
 const MIN_CODE_WIDTH: f32 = 240.0;
-const RATIO_WIDTH: f32 = 74.0;
+const RATIO_WIDTH: f32 = 68.0;
 /// The positions of the listing's own columns in its table. The figures follow.
 const LINE: usize = 1;
 const CODE: usize = 2;
@@ -116,7 +115,7 @@ impl<K: PartialEq> SourceListing<K> {
         let letter = line(ui.painter(), &"0".repeat(100), &theme::code()).size().x / 100.0;
         let width = |letters: usize| (letters + 1) as f32 * letter + 2.0 * PADDING;
         let column = |position: usize, column: &mut Column| match position {
-            LINE if has_figures => column.width = column.width.max(width(table.context.label.min(MAX_LABEL_LETTERS))),
+            LINE if has_figures => column.width = column.width.max(width(table.context.label)),
             LINE => column.width = width(table.context.label),
             CODE if has_figures => column.width = MIN_CODE_WIDTH,
             CODE => column.width = width(table.context.code.min(MAX_CODE_LETTERS)),

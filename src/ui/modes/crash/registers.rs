@@ -144,7 +144,7 @@ impl Registers {
             column.width = match (position, register_in(position)) {
                 (0, _) => 56.0,
                 (1, _) => 92.0,
-                (_, Some(_)) if radix == Radix::Hexadecimal => 84.0,
+                (_, Some(_)) if radix == Radix::Hexadecimal => 78.0,
                 (_, Some(_)) => 106.0,
                 (_, None) => 160.0,
             }

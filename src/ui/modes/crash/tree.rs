@@ -54,6 +54,7 @@ impl Tree {
     pub fn show(&mut self, ui: &mut Ui, jobs: &JobRunner, focused: &Focused<'_>) -> Option<Focus> {
         let Focused { focus, crash, .. } = *focused;
         if self.unfolded.is_none_or(|before| before.source != focus.source) {
+            self.unfolded = None;
             self.table.view.ordering.folding = Folding { is_folded_by_default: true, ..Folding::default() };
         }
         let mut arranged = self.table.arrange(jobs, focus.source, |_| state_table(crash))?;

@@ -22,6 +22,7 @@ const HOTTEST: usize = 10;
 const MAX_VISIBLE: usize = 30;
 /// In the order of the source, a gap up to this long between measured lines is filled in.
 const MAX_GAP: u32 = 6;
+const MAX_NAME_LETTERS: usize = 16;
 /// From this many times the ideal number, transactions are marked.
 const WASTEFUL: f64 = 1.5;
 const DIVERGENT: f64 = 0.1;
@@ -95,7 +96,7 @@ fn table(facts: &Facts, order: Order) -> SourceTable<Figures> {
         file: line.file.clone(),
         number: line.line,
         label: match line.line {
-            Some(number) => format!("{}:{number}", line.file.rsplit(['/', '\\']).next().unwrap_or_default()),
+            Some(number) => format!("{}:{number}", file_name(&line.file)),
             None => format!("+{:#x}", line.offset),
         },
         offset: line.line.is_none().then_some(line.offset),
@@ -103,6 +104,15 @@ fn table(facts: &Facts, order: Order) -> SourceTable<Figures> {
         figures: Figures { share: facts.lines.heat(&line), counts: line },
     });
     source::table(lines.collect(), figures(&facts.lines.total))
+}
+
+/// A long name is cut, so that it leaves room for the line's number and its code.
+fn file_name(path: &str) -> String {
+    let name = path.rsplit(['/', '\\']).next().unwrap_or_default();
+    if name.chars().count() <= MAX_NAME_LETTERS {
+        return name.to_owned();
+    }
+    name.chars().take(MAX_NAME_LETTERS - 1).chain(['…']).collect()
 }
 
 /// A line that wastes transactions or diverges is listed however few samples it has.
