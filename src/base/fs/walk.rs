@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
+use super::folder_of;
+
 /// How many levels of folders are entered below the one that was named.
 pub const MAX_DEPTH: usize = 64;
 
@@ -23,6 +25,8 @@ pub struct Skipped {
 pub enum SkippedBecause {
     #[error("it lies deeper than the limit of {MAX_DEPTH} levels")]
     TooDeep,
+    #[error("it is a link to a folder above it, which can hold other runs")]
+    LeadsUp,
     #[error("it cannot be read ({})", .0.kind())]
     Unreadable(io::Error),
 }
@@ -31,37 +35,56 @@ impl Clone for SkippedBecause {
     fn clone(&self) -> Self {
         match self {
             Self::TooDeep => Self::TooDeep,
+            Self::LeadsUp => Self::LeadsUp,
             Self::Unreadable(error) => Self::Unreadable(error.kind().into()),
         }
     }
 }
 
 /// The plain files under `folder` at any depth, with `rank2` before `rank10` and hidden names left out.
-/// Links are followed, and a folder that several of them lead to is entered once.
+/// Links are followed, and a folder that several of them lead to is entered once. A link that leads up is not
+/// followed.
 pub fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf, Skipped>> + use<> {
     // walkdir can follow links itself, but then it does not name a link to a folder that cannot be read. So it lists
     // one folder at a time. `pending` has each path's depth, and the next path at its end.
     let mut pending = vec![(folder.to_owned(), 0)];
     let mut entered = HashSet::new();
+    let root = folder.to_owned();
     std::iter::from_fn(move || {
         while let Some((path, depth)) = pending.pop() {
             let because = match path.metadata() {
                 Ok(facts) if facts.is_file() => return Some(Ok(path)),
-                Ok(facts) if !facts.is_dir() || !entered.insert((facts.dev(), facts.ino())) => continue,
-                Ok(_) if depth > MAX_DEPTH => SkippedBecause::TooDeep,
-                Ok(_) => match children(&path) {
-                    Ok(children) => {
-                        pending.extend(children.into_iter().rev().map(|child| (child, depth + 1)));
-                        continue;
+                Ok(facts) if !facts.is_dir() || entered.contains(&(facts.dev(), facts.ino())) => continue,
+                Ok(_) if depth > 0 && leads_up(&path, &root) => SkippedBecause::LeadsUp,
+                Ok(facts) => {
+                    entered.insert((facts.dev(), facts.ino()));
+                    if depth > MAX_DEPTH {
+                        SkippedBecause::TooDeep
+                    } else {
+                        match children(&path) {
+                            Ok(children) => {
+                                pending.extend(children.into_iter().rev().map(|child| (child, depth + 1)));
+                                continue;
+                            }
+                            Err(error) => SkippedBecause::Unreadable(error),
+                        }
                     }
-                    Err(error) => SkippedBecause::Unreadable(error),
-                },
+                }
                 Err(error) => SkippedBecause::Unreadable(error),
             };
             return Some(Err(Skipped { path, because }));
         }
         None
     })
+}
+
+/// Whether `path` is a link to a folder that holds the link itself or `root`.
+fn leads_up(path: &Path, root: &Path) -> bool {
+    if !path.is_symlink() {
+        return false;
+    }
+    let Ok(target) = path.canonicalize() else { return false };
+    [folder_of(path), root].iter().any(|folder| folder.canonicalize().is_ok_and(|real| real.starts_with(&target)))
 }
 
 fn children(folder: &Path) -> io::Result<Vec<PathBuf>> {

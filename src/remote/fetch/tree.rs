@@ -9,6 +9,7 @@ use crate::base::fs::{MAX_DEPTH, Skipped, SkippedBecause, name_order};
 use crate::base::{Progress, limits, units};
 use crate::remote::error::{Cause, Result};
 use crate::remote::ssh::session::Session;
+use crate::remote::ssh::shell;
 use crate::remote::{Entry, Listing};
 
 pub struct Tree {
@@ -118,6 +119,9 @@ impl Walk<'_> {
                     self.tree.files.push(TreeFile { within, entry, is_link: true, journals })
                 }
                 Child::Unreadable(kind) => self.skip(within, SkippedBecause::Unreadable(kind.into())),
+                Child::LinkedFolder(entry) if !self.entered.contains(&entry.identity) && self.leads_up(&entry)? => {
+                    self.skip(within, SkippedBecause::LeadsUp)
+                }
                 Child::Folder(entry) | Child::LinkedFolder(entry) if !self.entered.insert(entry.identity.clone()) => {}
                 _ if depth > MAX_DEPTH => self.skip(within, SkippedBecause::TooDeep),
                 Child::Folder(_) => self.enter(&within)?,
@@ -129,6 +133,11 @@ impl Walk<'_> {
             }
         }
         if self.tree.files.len() > limits::FILES { Err(too_many_files()) } else { Ok(()) }
+    }
+
+    fn leads_up(&mut self, link: &Entry) -> Result<bool> {
+        let script = format!("wg_leads_up {} {}", shell::word(&link.path), shell::word(&self.tree.root.path));
+        Ok(!self.session.ask(&script, self.progress)?.is_empty())
     }
 
     fn skip(&mut self, path: PathBuf, because: SkippedBecause) {

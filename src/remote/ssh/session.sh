@@ -51,6 +51,15 @@ wg_list() {
     \( -type l -o -type d \) -exec sh -c "$wg_unlisted" sh {} + | head -c "$3") 2>/dev/null
 }
 
+# LINK ROOT: prints a word if the link leads to a folder that holds the link itself or ROOT.
+wg_leads_up() {
+  # The slash keeps a newline at the end of a name.
+  target=$(cd -P "$1" && printf %s "${PWD%/}/") || return 11
+  for folder in "${1%/*}/" "$2"; do
+    case $(cd -P "$folder" && printf %s "$PWD/") in "$target"*) echo yes ;; esac
+  done
+}
+
 # FOLDER: the record of every file that would go with the folder. It fails if any part cannot be listed.
 wg_all_files() { (cd "$1" && find . -type f -exec stat $wg_flag "$wg_record" {} +); }
 

@@ -188,3 +188,29 @@ fn copies_and_exports_are_private() {
         assert_eq!(path.metadata().unwrap().mode() & 0o077, 0, "{}", path.display());
     }
 }
+
+#[test]
+fn a_link_that_leads_up_is_named_and_not_followed() {
+    let server = Server::start();
+    server.put("runs/job/a.sqlite", profile(1));
+    server.put("runs/other/a.sqlite", profile(100));
+    server.put("scratch/node/b.sqlite", profile(2));
+    server.put("scratch/other/b.sqlite", profile(200));
+    for (link, target) in [
+        ("runs/job/up", ".."),
+        ("runs/job/top", "/"),
+        ("runs/job/node", "../../scratch/node"),
+        ("scratch/node/parent", ".."),
+        ("scratch/node/runs", "../../runs"),
+        ("latest", "runs/job"),
+    ] {
+        symlink(target, server.path("home").join(link)).unwrap();
+    }
+    for name in ["runs/job", "latest"] {
+        let (kernels, diagnostics) = summary(&server, &[name], &[]);
+        assert_eq!(kernels, 3);
+        for link in ["up", "top", "parent", "runs"] {
+            assert!(diagnostics.contains(&format!("{link}: It was passed over, as it is a link")), "{diagnostics}");
+        }
+    }
+}
