@@ -80,9 +80,10 @@ impl Run<'_> {
     }
 
     fn has_pids_of(&self, member: &Member<'_>) -> bool {
-        let is_same =
-            |own: &Member<'_>| (own.first.format, &own.first.pids) == (member.first.format, &member.first.pids);
-        !member.first.pids.is_empty() && self.members.iter().any(is_same)
+        let shares_pid = |own: &Member<'_>| {
+            own.first.format == member.first.format && !own.first.pids.is_disjoint(&member.first.pids)
+        };
+        self.members.iter().any(shares_pid)
     }
 
     fn is_concurrent_with(&self, member: &Member<'_>) -> bool {
@@ -90,7 +91,16 @@ impl Run<'_> {
         if member.span.start < YEAR_2001 && self.has_pids_of(member) {
             return false;
         }
-        !self.has_rank_of(member) && self.span.start <= member.span.end && member.span.start <= self.span.end
+        let overlaps = self.span.start <= member.span.end && member.span.start <= self.span.end;
+        overlaps && (!self.has_rank_of(member) || self.has_other_replica_of(member))
+    }
+
+    /// The replicas of an inference server each count their ranks from 0, and write to one folder.
+    fn has_other_replica_of(&self, member: &Member<'_>) -> bool {
+        member.span.start > YEAR_2001
+            && !member.first.pids.is_empty()
+            && !self.has_pids_of(member)
+            && self.members[0].first.folder() == member.first.folder()
     }
 
     /// Whether a file that was not recorded at the same time may belong to it all the same.
@@ -105,16 +115,25 @@ impl Run<'_> {
             return true;
         }
         let name = other.name();
+        let is_wall_clock = other.timing == Timing::Real && member.span.start > YEAR_2001;
+        let follows_at_once = is_wall_clock && member.span.start - self.span.end < RANKS_APART;
         if without_digits(&own.name()) != without_digits(&name) {
-            return false;
+            // A name can hold that of the machine.
+            return follows_at_once
+                && own.format == other.format
+                && !other.pids.is_empty()
+                && !self.has_pids_of(member);
         }
         let folder_pattern = |file: &Outline| without_digits(&file.folder().unwrap_or(Path::new("")).to_string_lossy());
-        let is_name_taken = files().any(|file| file.name() == name);
-        if name.to_lowercase().contains("rank") {
-            return !is_name_taken;
+        if !other.numbers_in_name.is_empty() {
+            if files().all(|file| file.numbers_in_name != other.numbers_in_name) {
+                return true;
+            } else if !is_wall_clock {
+                return false;
+            }
         }
-        if other.timing == Timing::Real && member.span.start > YEAR_2001 {
-            return member.span.start - self.span.end < RANKS_APART;
+        if is_wall_clock {
+            return follows_at_once && (other.numbers_in_name.is_empty() || files().all(|file| file.name() != name));
         }
         // Times tell nothing here, as each machine has a clock of its own.
         folder_pattern(own) == folder_pattern(other) && !(self.has_pids_of(member) && own.folder() == other.folder())

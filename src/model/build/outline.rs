@@ -14,6 +14,8 @@ pub struct Outline {
     pub stated_rank: Option<u32>,
     /// On the clock that the run's files share.
     pub span: Option<Span>,
+    /// The numbers by which the file's name tells a rank or a machine, as in `node2_rank5.json`.
+    pub numbers_in_name: Vec<u64>,
     /// Each pid that has GPU work, and the pid that the work will be given to.
     pub gpu_pids: BTreeMap<u64, u64>,
     /// The known pids with GPU work, or else those with threads.
@@ -65,6 +67,7 @@ impl Outline {
             timing: file.source.timing,
             stated_rank: file.source.rank,
             span: finish::extent(file).map(|span| span.shifted(file.source.clock_offset)),
+            numbers_in_name: numbers_in_name(&file.source.file_name()),
             gpu_pids,
             pids,
             correlations: (least <= greatest).then_some((least, greatest)),
@@ -81,6 +84,21 @@ impl Outline {
     pub fn folder(&self) -> Option<&Path> {
         self.path.parent()
     }
+}
+
+fn numbers_in_name(name: &str) -> Vec<u64> {
+    let name = name.to_lowercase();
+    let mut numbers = Vec::new();
+    for word in ["rank", "node"] {
+        for rest in name.split(word).skip(1) {
+            let digits: String =
+                rest.trim_start_matches(['-', '_', '.', '=', ' ']).chars().take_while(char::is_ascii_digit).collect();
+            if let Ok(number) = digits.parse() {
+                numbers.push(number);
+            }
+        }
+    }
+    numbers
 }
 
 /// Equal for the names that a program makes from one pattern with a rank, a pid or a time.

@@ -6,7 +6,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::outline::{Outline, without_digits};
+use crate::base::Nanos;
 use crate::model::{Builder, Cycle, ProcessId, SourceId, Timing, Trace};
+
+/// After so long a pause, a process that counts its calls from the start again is taken for a new one.
+const RUNS_APART: Nanos = Nanos(5 * 60 * 1_000_000_000);
 
 /// The positions of the files of each process, or group of processes, in time order. Most have one file.
 pub fn join_cycles(outlines: &[Outline]) -> Vec<Vec<usize>> {
@@ -42,6 +46,10 @@ fn is_next_cycle(earlier: &Outline, later: &Outline) -> bool {
         (Some((_, last)), Some((first, _))) => first > last,
         _ => false,
     };
+    let starts_again = earlier.correlations.is_some() && later.correlations.is_some() && !counts_on;
+    if starts_again && after.start - before.end > RUNS_APART {
+        return false;
+    }
     let (name, later_name) = (earlier.name(), later.name());
     let is_one_pattern = without_digits(&name) == without_digits(&later_name);
     let is_one_folder = earlier.folder() == later.folder();

@@ -46,11 +46,18 @@ pub fn drop_duplicates(files: &mut [Builder]) {
     let mut order: Vec<usize> = (0..files.len()).filter(|&index| files[index].source.timing == Timing::Real).collect();
     order.sort_by_key(|&index| (Reverse(count(&files[index])), is_truncated(&files[index])));
     let mut kept = HashMap::<(&str, u64), Vec<usize>>::default();
+    let mut sums = HashMap::<usize, u64>::default();
     for index in order {
         let file = &files[index];
         let Some(first) = file.event_filter.first.as_ref().or(file.events.first()) else { continue };
         let alike = kept.entry((file.source.format, hash(file, first, &hasher))).or_default();
-        match alike.iter().find(|&&other| holds(&files[other], file, &hasher)) {
+        let mut sum_of = |index: usize| *sums.entry(index).or_insert_with(|| sum_of_hashes(&files[index], &hasher));
+        // Many files can start alike, and comparing each pair event by event would take quadratic time.
+        let needs_same_sum = !is_truncated(file) && file.event_filter.skipped_count() == 0;
+        let mut may_hold = |other: usize| {
+            !needs_same_sum || files[other].event_filter.skipped_count() > 0 || sum_of(other) == sum_of(index)
+        };
+        match alike.iter().find(|&&other| may_hold(other) && holds(&files[other], file, &hasher)) {
             Some(&original) => {
                 if let Ok([original, duplicate]) = files.get_disjoint_mut([original, index]) {
                     duplicate.discard_as_duplicate_of(original);
@@ -85,6 +92,10 @@ fn count(file: &Builder) -> usize {
 
 fn is_truncated(file: &Builder) -> bool {
     file.diagnostics.values.iter().any(|diagnostic| diagnostic.id == DiagnosticId::TruncatedFile)
+}
+
+fn sum_of_hashes(file: &Builder, hasher: &RandomState) -> u64 {
+    file.events.par_iter().map(|event| hash(file, event, hasher)).reduce(|| 0, u64::wrapping_add)
 }
 
 fn sorted_hashes(file: &Builder, hasher: &RandomState) -> Vec<u64> {

@@ -49,6 +49,9 @@ fn ranks_whose_clocks_disagree_are_one_run() {
         [("a.json", RANK_0), ("b.json", RANK_1.later(3600))],
         [("rank0.json", first), ("rank1.json", second.later(3600))],
         [("host.json", first), ("other.json", second)],
+        [("node1.json", first), ("node2.json", Recorded { pid: first.pid, ..second.later(3600) })],
+        [("alpha_100.1.pt.trace.json", first), ("beta_101.1.pt.trace.json", Recorded { start_us: 500_000, ..second })],
+        [("dp0_tp0.json", RANK_0), ("dp1_tp0.json", Recorded { rank: Some(0), ..RANK_1 })],
     ];
     for files in jobs {
         assert_eq!(messages(&load(folder_of(&files).path()), "different-runs"), [""; 0], "{}", files[0].0);
@@ -59,7 +62,8 @@ fn ranks_whose_clocks_disagree_are_one_run() {
 #[ignore = "needs the corpus in ../shared"]
 fn real_recordings_are_told_apart_and_real_jobs_are_not() {
     let corpus = corpus!("");
-    let cases: [(&[&str], usize); 10] = [
+    let cases: [(&[&str], usize); 11] = [
+        (&["../cases/gpu-count-differs"], 2),
         (&["recorded/heat/before.sqlite", "recorded/heat/after.sqlite", "recorded/heat/after2.sqlite"], 3),
         (&["recorded/heat/before_basic.ncu-rep", "recorded/heat/after_basic.ncu-rep"], 2),
         (&["recorded/decode"], 2),
