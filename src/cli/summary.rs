@@ -64,7 +64,7 @@ fn envelope<'a>(trace: &'a Trace, utilisation: &Utilisation, rows: &[Row]) -> En
     Envelope {
         format: trace.sources.first().map(|source| source.format),
         span_ns: (is_timed || rows.is_empty()).then(|| utilisation.range.duration()),
-        active_ns: all.active.filter(|_| is_timed).map(|active| active.duration()),
+        active_ns: all.active_time().filter(|_| is_timed),
         gpu_busy_ns: is_timed.then_some(all.busy),
         compute_utilisation: is_timed.then(|| utilisation.compute_share(all)),
         devices: devices.collect(),
@@ -104,12 +104,9 @@ fn heading(trace: &Trace, utilisation: &Utilisation, rows: &[Row]) -> Vec<String
     let mut lines = vec![first.join(" · ")];
     lines.extend(utilisation.used_devices(trace).map(|device| device.label()));
     let all = &utilisation.all;
-    if let (Some(active), Some(busy), true) = (all.active, all.busy_share(), trace.has_timeline()) {
+    if let (Some(active), Some(busy), true) = (all.active_time(), all.busy_share(), trace.has_timeline()) {
         let (busy, compute) = (units::percent(busy), units::percent(utilisation.compute_share(all)));
-        lines.push(format!(
-            "GPU busy {busy} of {} active · compute utilisation {compute}",
-            units::time(active.duration())
-        ));
+        lines.push(format!("GPU busy {busy} of {} active · compute utilisation {compute}", units::time(active)));
     }
     lines
 }

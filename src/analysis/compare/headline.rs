@@ -33,7 +33,7 @@ impl Comparison {
                 self.time_card(title, self.total(|other| other == kind))
             }
         };
-        let active = self.usage.map(|usage| usage?.active.map(|active| active.duration()));
+        let active = self.usage.map(|usage| usage?.active_time());
         let active = active[0].zip(active[1]).and_then(|(a, b)| self.time_card("Active time", [a, b]));
         let active = active.map(|card| {
             if has_unequal_steps {

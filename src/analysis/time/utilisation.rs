@@ -1,15 +1,20 @@
 //! How much of the time the GPUs had work.
 
+use std::collections::BTreeMap;
+
+use super::coverage::Coverage;
 use crate::analysis::run::{OfScope, Scope};
 use crate::base::Cancelled;
 use crate::base::{Nanos, Span};
-use crate::model::{Device, Kind, Trace};
+use crate::model::{Device, Kind, SourceId, Trace};
 
 /// The figures of one GPU, or of all taken together.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Usage {
     /// From the first GPU activity to the end of the last; `None` without any.
     pub active: Option<Span>,
+    /// The part of `active` between profiling cycles, of which nothing is known.
+    pub unrecorded: Nanos,
     /// The union of kernels, copies, memsets and graphs.
     pub busy: Nanos,
     /// The union of kernels.
@@ -21,9 +26,13 @@ pub struct Usage {
 }
 
 impl Usage {
+    pub fn active_time(&self) -> Option<Nanos> {
+        self.active.map(|active| active.duration() - self.unrecorded)
+    }
+
     /// Busy time over active time.
     pub fn busy_share(&self) -> Option<f64> {
-        self.active.map(|active| self.busy.share_of(active.duration()))
+        self.active_time().map(|active| self.busy.share_of(active))
     }
 }
 
@@ -43,11 +52,13 @@ impl Utilisation {
         let range = trace.loaded.map_or(range, |loaded| range.clamped(loaded.span));
         let mut all = Meter::default();
         let mut devices = vec![Meter::default(); trace.devices.len()];
+        let has_cycles = trace.sources.iter().any(|source| source.cycle.is_some());
         for (_, event) in trace.touching(range).filter(|(_, event)| event.kind.is_gpu_work()) {
             let span = event.span().clamped(range);
-            all.add(event.kind, span);
+            let file = has_cycles.then(|| trace[trace[event.place].process].source);
+            all.add(event.kind, span, file);
             if let Some(device) = trace.device_of(event) {
-                devices[device.index()].add(event.kind, span);
+                devices[device.index()].add(event.kind, span, file);
             }
         }
         Self { all: all.usage(), devices: devices.iter().map(Meter::usage).collect(), range: range.clamped(trace.span) }
@@ -61,7 +72,7 @@ impl Utilisation {
 
     /// Visual Profiler's compute utilisation: the union of kernels over the whole trace.
     pub fn compute_share(&self, usage: &Usage) -> f64 {
-        usage.computing.share_of(self.range.duration())
+        usage.computing.share_of(self.range.duration() - self.all.unrecorded)
     }
 }
 
@@ -69,6 +80,8 @@ impl Utilisation {
 #[derive(Clone, Default)]
 struct Meter {
     active: Option<Span>,
+    /// The active time of each file, in a run with profiling cycles.
+    files: BTreeMap<SourceId, Span>,
     work: Union,
     kernels: Union,
     copies: Union,
@@ -76,7 +89,10 @@ struct Meter {
 }
 
 impl Meter {
-    fn add(&mut self, kind: Kind, span: Span) {
+    fn add(&mut self, kind: Kind, span: Span, file: Option<SourceId>) {
+        if let Some(file) = file {
+            self.files.entry(file).and_modify(|active| *active = active.hull(span)).or_insert(span);
+        }
         self.active = Some(self.active.map_or(span, |active| active.hull(span)));
         self.work.add(span);
         match kind {
@@ -90,7 +106,13 @@ impl Meter {
     fn usage(&self) -> Usage {
         let (computing, copying) = (self.kernels.total, self.copies.total);
         let overlapped = computing + copying - self.kernels_or_copies.total;
-        Usage { active: self.active, busy: self.work.total, computing, copying, overlapped }
+        let mut files: Vec<Span> = self.files.values().copied().collect();
+        files.sort();
+        let unrecorded = match self.active {
+            Some(active) if !files.is_empty() => active.duration() - Coverage::new(files).total(),
+            _ => Nanos::ZERO,
+        };
+        Usage { active: self.active, unrecorded, busy: self.work.total, computing, copying, overlapped }
     }
 }
 

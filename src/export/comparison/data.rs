@@ -88,7 +88,7 @@ impl Report<'_> {
         });
         json!({
             "format": self.traces[side].sources.first().map(|source| source.format),
-            "active_ns": usage.and_then(|usage| usage.active).map(|active| active.duration()),
+            "active_ns": usage.and_then(|usage| usage.active_time()),
             "gpu_busy_ns": usage.map(|usage| usage.busy),
             "gpu_time_ns": comparison.total(Kind::is_gpu_work)[side],
             "kernel_ns": comparison.total(|kind| kind == Kind::Kernel)[side],

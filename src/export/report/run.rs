@@ -94,8 +94,8 @@ fn cards(trace: &Trace, summary: &Summary, utilisation: &Utilisation) -> Vec<Car
     if trace.has_timeline() && trace.timing == Timing::Real {
         let events = summary.totals.values().map(|total| total.count).fold(0, u64::saturating_add);
         cards.push(card("Length", units::time(utilisation.range.duration()), units::counted(events as usize, "event")));
-        if let Some((active, busy)) = utilisation.all.active.zip(utilisation.all.busy_share()) {
-            cards.push(card("GPU active", units::time(active.duration()), "first to last GPU work".to_owned()));
+        if let Some((active, busy)) = utilisation.all.active_time().zip(utilisation.all.busy_share()) {
+            cards.push(card("GPU active", units::time(active), "first to last GPU work".to_owned()));
             cards.push(card("GPU busy", units::percent(busy), "of the active time".to_owned()));
         }
     }

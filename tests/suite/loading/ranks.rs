@@ -38,6 +38,8 @@ fn cycles_add_up_and_the_time_between_them_is_not_idle() {
     assert_eq!(column(&table, "communication_ns"), [120_000_000, 20_000_000]);
     assert_eq!(column(&table, "idle_ns"), [0, 100_000_000]);
     assert_eq!(table["warnings"], serde_json::json!([]));
+    let summary = json(&[&"summary", &two_cycles().path()]);
+    assert_eq!([&summary["active_ns"], &summary["busy_ns"]], [160_000_000; 2]);
 }
 
 #[test]

@@ -28,8 +28,10 @@ pub fn run(ui: &mut Ui, scene: &Scene<'_>) {
         fact(ui, "Whole run", &units::time(trace.span.duration()))
             .on_hover_text("From the earliest event of any kind to the end of the last");
     }
-    if let (Some(active), Some(busy), true) = (utilisation.all.active, utilisation.all.busy_share(), has_real_times) {
-        fact(ui, "GPU active", &units::time(active.duration()))
+    if let (Some(active), Some(busy), true) =
+        (utilisation.all.active_time(), utilisation.all.busy_share(), has_real_times)
+    {
+        fact(ui, "GPU active", &units::time(active))
             .on_hover_text("From the first GPU activity to the end of the last");
         fact(ui, "GPU busy", &units::percent(busy))
             .on_hover_text("The share of the active time with a kernel, copy, memset or graph running");
