@@ -108,6 +108,7 @@ fn a_whole_last_line_needs_no_line_end() {
                  HIP_RUNTIME_API,hipMemcpy,7,7,1,900010000,900040000\nHIP_RUNTIME_API,hipFree,7,7,2,900050000,900060000\n";
     let launches =
         "==7== Profiling result:\nStart,Duration,Name,Correlation_ID\nus,us,,\n1.5,2.5,relax,98\n5.5,2.5,relax,103\n";
+    let metrics = "Device,Kernel,Invocations,Metric Name,Min,Max,Avg\n";
     let cases = [
         ("a quote", fixture("ncu-long.csv")),
         ("a brace", fixture("perf.jsonl")),
@@ -117,6 +118,12 @@ fn a_whole_last_line_needs_no_line_end() {
         ("closing words", fixture("perf.txt")),
         ("alignment", fixture("nvprof-summary.txt").split("======== CPU").next().unwrap().to_owned()),
         ("decimals", "method,gputime\nscale,41.250\nscale,2338.125\n".to_owned()),
+        ("a zero", "method,gputime,memtransferdir\nmemcpyHtoD,4.5,1\nmemcpyHtoD,2.5,0\n".to_owned()),
+        (
+            "an average",
+            format!("{metrics}T4 (0),relax,1,inst_misc,5000,5000,5000\nT4 (0),relax,1,inst_integer,16,16,16\n"),
+        ),
+        ("one row", "method,cputime,gputime\nscale,51.250000,41.250000\n".to_owned()),
         ("a rising id", launches.to_owned()),
         ("timestamps", calls.to_owned()),
     ];

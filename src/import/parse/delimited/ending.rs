@@ -75,6 +75,10 @@ fn is_numeric(cell: &str) -> bool {
     cell.starts_with(|first: char| first.is_ascii_digit() || matches!(first, '-' | '+' | '.'))
 }
 
+pub(super) fn decimals(number: &str) -> Option<usize> {
+    number.rfind(['.', ',']).map(|mark| number.len() - mark - 1)
+}
+
 fn is_whole_number(cell: &str, above: &[&str]) -> bool {
     // A unit, as in `85%`, `2.5ms` and `1.5GB/s`, closes a number.
     if cell.ends_with(['%', 's']) {
@@ -82,7 +86,10 @@ fn is_whole_number(cell: &str, above: &[&str]) -> bool {
     }
     let numbers: Vec<&str> = above.iter().copied().filter(|other| is_numeric(other)).collect();
     let Some(longest) = numbers.iter().map(|number| number.len()).max() else { return false };
-    let decimals = |number: &str| number.rfind(['.', ',']).map(|mark| number.len() - mark - 1);
+    // No other integer starts with a zero.
+    if cell == "0" && numbers.iter().all(|number| number.bytes().all(|byte| byte.is_ascii_digit())) {
+        return true;
+    }
     if let Some(own) = decimals(cell) {
         // Three digits after a comma, or after one of several marks, can be a group of thousands.
         let is_grouped = |number: &&str| number.contains(',') || number.matches('.').count() > 1;

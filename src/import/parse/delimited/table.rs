@@ -7,13 +7,16 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::cells::{self, SEPARATORS};
-use super::ending::Ending;
+use super::ending::{Ending, decimals};
 use super::number::{Notation, Votes};
 use super::row::Row;
 use crate::base::Progress;
 use crate::base::limits::{self, Exceeded};
 use crate::import::error::{Cause, Result};
 use crate::model::{Builder, DiagnosticId};
+
+/// A number with this many is not changed by losing further ones.
+const MANY_DECIMALS: usize = 6;
 
 /// A column of one table. One that the table lacks can still be used: all its cells are empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -178,9 +181,20 @@ impl<'a> Table<'a> {
                 .filter(|other| other.bytes != row.bytes)
                 .last()
                 .is_some_and(|before| (1..=row.text(last).len()).contains(&before.text(last).len()));
+        let (cell, left) = (row.text(last), Column(row.width.checked_sub(2)));
+        // An average that had lost digits would have been greater than the maximum.
+        let is_whole_average = last.0 == position(&self.names, "Avg")
+            && left.0 == position(&self.names, "Max")
+            && !cell.is_empty()
+            && cell == row.text(left);
+        // In a table of one row, the cell before shows how many decimals the profiler prints.
+        let has_all_decimals = above.is_empty()
+            && cell.ends_with(|last: char| last.is_ascii_digit())
+            && decimals(cell) >= Some(MANY_DECIMALS)
+            && decimals(cell) == decimals(row.text(left));
         if (row.is_short() && above.is_empty()) || (lacks_unit && !is_quoted) {
             Ending::Cut
-        } else if is_quoted || is_whole_id {
+        } else if is_quoted || is_whole_id || is_whole_average || has_all_decimals {
             Ending::Whole
         } else {
             Ending::of_cell(row.text(last), &above)

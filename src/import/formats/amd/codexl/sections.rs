@@ -52,7 +52,8 @@ pub fn ending(above: &str, line: &str) -> Ending {
         }
     }
     let (Some(last), is_padded) = (words.last(), line.ends_with([' ', '\t'])) else { return Ending::Whole };
-    if line.ends_with("=====") || (is_padded && !last_words.is_empty()) {
+    if line.ends_with("=====") || (is_padded && (!last_words.is_empty() || matches!(words[..], ["clEndPerfMarker", _])))
+    {
         return Ending::Whole;
     }
     match Ending::of_cell(last, &last_words) {
