@@ -14,7 +14,7 @@ use super::folder_of;
 /// How many levels of folders are entered below the one that was named.
 pub const MAX_DEPTH: usize = 64;
 
-/// A folder or link whose content is not in the list.
+/// A folder, link or report whose content is not in the list.
 #[derive(Clone, Debug)]
 pub struct Skipped {
     pub path: PathBuf,
@@ -27,6 +27,9 @@ pub enum SkippedBecause {
     TooDeep,
     #[error("it is a link to a folder above it, which can hold other runs")]
     LeadsUp,
+    /// Given by the code that exports Nsight Systems reports, not by the walk.
+    #[error("it could not be exported. The export beside it was read, which is older and may be of an earlier run")]
+    NewerThanExport,
     #[error("it cannot be read ({})", .0.kind())]
     Unreadable(io::Error),
 }
@@ -36,6 +39,7 @@ impl Clone for SkippedBecause {
         match self {
             Self::TooDeep => Self::TooDeep,
             Self::LeadsUp => Self::LeadsUp,
+            Self::NewerThanExport => Self::NewerThanExport,
             Self::Unreadable(error) => Self::Unreadable(error.kind().into()),
         }
     }

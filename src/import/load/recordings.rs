@@ -151,7 +151,11 @@ impl Folder {
     /// Warns of what was not read.
     pub fn report(&self, builder: &mut Builder) {
         for Skipped { path, because } in &self.skipped {
-            builder.warn_about(DiagnosticId::SkippedFolder, path, &format!("It was skipped, as {because}"));
+            let id = match because {
+                SkippedBecause::NewerThanExport => DiagnosticId::SkippedFile,
+                _ => DiagnosticId::SkippedFolder,
+            };
+            builder.warn_about(id, path, &format!("It was skipped, as {because}"));
         }
         let named = self.other_files.iter().take(MAX_NAMED);
         let mut names: Vec<_> =

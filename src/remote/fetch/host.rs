@@ -1,15 +1,15 @@
 //! Copies a host's file or folder, laid out so that importers find what they would find on the host.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use super::cache::Key;
 use super::nsys::{self, Report};
-use super::tree::{self, TreeFile};
-use super::{Fetch, browse, last_part, make_room};
-use crate::base::fs::{Skipped, folder_of, write};
+use super::tree::{self, Tree, TreeFile};
+use super::{Fetch, browse, is_exported, last_part, make_room};
+use crate::base::fs::{Skipped, SkippedBecause, folder_of, write};
 use crate::base::units;
 use crate::import;
 use crate::remote::error::{Cause, Result};
@@ -29,9 +29,11 @@ impl Fetch<'_> {
 
     pub(super) fn remote_item(&mut self, location: &Location) -> Result<PathBuf> {
         let (host, progress) = (&location.host, self.progress);
-        let tree = self.remote.with_session(host, progress, |session| tree::list(session, &location.path, progress))?;
+        let mut tree =
+            self.remote.with_session(host, progress, |session| tree::list(session, &location.path, progress))?;
         let root = self.place_of(host, &tree.root.path)?;
-        let files = self.without_exported_reports(host, tree.files)?;
+        self.drop_reports_or_exports(host, &mut tree)?;
+        let files = tree.files;
         if tree.root.is_folder {
             let bytes = files.iter().fold(0, |sum: u64, file| sum.saturating_add(file.entry.bytes));
             if bytes > self.remote.config.cache_bytes {
@@ -61,24 +63,39 @@ impl Fetch<'_> {
         Ok(self.folders[&key].join(last_part(path)))
     }
 
-    /// A report with its export beside it would otherwise be counted twice.
-    fn without_exported_reports(&self, host: &Host, files: Vec<TreeFile>) -> Result<Vec<TreeFile>> {
-        let paths: HashSet<PathBuf> = files.iter().map(|file| file.entry.path.clone()).collect();
-        let has_export = |report: &Path| -> Result<bool> {
-            for name in nsys::export_names(report) {
-                if paths.contains(&name) && nsys::is_export(&name, &self.remote.head_on(host, &name, self.progress)?) {
-                    return Ok(true);
+    /// Leaves out a report or its exports, which would be counted twice: the report, unless it is newer and can be
+    /// exported again.
+    fn drop_reports_or_exports(&mut self, host: &Host, tree: &mut Tree) -> Result<()> {
+        let modified: HashMap<&Path, i64> =
+            tree.files.iter().map(|file| (&*file.entry.path, file.entry.modified)).collect();
+        let mut dropped = HashSet::new();
+        for report in tree.files.iter().filter(|file| nsys::has_report_name(&file.within)) {
+            let mut exports = Vec::new();
+            for name in nsys::export_names(&report.entry.path) {
+                if modified.contains_key(&*name)
+                    && nsys::is_export(&name, &self.remote.head_on(host, &name, self.progress)?)
+                {
+                    exports.push(name);
                 }
             }
-            Ok(false)
-        };
-        let mut kept = Vec::new();
-        for file in files {
-            if !nsys::has_report_name(&file.within) || !has_export(&file.entry.path)? {
-                kept.push(file);
+            if exports.is_empty() {
+                continue;
             }
+            if exports.iter().all(|export| nsys::is_outdated(modified[&**export], report.entry.modified)) {
+                let target = self.new_place(&report.within)?;
+                let is_cached = self.take(host, &report.entry, &target)?;
+                if is_cached
+                    || (is_exported(self.export_remote(host, report, &target, false).map(drop))? && target.exists())
+                {
+                    dropped.extend(exports);
+                    continue;
+                }
+                tree.skipped.push(Skipped { path: report.within.clone(), because: SkippedBecause::NewerThanExport });
+            }
+            dropped.insert(report.entry.path.clone());
         }
-        Ok(kept)
+        tree.files.retain(|file| !dropped.contains(&file.entry.path));
+        Ok(())
     }
 
     fn bring_side_files(&mut self, location: &Location, file: &Path, beside: &Path) -> Result<()> {

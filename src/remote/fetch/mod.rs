@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use super::error::{Cause, Error, Result};
 use super::{Host, Location, Remote};
-use crate::base::fs::{Skipped, walk};
+use crate::base::fs::{Skipped, SkippedBecause, walk};
 use crate::base::{Progress, limits};
 use cache::{Cache, Key};
 use nsys::Report;
@@ -133,10 +133,25 @@ impl Fetch<'_> {
     fn local_folder(&mut self, folder: &Path) -> Result<PathBuf> {
         let is_report = |file: &Path| nsys::has_report_name(file) && nsys::is_report(file);
         let (mut files, mut skipped) = (Vec::new(), Vec::new());
+        let mut outdated = HashSet::new();
         for entry in walk(folder) {
             self.progress.check()?;
             match entry {
                 Ok(file) if is_report(&file) && nsys::has_export(&file) => {
+                    let exports = nsys::exports_of(&file);
+                    let modified = |path: &Path| path.metadata().map_or(0, |facts| facts.mtime());
+                    if exports.iter().all(|export| nsys::is_outdated(modified(export), modified(&file))) {
+                        let target = self.new_place(&file)?;
+                        if is_exported(self.export_local(&file, &target))? {
+                            outdated.extend(exports);
+                            files.push(file);
+                            continue;
+                        }
+                        let note = Skipped { path: file.clone(), because: SkippedBecause::NewerThanExport };
+                        // The first is for the folder itself, and the second for its mirror.
+                        self.fetched.skipped.push(note.clone());
+                        skipped.push(note);
+                    }
                     self.fetched.exported_reports.insert(file);
                 }
                 Ok(file) => files.push(file),
@@ -147,6 +162,7 @@ impl Fetch<'_> {
                 return Ok(folder.to_owned());
             }
         }
+        files.retain(|file| !outdated.contains(file));
         if !files.iter().any(|file| is_report(file)) {
             return Ok(folder.to_owned());
         }
@@ -175,6 +191,15 @@ impl Fetch<'_> {
             self.fetched.skipped.push(Skipped { path: mirror.join(within(&path)), because });
         }
         Ok(mirror)
+    }
+}
+
+/// An export that is only wanted in place of an older one may fail for lack of a fitting `nsys`.
+fn is_exported(outcome: Result<()>) -> Result<bool> {
+    match outcome {
+        Ok(()) => Ok(true),
+        Err(Cause::NoNsys { .. } | Cause::ExportFailed { .. }) => Ok(false),
+        Err(cause) => Err(cause),
     }
 }
 

@@ -18,6 +18,8 @@ use crate::remote::{Entry, Host, Remote, shell};
 
 const DATABASE_SIGNATURE: &[u8] = b"SQLite format 3\0";
 pub const SIGNATURE: &[u8] = b"NVIDIA Tegra Profiler Report";
+/// Copying a folder can leave a report this much newer than its own export.
+const COPYING_SECONDS: i64 = 10;
 const EXPORT: [&str; 4] = ["export", "--type", "sqlite", "--output"];
 
 pub enum Report<'a> {
@@ -58,7 +60,16 @@ pub fn is_export(name: &Path, head: &[u8]) -> bool {
 }
 
 pub fn has_export(report: &Path) -> bool {
-    export_names(report).iter().any(|name| is_export(name, &head(name)))
+    !exports_of(report).is_empty()
+}
+
+pub fn exports_of(report: &Path) -> Vec<PathBuf> {
+    export_names(report).into_iter().filter(|name| is_export(name, &head(name))).collect()
+}
+
+/// Whether the report was recorded again after it was exported. The times are in seconds.
+pub fn is_outdated(export_modified: i64, report_modified: i64) -> bool {
+    report_modified.saturating_sub(export_modified) > COPYING_SECONDS
 }
 
 /// Enough of a file to tell a report or an export. It is empty for what is no readable plain file.

@@ -214,3 +214,18 @@ fn a_link_that_leads_up_is_named_and_not_followed() {
         }
     }
 }
+
+#[test]
+fn an_export_that_is_older_than_its_report_is_made_again_or_named() {
+    let server = Server::start();
+    server.put("job/a.nsys-rep", REPORT);
+    let export = fs::File::open(server.put("job/a.sqlite", profile(10))).unwrap();
+    export.set_modified(std::time::SystemTime::UNIX_EPOCH).unwrap();
+    let (kernels, diagnostics) = summary(&server, &["job"], &[]);
+    assert!(
+        kernels == 10 && diagnostics.contains("a.nsys-rep") && diagnostics.contains("earlier run"),
+        "{diagnostics}"
+    );
+    server.install_nsys("bin/nsys");
+    assert_eq!(summary(&server, &["job"], &["--nsys-host", "gpu"]), (3, "[]".to_owned()));
+}
