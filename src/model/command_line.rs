@@ -9,6 +9,8 @@ use foldhash::HashSet;
 const MIN_QUOTED_LENGTH: usize = 4;
 /// As long as a pid.
 const MAX_NUMBER_LENGTH: usize = 7;
+const MAX_WORD_LENGTH: usize = 14;
+const MAX_ACRONYM_LENGTH: usize = 5;
 const QUOTES: [char; 2] = ['"', '\''];
 
 /// Whether an output holds the arguments of programs.
@@ -207,5 +209,13 @@ fn is_label(title: &str) -> bool {
     let mut others = rest.split(' ').map(|word| word.trim_matches(['(', ')', '#', ':']));
     !first.is_empty()
         && (is_phrase || is_word(first))
-        && others.all(|word| is_number(word) || (is_phrase && is_word(word)))
+        && others.all(|word| is_number(word) || (is_phrase && is_word(word) && is_spelt_like_prose(word, first)))
+}
+
+/// An argument in mixed case, or in capitals after a word that is not, may be a key or a password.
+fn is_spelt_like_prose(word: &str, first: &str) -> bool {
+    let is_capitals = |word: &str| word.chars().all(char::is_uppercase);
+    let is_plain = word.chars().skip(1).all(char::is_lowercase);
+    word.len() <= MAX_WORD_LENGTH
+        && (is_plain || (is_capitals(word) && (word.len() <= MAX_ACRONYM_LENGTH || is_capitals(first))))
 }

@@ -191,6 +191,27 @@ fn a_label_that_is_no_command_line_stays_whole() {
 }
 
 #[test]
+fn a_title_or_a_threads_name_does_not_pass_an_argument_off_as_a_label() {
+    for title in ["Train SEKRET", "Rscript xKqPzw", "Python correcthorsebattery"] {
+        assert_eq!(CommandLine::from_title(title).program(), title.split(' ').next());
+    }
+    let named = |what: &str, tid: u32, name: &str| json!({"ph": "M", "name": what, "pid": 1, "tid": tid, "args": {"name": name}});
+    let slice = |tid: u32| json!({"ph": "X", "name": "work", "pid": 1, "tid": tid, "ts": 1, "dur": 1});
+    let events = json!([
+        named("process_name", 1, "train key=SEKRET epochs=3"),
+        named("thread_name", 1, "train key=SEK"),
+        named("thread_name", 2, "upload --token SEKRET"),
+        named("thread_name", 3, "data loader"),
+        slice(1),
+        slice(2),
+        slice(3),
+    ]);
+    let trace = crate::support::written::read(&events.to_string()).unwrap();
+    let labels: Vec<String> = trace.places.iter().map(|place| place.label()).collect();
+    assert_eq!(labels, ["train", "upload", "data loader"]);
+}
+
+#[test]
 fn no_format_gives_an_argument_away_unless_it_is_asked_for() {
     for (line, _) in LINES {
         let folder = tempfile::tempdir().unwrap();

@@ -86,7 +86,9 @@ impl Rows {
     pub fn name_all(&self, builder: &mut Builder, thread_name: fn(&str, Row) -> &str) {
         for (row, &place) in &self.threads {
             let Some(name) = self.thread_names.get(row) else { continue };
-            if self.process_names.get(&row.0) == Some(name) {
+            // A thread can be named after a command line: its process's, whole or cut, or that of a child.
+            let is_title = self.process_names.get(&row.0).is_some_and(|title| title.starts_with(name.as_str()));
+            if (is_title && !name.is_empty()) || name.contains(" --") {
                 builder.name_place(place, CommandLine::from_title(name).program().unwrap_or("Main thread"));
             } else {
                 builder.name_place(place, thread_name(name, *row));
