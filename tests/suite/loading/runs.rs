@@ -83,6 +83,24 @@ fn real_recordings_are_told_apart_and_real_jobs_are_not() {
     }
 }
 
+#[test]
+fn runs_whose_names_are_like_those_of_ranks_or_cycles_are_told_apart() {
+    let [first, second] = [RANK_0, RANK_1].map(Recorded::without_rank);
+    let pairs = [
+        [("100_rank0.json", first), ("101_rank0.json", second.later(3600))],
+        [("4ranks.json", first), ("8ranks.json", second.later(3600))],
+        [("a/rank0.json", RANK_0), ("b/rank0.json", Recorded { rank: Some(0), ..RANK_1 })],
+        // A container gives each run the same pid.
+        [("trace1.json", RANK_0), ("trace2.json", RANK_0.later(3600))],
+        [("pod_100.1.pt.trace.json", first), ("pod_100.2.pt.trace.json", first.later(3600))],
+    ];
+    for files in pairs {
+        assert_eq!(load(folder_of(&files).path()).different_runs().len(), 2, "{}", files[0].0);
+    }
+    let long_job = [("trace1.json", RANK_0), ("trace2.json", RANK_0.next_cycle().later(3600))];
+    assert_eq!(messages(&load(folder_of(&long_job).path()), "different-runs"), [""; 0]);
+}
+
 fn compared_kernels(window: &Window) -> [u64; 2] {
     window.app().comparison().unwrap().documents().unwrap().map(|document| kernels(&document.run.trace))
 }
