@@ -35,6 +35,11 @@ impl Origin {
         if let Self::Files(paths) = self { paths } else { &[] }
     }
 
+    /// Standard input and pipes give their content only once.
+    pub fn can_be_read_again(&self) -> bool {
+        !self.paths().iter().any(|path| import::io::stream::is_stream(path))
+    }
+
     /// The trace, and the fingerprint of each path as it was read.
     pub fn read(
         &self,

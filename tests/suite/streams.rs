@@ -186,3 +186,20 @@ fn the_next_start_sweeps_what_a_killed_process_left_and_nothing_else() {
     sweep();
     assert_eq!(entries(temporary.path()), [users]);
 }
+
+#[test]
+fn the_window_does_not_offer_to_reload_a_pipe() {
+    let folder = tempfile::tempdir().unwrap();
+    let (pipe, file) = (folder.path().join("pipe"), folder.path().join("run.json"));
+    assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    fs::write(&file, kernels(3)).unwrap();
+    let writer = std::thread::spawn({
+        let pipe = pipe.clone();
+        move || fs::write(pipe, kernels(3)).unwrap()
+    });
+    for (path, is_offered) in [(pipe, false), (file, true)] {
+        let window = crate::support::window::Window::opened(&path);
+        assert_eq!(window.app().is_enabled(warpglass::ui::state::commands::Command::Reload), is_offered);
+    }
+    writer.join().unwrap();
+}

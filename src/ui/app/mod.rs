@@ -148,11 +148,12 @@ impl App {
             C::SystemAppearance | C::LightAppearance | C::DarkAppearance | C::Compare => true,
             C::OpenRemote | C::Record => true,
             C::RunAgainAndCompare => self.can_run_again_and_compare(),
-            C::LoadPart => self
-                .active_tab()
-                .is_some_and(|tab| !matches!(tab.content, Content::Comparison(_) | Content::Locating(_))),
+            C::LoadPart => self.active_tab().is_some_and(|tab| {
+                tab.origin.can_be_read_again() && !matches!(tab.content, Content::Comparison(_) | Content::Locating(_))
+            }),
             C::Save | C::SaveAs => self.active_tab().is_some_and(Tab::can_be_saved),
-            C::Reload | C::CloseTab => self.active.is_some(),
+            C::Reload => self.active_tab().is_some_and(|tab| tab.origin.can_be_read_again()),
+            C::CloseTab => self.active.is_some(),
             C::Export(what) => self.can_export(what),
             C::RevealLog => true,
             C::Reveal => self.local_file().is_some(),
