@@ -118,11 +118,9 @@ impl Run<'_> {
         let is_wall_clock = other.timing == Timing::Real && member.span.start > YEAR_2001;
         let follows_at_once = is_wall_clock && member.span.start - self.span.end < RANKS_APART;
         if without_digits(&own.name()) != without_digits(&name) {
-            // A name can hold that of the machine.
-            return follows_at_once
-                && own.format == other.format
-                && !other.pids.is_empty()
-                && !self.has_pids_of(member);
+            // PyTorch names a file after its machine, and cannot start a further run at once.
+            let is_workers = |name: &str| name.ends_with(".pt.trace.json");
+            return follows_at_once && is_workers(&name) && is_workers(&own.name()) && !self.has_pids_of(member);
         }
         let folder_pattern = |file: &Outline| without_digits(&file.folder().unwrap_or(Path::new("")).to_string_lossy());
         if !other.numbers_in_name.is_empty() {
