@@ -188,7 +188,9 @@ pub(super) fn show_run_status(ui: &mut Ui, run: &OpenRun) {
         .small()
         .color(palette(ui).warning);
     let button = ui.add(egui::Button::new(text).frame(false));
-    Popup::menu(&button).close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside).width(480.0).show(|ui| {
+    // A menu's own layout would stretch the words of each line to both edges.
+    let popup = Popup::menu(&button).layout(egui::Layout::top_down(egui::Align::Min));
+    popup.close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside).width(480.0).show(|ui| {
         ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Wrap);
         ui.label(RichText::new("What was skipped or repaired").font(theme::strong(12.5)));
         egui::ScrollArea::vertical().max_height(360.0).show(ui, |ui| {
