@@ -15,7 +15,7 @@ else
   wg_record="$wg_facts|$wg_version|%N//"
 fi
 
-if wg_has zstd; then wg_pack='zstd -q -c'; elif wg_has gzip; then wg_pack='gzip -1 -c'; else wg_pack=cat; fi
+if wg_has zstd; then wg_pack='zstd -q -c'; elif wg_has gzip; then wg_pack='gzip -1 -n -c'; else wg_pack=cat; fi
 
 wg_look() {
   if [ -e "$1" ]; then [ -r "$1" ] || return 11; return 0; fi
