@@ -39,7 +39,7 @@ fn cycles_add_up_and_the_time_between_them_is_not_idle() {
     assert_eq!(column(&table, "idle_ns"), [0, 100_000_000]);
     assert_eq!(table["warnings"], serde_json::json!([]));
     let summary = json(&[&"summary", &two_cycles().path()]);
-    assert_eq!([&summary["active_ns"], &summary["busy_ns"]], [160_000_000; 2]);
+    assert_eq!([&summary["active_ns"], &summary["gpu_busy_ns"]], [160_000_000; 2]);
 }
 
 #[test]

@@ -210,7 +210,7 @@ fn a_link_that_leads_up_is_named_and_not_followed() {
         let (kernels, diagnostics) = summary(&server, &[name], &[]);
         assert_eq!(kernels, 3);
         for link in ["up", "top", "parent", "runs"] {
-            assert!(diagnostics.contains(&format!("{link}: It was passed over, as it is a link")), "{diagnostics}");
+            assert!(diagnostics.contains(&format!("{link}: It was skipped, as it is a link")), "{diagnostics}");
         }
     }
 }
