@@ -37,7 +37,6 @@ impl Config {
     }
 }
 
-
 /// `WARPGLASS_NSYS`, where an empty value means none, or else the first on `PATH`.
 fn local_nsys() -> Option<PathBuf> {
     if env::var_os("WARPGLASS_NSYS").is_some() {

@@ -8,7 +8,6 @@ use super::unrecognised;
 use crate::base::Progress;
 use crate::import::formats::FORMATS;
 use crate::import::io::input::Input;
-use crate::import::parse::delimited;
 
 /// How the pages, pictures and tables that Warpglass writes begin.
 const REPORT_STARTS: [&[u8]; 6] = [

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use super::{Event, Place, Run, Source};
 use crate::base::{Nanos, Span};
-use crate::model::{self, EventId, Kind, Site, Trace};
+use crate::model::{self, EventId, Site, Trace};
 
 /// The key of a track or a group starts with this and the position of its source.
 const KEY_START: &str = "file ";

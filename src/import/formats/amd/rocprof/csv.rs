@@ -6,7 +6,7 @@ use super::dispatch_table;
 use super::recording::{Call, OnGpu, Recording, copying_gpu, direction, domain_kind, kernel_name, operation_kind};
 use crate::import::error::{Cause, Result};
 use crate::import::io::input::Input;
-use crate::import::parse::delimited::{self, Column, Ending, HeaderSignature, Row, Table};
+use crate::import::parse::delimited::{Column, Ending, HeaderSignature, Row, Table};
 use crate::model::{Builder, DiagnosticId, Kind, Total, Transfer};
 
 /// In the order of reading: what others refer to comes first, and what repeats others comes last.

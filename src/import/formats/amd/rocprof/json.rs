@@ -11,7 +11,6 @@ use super::recording::{Call, Dispatch, OnGpu, Recording, copying_gpu, direction,
 use crate::base::Nanos;
 use crate::import::error::{Cause, Result};
 use crate::import::io::input::Input;
-use crate::import::parse::delimited;
 use crate::model::{Builder, CommandLine, DiagnosticId, Kind, Value};
 
 const GPU_AGENT: u64 = 2;

@@ -16,7 +16,6 @@ pub use self::csv::signatures;
 pub use self::recording::{direction, kernel_name, operation_kind};
 use crate::import::error::Result;
 use crate::import::format::{FileGrouping, Format};
-use crate::import::parse::delimited;
 use crate::import::parse::sqlite::{Cell, Database};
 
 pub const CSV: Format = Format {

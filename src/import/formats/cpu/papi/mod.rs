@@ -12,7 +12,6 @@ use crate::base::Nanos;
 use crate::import::error::{Cause, Result};
 use crate::import::format::{FileGrouping, Format};
 use crate::import::io::input::Input;
-use crate::import::parse::delimited;
 use crate::model::{
     Builder, DiagnosticId, Kind, PlaceId, ProcessId, Record, Site, Subject, SubjectId, SubjectKind, Timing, Total,
 };

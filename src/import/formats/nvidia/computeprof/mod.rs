@@ -8,7 +8,6 @@ mod project;
 
 pub use self::log::SIGNATURE;
 use crate::import::format::{FileGrouping, Format, SideFileNames};
-use crate::import::parse::delimited;
 
 pub const PROJECT: Format = Format {
     id: "cvp",

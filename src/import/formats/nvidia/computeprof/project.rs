@@ -8,7 +8,7 @@ use crate::base::fs;
 use crate::import::error::{Cause, Result};
 use crate::import::io::input::Input;
 use crate::import::io::named_recording;
-use crate::import::parse::{delimited, xml};
+use crate::import::parse::xml;
 use crate::model::{Builder, CommandLine, Device};
 
 #[derive(Default)]

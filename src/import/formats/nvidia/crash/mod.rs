@@ -10,7 +10,6 @@ mod sanitizer;
 mod sections;
 
 use crate::import::format::{FileGrouping, Format};
-use crate::import::parse::delimited;
 
 pub const CORE_DUMP: Format = Format {
     id: "cuda-core-dump",

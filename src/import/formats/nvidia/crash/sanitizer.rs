@@ -7,7 +7,6 @@ use foldhash::HashMap;
 use super::exceptions;
 use crate::import::error::Result;
 use crate::import::io::input::Input;
-use crate::import::parse::delimited;
 use crate::import::parse::xml::{self, Element};
 use crate::model::crash::{Blame, Coordinates, Crash, Fault, Frame, Occurrence, Origin};
 use crate::model::{Builder, DiagnosticId, demangle};
