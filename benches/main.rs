@@ -13,7 +13,9 @@ mod json;
 mod opening;
 mod process;
 
-use warpglass::export::table::{Align, Table};
+use std::sync::Arc;
+
+use warpglass::table::{Field, Listing, Rows, Unit, write};
 
 /// A line of the table: the work, Warpglass's figure, what it is held against, and the outcome.
 type Line = [String; 4];
@@ -40,14 +42,18 @@ fn main() {
         [task, _] if task == "draw-sample" => return frames::draw_sample(),
         _ => {}
     }
-    let mut table = Table::new(["Work", "Warpglass", "Beside", "Outcome"].map(|title| (title, Align::Left)));
+    let mut lines = Vec::new();
     for (name, run) in
         GROUPS.iter().filter(|group| arguments.is_empty() || arguments.iter().any(|name| name == group.0))
     {
         eprintln!("measuring {name}…");
-        table.rows.extend(run().into_iter().map(Vec::from));
+        lines.extend(run());
     }
-    print!("{}", table.markdown());
+    let column = |(at, title): (usize, &'static str)| {
+        Field::<(), Line>::new(title, title, Unit::Text, move |(), line| line[at].as_str().into())
+    };
+    let columns = ["Work", "Warpglass", "Beside", "Outcome"].into_iter().enumerate().map(column).collect();
+    print!("{}", write::markdown(&Listing::of(Arc::new(Rows::new((), lines, columns)))));
 }
 
 /// Says whether a figure is within its target.

@@ -5,21 +5,25 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use super::Outcome;
 use super::output::{self, Form};
 use super::progress_bar::with_progress;
 use super::run::{Reading, TimeRange, about_run};
+use super::{Outcome, one_of};
 use crate::analysis::compare::{Comparison, DEFAULT_NOISE, Settings, StepChoice};
 use crate::analysis::loaded;
 use crate::analysis::run::Run;
+use crate::analysis::tables::BuildError;
+use crate::analysis::tables::comparison::{COMPARISON_TABLES, ComparisonSpec, changes};
 use crate::base::escape::printable;
 use crate::base::{Progress, Span};
-use crate::export::comparison::Report;
+use crate::export::comparison::{Report, RowLimit};
 use crate::model::ArgumentPolicy;
+use crate::table::write;
 
 const EXAMPLES: &str = "Examples:
   warpglass compare before.sqlite after.sqlite
   warpglass compare main.json.gz branch.json.gz --markdown --fail-over 5
+  warpglass compare before.ncu-rep after.ncu-rep --table counters --csv
   warpglass compare old.nvvp new.nvvp --pair boundary_segment=boundary_fused";
 
 /// What changed from run A to run B, and whether that is more than noise
@@ -43,6 +47,12 @@ pub struct Arguments {
     fail_over: Option<f64>,
     #[command(flatten)]
     judging: Judging,
+    /// Print this table in place of the usual ones
+    #[arg(long, value_name = "NAME", value_parser = one_of(COMPARISON_TABLES.iter().map(|&spec| (spec.id, spec)).collect()))]
+    table: Option<&'static ComparisonSpec>,
+    /// Print at most this many rows of each table, in any form; 0 prints all
+    #[arg(long, value_name = "ROWS")]
+    limit: Option<usize>,
     /// In text and Markdown, show at most this many rows of each table; 0 shows all
     #[arg(long, value_name = "ROWS", default_value_t = 15)]
     top: usize,
@@ -101,26 +111,44 @@ fn two_names(text: &str) -> Result<[String; 2], String> {
     Ok([a, b].map(|name| name.trim().to_owned()))
 }
 
+/// Compares two runs, and builds their tables.
+pub fn report(runs: [&Arc<Run>; 2], settings: &Settings) -> Result<Report, BuildError> {
+    with_progress(|progress| Report::of(Comparison::of(runs, settings, progress)?, settings.scopes(runs, progress)))
+}
+
+fn print(report: &Report, arguments: &Arguments) -> Outcome {
+    let (warnings, only) = (report.warnings(), arguments.table);
+    let limit = match arguments.limit {
+        Some(rows) => RowLimit::Every(output::max_rows(rows)),
+        None => RowLimit::Top(output::max_rows(arguments.top)),
+    };
+    match arguments.style.form() {
+        Form::Json => output::json(report.json(only, limit), &warnings),
+        Form::Csv => {
+            let listing = match only {
+                Some(spec) => report.table(spec).listing(limit),
+                None => report.table(&changes::SPEC).listing(limit).ending_with(changes::LAST_MAIN_COLUMN),
+            };
+            output::warn(&warnings);
+            output::print(|out| write::csv(&listing, out, &Progress::default()))
+        }
+        Form::Markdown => {
+            let names = [&arguments.a, &arguments.b].map(|path| path.display().to_string());
+            output::text(&report.markdown(&names, only, limit), &warnings)
+        }
+        Form::Text => output::text(&report.text(only, limit), &warnings),
+    }
+}
+
 pub fn run(arguments: &Arguments) -> Outcome {
     let (a, range) = arguments.reading.load(std::slice::from_ref(&arguments.a), &arguments.range)?;
     let (b, _) = arguments.reading.load(std::slice::from_ref(&arguments.b), &arguments.range)?;
     let settings = arguments.judging.settings(range, ArgumentPolicy::Hide);
-    let (a, b) = (Run::new(a), Run::new(b));
-    check_steps([&a, &b], &settings)?;
-    let comparison = with_progress(|progress| Comparison::of([&a, &b], &settings, progress))?;
-    let scopes = settings.scopes([&a, &b], &Progress::default());
-    let mut report = Report::of(&scopes, &comparison)?;
-    report.check = arguments.fail_over.map(|limit| (limit, comparison.trips(limit)));
-    let (warnings, max_rows) = (report.warnings(), output::max_rows(arguments.top));
-    let printed = match arguments.style.form() {
-        Form::Json => output::json(report.json(), &warnings),
-        Form::Csv => output::text(&report.csv(), &warnings),
-        Form::Markdown => {
-            let names = [&arguments.a, &arguments.b].map(|path| path.display().to_string());
-            output::text(&report.markdown(&names, max_rows), &warnings)
-        }
-        Form::Text => output::text(&report.text(max_rows), &warnings),
-    };
+    let runs = [a, b].map(Run::new);
+    check_steps(runs.each_ref(), &settings)?;
+    let mut report = report(runs.each_ref(), &settings)?;
+    report.check = arguments.fail_over.map(|limit| (limit, report.comparison.trips(limit)));
+    let printed = print(&report, arguments);
     let trips = report.check.as_ref().map_or(&[][..], |check| &check.1);
     for trip in trips {
         let _ = writeln!(io::stderr(), "failed: {}", printable(&trip.message));

@@ -6,14 +6,16 @@ use std::process::ExitCode;
 use std::slice;
 use std::sync::Arc;
 
-use super::compare::{Judging, check_steps};
+use super::compare::{self, Judging, check_steps};
 use super::progress_bar::with_progress;
 use super::run::{Files, TimeRange};
 use super::{Outcome, one_of, output};
 use crate::analysis::run::Run;
-use crate::analysis::tables::{TABLES, TableSpec};
+use crate::analysis::tables::TABLES;
+use crate::analysis::tables::comparison::COMPARISON_TABLES;
 use crate::base::Progress;
 use crate::export::chrome;
+use crate::export::comparison::ComparisonDataset;
 use crate::export::dataset::{Dataset, Encoding, main_table};
 use crate::export::file::Inputs;
 use crate::model::ArgumentPolicy;
@@ -24,6 +26,7 @@ use crate::ui::state::OpenRun;
 const EXAMPLES: &str = "Examples:
   warpglass export run.sqlite --format html -o report.html
   warpglass export before.sqlite after.sqlite --format html --compare -o change.html
+  warpglass export before.sqlite after.sqlite --format parquet --compare -o change
   warpglass export run.sqlite --format chrome --from 600ms --to 650ms -o part.json
   warpglass export run.sqlite --format csv --table steps -o steps.csv
   warpglass export traces/ --format parquet --run 2026-03-01 -o nightly/2026-03-01";
@@ -43,16 +46,17 @@ pub struct Arguments {
     output: PathBuf,
     #[command(flatten)]
     range: TimeRange,
-    /// Write this table alone, as the file OUT [default for a CSV file: events, or what the run has instead]
-    #[arg(long, value_name = "NAME", value_parser = one_of(TABLES.iter().map(|&spec| (spec.id, spec)).collect()))]
-    table: Option<&'static TableSpec>,
+    /// Write this table alone, as the file OUT [default for a CSV file: events, or what the run has instead; with
+    /// --compare, changes]
+    #[arg(long, value_name = "NAME", value_parser = one_of(table_ids().map(|id| (id, id)).collect()))]
+    table: Option<&'static str>,
     /// The run's name in each row of a table, and in a report's title [default: the file's name]
     #[arg(long, value_name = "NAME", conflicts_with = "compare")]
     run: Option<String>,
     /// Include the program's command line, although its arguments can hold secrets
     #[arg(long)]
     show_arguments: bool,
-    /// Report on what changed from the first FILE to the second
+    /// Write what changed from the first FILE to the second
     #[arg(long, help_heading = "Comparing")]
     compare: bool,
     #[command(flatten, next_help_heading = "Comparing")]
@@ -94,9 +98,8 @@ pub fn run(arguments: &Arguments) -> Outcome {
             }
         };
         let dataset = Dataset { scope: &run.scope(range, progress), run: &name, arguments: policy };
-        let names_folder = out.as_os_str() != "-" && (out.is_dir() || out.to_string_lossy().ends_with('/'));
-        let is_folder = encoding == Encoding::Parquet || names_folder;
-        match arguments.table.or((!is_folder).then(|| main_table(&run.trace))) {
+        let named = TABLES.iter().copied().find(|spec| Some(spec.id) == arguments.table);
+        match named.or((!arguments.wants_folder()).then(|| main_table(&run.trace))) {
             Some(spec) => inputs.write(out, |out| dataset.write(spec, encoding, out)),
             None => dataset.write_folder(encoding, &inputs, out),
         }
@@ -104,15 +107,36 @@ pub fn run(arguments: &Arguments) -> Outcome {
     Ok(ExitCode::SUCCESS)
 }
 
+/// The tables of a run, then those that only a comparison has.
+fn table_ids() -> impl Iterator<Item = &'static str> {
+    let of_comparisons = COMPARISON_TABLES.iter().map(|spec| spec.id).filter(|&id| TABLES.iter().all(|it| it.id != id));
+    TABLES.iter().map(|spec| spec.id).chain(of_comparisons)
+}
+
 impl Arguments {
+    /// Whether OUT is a folder for every table, unless `--table` names one.
+    fn wants_folder(&self) -> bool {
+        let out = &self.output;
+        self.format == Format::Parquet
+            || (out.as_os_str() != "-" && (out.is_dir() || out.to_string_lossy().ends_with('/')))
+    }
+
     /// What can be said before a long load.
     fn check(&self) -> Result<(), Box<dyn std::error::Error>> {
         if self.table.is_some() && !matches!(self.format, Format::Csv | Format::Parquet) {
             return Err("--table goes with --format csv or parquet".into());
-        } else if self.compare && self.format != Format::Html {
-            return Err("--compare goes with --format html; `warpglass compare` prints CSV, JSON and Markdown".into());
+        } else if self.compare && self.format == Format::Chrome {
+            return Err("--compare goes with --format html, csv or parquet".into());
         } else if self.judging.is_given() && !self.compare {
             return Err("--noise, --step and --pair go with --compare".into());
+        }
+        if let Some(id) = self.table {
+            let compared: Vec<&str> = COMPARISON_TABLES.iter().map(|spec| spec.id).collect();
+            if self.compare && !compared.contains(&id) {
+                return Err(format!("a comparison has no table {id}; it has {}", compared.join(", ")).into());
+            } else if !self.compare && TABLES.iter().all(|spec| spec.id != id) {
+                return Err(format!("--table {id} goes with --compare").into());
+            }
         }
         let inputs = Inputs::named(&self.files.files);
         Ok(if self.format == Format::Chrome { inputs.check_apart(&self.output) } else { inputs.check(&self.output) }?)
@@ -124,15 +148,31 @@ fn compare(arguments: &Arguments) -> Outcome {
     let load = |side: usize| arguments.files.load_only(slice::from_ref(&paths[side]), &arguments.range);
     let ((a, range), (b, _)) = (load(0)?, load(1)?);
     let inputs = Inputs::named(paths).and_those_of(&a).and_those_of(&b);
-    output::warn(&[a.warning_texts(), b.warning_texts()].concat());
-    let [a, b] = [a, b].map(|trace| OpenRun::new(Run::new(trace), &Progress::default()).map(Arc::new));
-    let runs = [a?, b?];
     let settings = arguments.judging.settings(range, ArgumentPolicy::show_if(arguments.show_arguments));
-    check_steps(runs.each_ref().map(|run| &run.analysis), &settings)?;
-    let origins = paths.each_ref().map(|path| Origin::Files(vec![path.clone()]));
+    let runs = [a, b].map(Run::new);
+    check_steps(runs.each_ref(), &settings)?;
+    let names = paths.each_ref().map(|path| Origin::Files(vec![path.clone()]).title());
+    let out = &arguments.output;
+    if arguments.format == Format::Html {
+        output::warn(&runs.each_ref().map(|run| run.trace.warning_texts()).concat());
+        let [a, b] = runs.map(|run| OpenRun::new(run, &Progress::default()).map(Arc::new));
+        let runs = [a?, b?];
+        with_progress(|progress| {
+            inputs
+                .write(out, |out| out.write_all(report::of_comparison(&runs, &names, &settings, progress)?.as_bytes()))
+        })?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let report = compare::report(runs.each_ref(), &settings)?;
+    output::warn(&report.warnings());
+    let encoding = if arguments.format == Format::Parquet { Encoding::Parquet } else { Encoding::Csv };
+    let named = COMPARISON_TABLES.iter().copied().find(|spec| Some(spec.id) == arguments.table);
     with_progress(|progress| {
-        let page = || report::of_comparison(&runs, &origins, &settings, progress);
-        inputs.write(&arguments.output, |out| out.write_all(page()?.as_bytes()))
+        let dataset = ComparisonDataset { report: &report, names: &names, progress };
+        match named.or((!arguments.wants_folder()).then_some(COMPARISON_TABLES[0])) {
+            Some(spec) => inputs.write(out, |out| dataset.write(spec, encoding, out)),
+            None => dataset.write_folder(encoding, &inputs, out),
+        }
     })?;
     Ok(ExitCode::SUCCESS)
 }

@@ -6,7 +6,5 @@ pub mod counters;
 pub mod crash;
 pub mod dataset;
 pub mod file;
-pub mod findings;
 pub mod report;
 pub mod sections;
-pub mod table;

@@ -20,12 +20,14 @@ pub struct Listing {
     /// How many further rows a [`limit`](Self::limit) has left out.
     pub omitted: usize,
     shown: Vec<usize>,
+    /// Programs get no column after this one.
+    last_column: usize,
 }
 
 impl Listing {
     /// Every row, in the table's own order.
     pub fn of(table: Arc<dyn Table>) -> Self {
-        Self { order: None, len: table.len(), omitted: 0, shown: table.shown(), table }
+        Self { order: None, len: table.len(), omitted: 0, shown: table.shown(), last_column: usize::MAX, table }
     }
 
     pub fn ordered(table: Arc<dyn Table>, ordering: &Ordering, progress: &Progress) -> Result<Self, Cancelled> {
@@ -47,6 +49,16 @@ impl Listing {
     pub fn without(mut self, key: &str) -> Self {
         self.shown.retain(|&column| self.table.columns()[column].key != key);
         self
+    }
+
+    /// Shows people these columns, in this order.
+    pub fn showing(self, keys: &[&str]) -> Self {
+        Self { shown: keys.iter().filter_map(|key| self.table.column(key)).collect(), ..self }
+    }
+
+    /// Gives programs the columns up to and including this one.
+    pub fn ending_with(self, key: &str) -> Self {
+        Self { last_column: self.table.column(key).unwrap_or(usize::MAX), ..self }
     }
 
     fn with_rows(self, order: Vec<u32>) -> Self {
@@ -73,7 +85,8 @@ impl Listing {
     /// The columns of CSV, JSON and Parquet.
     pub fn program_columns(&self) -> Vec<usize> {
         let columns = self.table.columns();
-        (0..columns.len()).filter(|&column| columns[column].audience == Audience::Everyone).collect()
+        let is_given = |&column: &usize| column <= self.last_column && columns[column].audience == Audience::Everyone;
+        (0..columns.len()).filter(is_given).collect()
     }
 
     /// The columns of the window.

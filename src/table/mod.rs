@@ -45,6 +45,11 @@ pub trait Table: Any + Send + Sync {
         None
     }
 
+    /// Whether a cell is good or bad news, from which it takes its colour.
+    fn tone(&self, _row: usize, _column: usize) -> Option<Tone> {
+        None
+    }
+
     /// What orders a column whose text does not. A column has it for every row or for none.
     fn sort_key(&self, _row: usize, _column: usize) -> Option<i64> {
         None
@@ -99,6 +104,16 @@ impl dyn Table {
     pub fn downcast<T: Table>(&self) -> Option<&T> {
         (self as &dyn Any).downcast_ref()
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tone {
+    Better,
+    Worse,
+    /// Worth a look, but no change for the worse.
+    Caution,
+    /// Within noise, or neither good nor bad.
+    Neutral,
 }
 
 #[derive(Clone, Debug, PartialEq)]

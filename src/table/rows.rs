@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Audience, Column, Table, Target, Unit, Value};
+use super::{Audience, Column, Table, Target, Tone, Unit, Value};
 use crate::model::{EventId, Kind, NameId};
 
 type ValueOf<C, R> = Box<dyn for<'a> Fn(&'a C, &'a R) -> Value<'a> + Send + Sync>;
@@ -14,6 +14,7 @@ pub struct Field<C, R> {
     value: ValueOf<C, R>,
     label: Option<LabelOf<C, R>>,
     sort_key: Option<fn(&C, &R) -> i64>,
+    tone: fn(&C, &R) -> Option<Tone>,
 }
 
 impl<C, R> Field<C, R> {
@@ -23,7 +24,13 @@ impl<C, R> Field<C, R> {
         unit: Unit,
         value: impl for<'a> Fn(&'a C, &'a R) -> Value<'a> + Send + Sync + 'static,
     ) -> Self {
-        Self { column: Column::new(key, title, unit), value: Box::new(value), label: None, sort_key: None }
+        Self {
+            column: Column::new(key, title, unit),
+            value: Box::new(value),
+            label: None,
+            sort_key: None,
+            tone: |_, _| None,
+        }
     }
 
     pub fn key(&self) -> &str {
@@ -46,6 +53,12 @@ impl<C, R> Field<C, R> {
 
     pub fn sort_key(mut self, key: fn(&C, &R) -> i64) -> Self {
         self.sort_key = Some(key);
+        self
+    }
+
+    /// See [`Table::tone`].
+    pub fn tone(mut self, tone: fn(&C, &R) -> Option<Tone>) -> Self {
+        self.tone = tone;
         self
     }
 
@@ -172,6 +185,10 @@ impl<C: Send + Sync + 'static, R: Send + Sync + 'static> Table for Rows<C, R> {
 
     fn label(&self, row: usize, column: usize) -> Option<Cow<'_, str>> {
         self.fields[column].label.as_ref()?(&self.context, &self.rows[row])
+    }
+
+    fn tone(&self, row: usize, column: usize) -> Option<Tone> {
+        (self.fields[column].tone)(&self.context, &self.rows[row])
     }
 
     fn sort_key(&self, row: usize, column: usize) -> Option<i64> {

@@ -36,7 +36,7 @@ fn workspaces_keep_their_words() {
     );
     assert_spelt::<Extent>("whole visible measured");
     assert_spelt::<Split>("stacked side_by_side");
-    assert_spelt::<compare::panes::Pane>("changes findings counters setup notes");
+    assert_spelt::<compare::Pane>("changes findings counters setup notes");
 }
 
 #[test]

@@ -10,7 +10,7 @@ use crate::model::{Counter, CounterUnit, Kind, NameId, Rollup, SubjectId, Subjec
 
 #[derive(Clone, Debug)]
 pub struct Measured {
-    /// The whole name in B.
+    /// The full name in B.
     pub name: String,
     pub label: String,
     /// The position of its row among the comparison's, if it has times.
@@ -63,7 +63,7 @@ impl CounterChange {
 /// The rows of counters that have one name.
 type Named = (NameId, Vec<SubjectId>);
 
-/// In the order of `rows`, whose pairs hold here too; then those without times.
+/// The result is in the order of `rows`, whose pairs hold here too. Kernels without times come last.
 pub(super) fn compare(traces: [&Trace; 2], rows: &[Row]) -> Vec<Measured> {
     let named = traces.map(by_name);
     if named.iter().any(Vec::is_empty) {

@@ -20,7 +20,7 @@ const TAIL: f64 = 0.01;
 const WIDEST_LINEAR: f64 = 8.0;
 
 /// One fact about both runs. A value is `None` where the run does not state it.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Difference {
     pub label: String,
     pub values: [Option<String>; 2],
@@ -54,13 +54,13 @@ impl Comparison {
     fn counter_differences(&self, row: &Row) -> Vec<Difference> {
         let is_of_row = |one: &&Measured| one.row.is_some_and(|number| std::ptr::eq(&self.rows[number], row));
         let counters = self.measured.iter().find(is_of_row).map_or(&[][..], |one| &one.counters);
-        let is_telling = |counter: &CounterChange| counter.name.is_none() || counters.len() <= HAND_PICKED;
-        let telling = counters.iter().filter(|counter| counter.size() > self.noise && is_telling(counter));
+        let is_relevant = |counter: &CounterChange| counter.name.is_none() || counters.len() <= HAND_PICKED;
+        let relevant = counters.iter().filter(|counter| counter.size() > self.noise && is_relevant(counter));
         let values = |counter: &CounterChange| [0, 1].map(|side| Some(counter.text(side)));
-        telling.take(MAX_COUNTERS).map(|it| Difference { label: it.label.clone(), values: values(it) }).collect()
+        relevant.take(MAX_COUNTERS).map(|it| Difference { label: it.label.clone(), values: values(it) }).collect()
     }
 
-    /// The same labels for either run.
+    /// Gives the same labels for either run.
     fn facts(&self, trace: &Trace, row: &Row, side: usize) -> Vec<(&'static str, Option<String>)> {
         let group = row.groups[side].as_ref();
         let details = || group.into_iter().flat_map(|group| &group.details).map(|detail| &trace[detail.0]);
@@ -80,8 +80,8 @@ impl Comparison {
             _ => None,
         });
         let calls_per_step = |group: &Group| {
-            let steps = self.steps.as_ref().filter(|_| group.calls_in_steps > 0)?;
-            Some(units::number(group.calls_in_steps as f64 / steps[side].count))
+            let steps = self.steps.as_ref()?;
+            (group.calls_in_steps > 0).then(|| units::number(group.calls_in_steps as f64 / steps[side].count))
         };
         vec![
             ("Grid and block", of_launches(&shape)),

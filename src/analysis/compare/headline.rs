@@ -3,14 +3,7 @@
 use super::{Comparison, Row, Verdict, words};
 use crate::base::{Nanos, units};
 use crate::model::Kind;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tone {
-    Better,
-    Worse,
-    /// Within noise, or neither good nor bad.
-    Neutral,
-}
+use crate::table::Tone;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Card {
@@ -46,7 +39,7 @@ impl Comparison {
         let has_gpu_work = self.rows.iter().any(|row| row.kind.is_gpu_work());
         let cards = [
             active,
-            step.filter(|_| has_unequal_steps || !has_gpu_work),
+            if has_unequal_steps || !has_gpu_work { step } else { None },
             self.busy_card(),
             sum("Kernel time", Kind::Kernel),
             sum("Graph time", Kind::Graph),
@@ -101,7 +94,7 @@ impl Comparison {
         Card { title, value, remark, tone: Tone::Worse }
     }
 
-    /// For a ratio of costs, B's over A's.
+    /// `ratio` is B's cost over A's.
     fn tone(&self, ratio: f64) -> Tone {
         match ratio.ln() {
             shift if shift > self.noise.ln_1p() => Tone::Worse,

@@ -1,7 +1,5 @@
 //! Sorts a row's calls into parts that do the same work in both runs, so that a new mix of sizes is no slowdown.
 
-use serde::Serialize;
-
 use super::Group;
 use super::estimate::{Estimate, Part};
 use crate::base::Nanos;
@@ -11,8 +9,8 @@ use crate::model::Shape;
 const TINY_TRANSFER: u64 = 256;
 
 /// What was compared with what.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Basis {
     /// All calls with all calls.
     Call,
@@ -29,6 +27,11 @@ pub enum Basis {
 }
 
 impl Basis {
+    /// The word for it in JSON and CSV.
+    pub fn key(self) -> &'static str {
+        self.into()
+    }
+
     pub fn description(self) -> &'static str {
         match self {
             Self::Call => "Compared call by call",

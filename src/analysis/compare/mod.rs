@@ -29,7 +29,7 @@ pub use details::{Difference, HAND_PICKED, Histograms};
 pub use estimate::Estimate;
 pub use gate::Trip;
 pub use group::Group;
-pub use headline::{Card, Tone};
+pub use headline::Card;
 pub use like_for_like::Basis;
 pub use row::{Row, Section, Verdict};
 pub use stepping::{StepChoice, Steps};

@@ -1,12 +1,11 @@
 //! One kernel, copy, call or range in both runs, and the verdict on it.
 
-use serde::{Deserialize, Serialize};
-
 use super::estimate::{Estimate, FEW_CALLS, Part};
 use super::like_for_like::{self, Basis, Counts};
 use super::{DEFAULT_NOISE, Group, Steps, matching};
 use crate::base::Nanos;
 use crate::model::Kind;
+use crate::table::Tone;
 
 /// Few calls must differ by this many noise floors.
 const FLOORS_FOR_FEW: f64 = 3.0;
@@ -15,8 +14,7 @@ const JITTER: f64 = 1000.0;
 /// If the fastest call of one run takes this many times the slowest of the other, no statistics are needed.
 const CLEAR_GAP: f64 = 1.5;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::IntoStaticStr, strum::EnumString)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum Verdict {
     Slower,
@@ -31,10 +29,20 @@ impl Verdict {
     pub fn word(self) -> &'static str {
         self.into()
     }
+
+    /// `None` for a row that only one run has, which may be either good or bad.
+    pub fn tone(self) -> Option<Tone> {
+        match self {
+            Self::Slower => Some(Tone::Worse),
+            Self::Faster => Some(Tone::Better),
+            Self::Added | Self::Removed => None,
+            Self::Unsure | Self::Same => Some(Tone::Neutral),
+        }
+    }
 }
 
 /// Rows whose times can be set against each other. A range holds calls, and a call waits for kernels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Section {
     GpuWork,
     Calls,
@@ -67,7 +75,7 @@ impl Section {
 #[derive(Clone, Debug)]
 pub struct Row {
     pub kind: Kind,
-    /// At least one is there.
+    /// At least one run has the row.
     pub groups: [Option<Group>; 2],
     /// The change for the same work, and what was taken for the same work. `None` if only one run has the row.
     pub estimate: Option<(Estimate, Basis)>,
@@ -87,10 +95,13 @@ impl Row {
         let scaled = [0, 1].map(|side| groups[side].as_ref().map(|group| Scaled::of(group, side, steps)));
         let scaled @ [a, b] = scaled.map(Option::unwrap_or_default);
         let in_steps = groups.each_ref().map(|group| group.as_ref().map_or(Nanos::ZERO, |group| group.time_in_steps));
-        let per_step =
-            steps.filter(|_| in_steps != [Nanos::ZERO; 2]).map(|steps| [0, 1].map(|at| steps[at].each(in_steps[at])));
+        let per_step = match steps {
+            Some(steps) if in_steps != [Nanos::ZERO; 2] => Some([0, 1].map(|at| steps[at].each(in_steps[at]))),
+            _ => None,
+        };
         let kind = groups.iter().flatten().map(|group| group.kind).max().unwrap_or(Kind::Slice);
-        let (lost, calls) = (b.time - a.time, [a.calls, b.calls]);
+        let lost = b.time - a.time;
+        let calls = [a.calls, b.calls];
         let (estimate, verdict, lost_to_calls) = match &groups {
             [Some(in_a), Some(in_b)] => {
                 let pair = Pair { groups: [in_a, in_b], scaled };
@@ -107,7 +118,7 @@ impl Row {
         Counts::of(self.calls) == Counts::Equal
     }
 
-    /// The whole name in B, or in A if B has none.
+    /// The full name in B, or in A if B has none.
     pub fn name(&self) -> &str {
         self.groups.iter().flatten().last().map_or("", |group| &group.name)
     }
@@ -145,12 +156,12 @@ impl Row {
             && matching::family_of(self.kind) == matching::family_of(other.kind)
     }
 
-    /// Whether this row joins the two names, each whole or short.
+    /// Whether this row joins the two names, each full or short.
     pub fn joins(&self, names: &[String; 2]) -> bool {
         (0..2).all(|side| self.groups[side].as_ref().is_some_and(|group| matching::answers_to(group, &names[side])))
     }
 
-    /// Its time in both runs together.
+    /// The row's time in both runs together.
     pub fn weight(&self) -> Nanos {
         self.groups.iter().flatten().map(|group| group.stats.total).sum()
     }

@@ -73,19 +73,10 @@ pub fn signed_time(time: Nanos) -> String {
     format!("{}{}", if time > Nanos::ZERO { "+" } else { "" }, units::time(time))
 }
 
-pub fn calls(row: &Row, side: usize) -> String {
-    row.groups[side].as_ref().map_or(NOTHING.to_owned(), |group| units::count(group.stats.count))
-}
-
-/// What [`typical`] gives for these runs.
+/// What [`Row::typical`] gives for these runs.
 pub fn typical_title(comparison: &Comparison) -> &'static str {
     let mut groups = comparison.rows.iter().flat_map(|row| row.groups.iter().flatten());
     if groups.all(|group| group.stats.median.is_some()) { "Median" } else { "Mean" }
-}
-
-/// A call's median; its mean if either run has no median.
-pub fn typical(row: &Row, side: usize) -> String {
-    row.typical()[side].map_or(NOTHING.to_owned(), units::time)
 }
 
 /// B's time in a step less A's.

@@ -12,7 +12,7 @@ pub enum Status {
     New,
     Remaining,
     #[strum(serialize = "mended")]
-    Mended,
+    Fixed,
 }
 
 impl Status {
@@ -21,11 +21,16 @@ impl Status {
         self.into()
     }
 
+    /// The word for people, within a sentence or a table.
+    pub fn word(self) -> &'static str {
+        if self == Self::Fixed { "fixed" } else { self.key() }
+    }
+
     pub fn label(self) -> &'static str {
         match self {
             Self::New => "New",
             Self::Remaining => "Remaining",
-            Self::Mended => "Mended",
+            Self::Fixed => "Fixed",
         }
     }
 }
@@ -44,14 +49,14 @@ impl Change {
         [self.before.map(|old| &before[old]), self.after.map(|new| &after[new])]
     }
 
-    /// Such as `2 new · 0 remaining · 7 mended`.
+    /// Such as `2 new · 0 remaining · 7 fixed`.
     pub fn tally(changes: &[Self]) -> String {
         let count = |status: Status| changes.iter().filter(|change| change.status == status).count();
-        [Status::New, Status::Remaining, Status::Mended].map(|it| format!("{} {}", count(it), it.key())).join(" · ")
+        [Status::New, Status::Remaining, Status::Fixed].map(|it| format!("{} {}", count(it), it.word())).join(" · ")
     }
 }
 
-/// New findings first, then remaining, then mended; the largest first within each.
+/// New findings first, then remaining, then fixed; the largest first within each.
 pub fn changes(before: &[Finding], after: &[Finding]) -> Vec<Change> {
     let mut unmatched: Vec<usize> = (0..before.len()).collect();
     let mut changes = Vec::new();
@@ -60,7 +65,7 @@ pub fn changes(before: &[Finding], after: &[Finding]) -> Vec<Change> {
         let status = if same.is_some() { Status::Remaining } else { Status::New };
         changes.push(Change { status, before: same, after: Some(index) });
     }
-    changes.extend(unmatched.into_iter().map(|old| Change { status: Status::Mended, before: Some(old), after: None }));
+    changes.extend(unmatched.into_iter().map(|old| Change { status: Status::Fixed, before: Some(old), after: None }));
     changes.sort_by_key(|change| {
         let [old, new] = change.findings(before, after);
         (change.status, Reverse(new.or(old).map(|finding| finding.saving)))

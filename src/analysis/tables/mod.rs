@@ -3,6 +3,7 @@
 
 pub mod calls;
 pub mod collectives;
+pub mod comparison;
 pub mod counters;
 pub mod devices;
 pub mod events;

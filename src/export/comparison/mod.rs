@@ -1,31 +1,56 @@
-//! A comparison with the findings of both runs, as text, Markdown, JSON and CSV.
+//! A comparison with its tables, as text, Markdown, JSON and datasets.
 
-mod data;
-mod findings;
+mod dataset;
+mod json;
 mod prose;
 
-use crate::analysis::compare::{Comparison, RUN_NAMES, Trip};
-use crate::analysis::findings::{Diagnosis, Finding};
-use crate::analysis::run::Scope;
-use crate::base::{Cancelled, Span};
-use crate::model::{DiagnosticId, Trace, Warning};
+use std::sync::Arc;
 
-pub struct Report<'a> {
-    pub traces: [&'a Trace; 2],
-    pub comparison: &'a Comparison,
-    pub ranges: [Span; 2],
-    findings: [Vec<Finding>; 2],
+use crate::analysis::compare::{Comparison, RUN_NAMES, Trip};
+use crate::analysis::run::Scope;
+use crate::analysis::tables::BuildError;
+use crate::analysis::tables::comparison::{COMPARISON_TABLES, ComparisonSpec, TitledListing};
+use crate::model::{DiagnosticId, Warning};
+use crate::table::{Listing, Table};
+
+pub use self::dataset::ComparisonDataset;
+
+pub struct Report {
+    pub comparison: Arc<Comparison>,
+    /// The parts of the runs that were compared.
+    pub scopes: [Scope; 2],
+    /// One for each entry of `COMPARISON_TABLES`.
+    pub tables: Vec<ReportTable>,
     /// The limit of `--fail-over`, and what exceeds it.
     pub check: Option<(f64, Vec<Trip>)>,
 }
 
-impl<'a> Report<'a> {
-    /// `scopes` are those that were compared.
-    pub fn of(scopes: &'a [Scope; 2], comparison: &'a Comparison) -> Result<Self, Cancelled> {
-        let traces = scopes.each_ref().map(Scope::trace);
-        let ranges = scopes.each_ref().map(|scope| scope.range);
-        let diagnose = |side: usize| scopes[side].get::<Diagnosis>().map(|it| it.findings.clone());
-        Ok(Self { traces, comparison, ranges, findings: [diagnose(0)?, diagnose(1)?], check: None })
+pub struct ReportTable {
+    pub spec: &'static ComparisonSpec,
+    table: Arc<dyn Table>,
+}
+
+/// How many rows of each table are printed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RowLimit {
+    /// Shortens the long tables for people, as `--top` does.
+    Top(usize),
+    /// Bounds every table in every form, as `--limit` does.
+    Every(usize),
+}
+
+impl Report {
+    pub fn of(comparison: Comparison, scopes: [Scope; 2]) -> Result<Self, BuildError> {
+        let (comparison, mut tables) = (Arc::new(comparison), Vec::new());
+        for &spec in COMPARISON_TABLES {
+            tables.push(ReportTable { spec, table: (spec.build)(&comparison, &scopes)? });
+        }
+        Ok(Self { comparison, scopes, tables, check: None })
+    }
+
+    /// The table of an entry of `COMPARISON_TABLES`.
+    pub fn table(&self, spec: &ComparisonSpec) -> &ReportTable {
+        &self.tables[self.tables.iter().position(|table| table.spec.id == spec.id).unwrap_or_default()]
     }
 
     pub fn warnings(&self) -> Vec<Warning> {
@@ -36,9 +61,35 @@ impl<'a> Report<'a> {
                 "Neither run has GPU work, so --fail-over has nothing to check",
             ));
         }
-        for (name, trace) in RUN_NAMES.iter().zip(self.traces) {
-            warnings.extend(trace.warnings().into_iter().map(|warning| warning.labelled(name)));
+        for (name, scope) in RUN_NAMES.iter().zip(&self.scopes) {
+            warnings.extend(scope.trace().warnings().into_iter().map(|warning| warning.labelled(name)));
         }
         warnings
+    }
+}
+
+impl ReportTable {
+    /// The rows for programs.
+    pub fn listing(&self, limit: RowLimit) -> Listing {
+        Listing::of(Arc::clone(&self.table)).limit(limit.bound())
+    }
+
+    /// The sections for people that have rows.
+    pub fn sections(&self, limit: RowLimit) -> Vec<TitledListing> {
+        let (RowLimit::Top(rows) | RowLimit::Every(rows)) = limit;
+        let sections = (self.spec.sections)(&self.table, rows).into_iter().filter(|(_, listing)| !listing.is_empty());
+        sections.map(|(title, listing)| (title, listing.limit(limit.bound()))).collect()
+    }
+}
+
+impl RowLimit {
+    pub const NONE: Self = Self::Every(usize::MAX);
+
+    /// The most rows that any table may have.
+    fn bound(self) -> usize {
+        match self {
+            Self::Top(_) => usize::MAX,
+            Self::Every(rows) => rows,
+        }
     }
 }

@@ -3,10 +3,10 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::Figure;
-use crate::analysis::compare::{Card, Tone};
+use crate::analysis::compare::Card;
 use crate::base::escape::html_text;
 use crate::base::units;
-use crate::export::table::{Align, Listing, Table};
+use crate::table::{Listing, write};
 
 const STYLE: &str = include_str!("style.css");
 /// Should escaping ever miss something, the browser still runs and fetches nothing.
@@ -30,7 +30,8 @@ impl Page {
     pub fn finish(self) -> String {
         let Self { title, subtitle, sections, body } = self;
         let link = |(index, name)| format!(r##"<a href="#part{index}">{name}</a>"##);
-        let links: String = sections.iter().enumerate().map(link).filter(|_| sections.len() > 2).collect();
+        let links: String =
+            if sections.len() > 2 { sections.iter().enumerate().map(link).collect() } else { String::new() };
         let version = env!("CARGO_PKG_VERSION");
         format!(
             "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
@@ -92,14 +93,9 @@ impl Page {
 
     pub fn cards(&mut self, cards: &[Card]) {
         let card = |page: &mut Self, card: &Card| {
-            let tone = match card.tone {
-                Tone::Better => "good",
-                Tone::Worse => "bad",
-                Tone::Neutral => "weak",
-            };
             page.element("span", "weak", &card.title);
             page.element("strong", "", &card.value);
-            page.element("span", tone, &card.remark);
+            page.element("span", write::tone_class(card.tone), &card.remark);
         };
         if !cards.is_empty() {
             self.within("div", "cards", |page| {
@@ -113,7 +109,9 @@ impl Page {
         self.within("article", "panel", |page| {
             page.within("div", "title", |page| {
                 page.heading(title);
-                badge.into_iter().for_each(|badge| page.element("span", "badge", badge));
+                if let Some(badge) = badge {
+                    page.element("span", "badge", badge);
+                }
             });
             contents(page);
         });
@@ -146,11 +144,11 @@ impl Page {
     }
 
     /// With the table's caption, and a count of the rows that were left out.
-    pub fn rows(&mut self, listing: &crate::table::Listing) {
+    pub fn rows(&mut self, listing: &Listing) {
         if let Some(caption) = listing.table.caption() {
             self.remark(caption);
         }
-        self.body += &format!("<div class=\"table\">{}</div>\n", crate::table::write::html(listing));
+        self.body += &format!("<div class=\"table\">{}</div>\n", write::html(listing));
         if listing.omitted > 0 {
             self.remark(&format!("And {}.", units::counted(listing.omitted, "more row")));
         }
@@ -165,46 +163,5 @@ impl Page {
 
     pub fn append(&mut self, fragment: Self) {
         self.body += &fragment.body;
-    }
-
-    /// Without its title. A terminal has the names last; here they come first.
-    pub fn listing(&mut self, mut listing: Listing) {
-        if listing.table.columns.last().is_some_and(|column| column.1 == Align::Left) {
-            listing.table.columns.rotate_right(1);
-            listing.table.rows.iter_mut().for_each(|cells| cells.rotate_right(1));
-        }
-        self.table(&listing.table);
-        if listing.hidden > 0 {
-            self.remark(&format!("And {}.", units::counted(listing.hidden, "more row")));
-        }
-    }
-
-    pub fn table(&mut self, table: &Table) {
-        self.body += "<div class=\"table\"><table>\n<tr>";
-        for (title, align) in &table.columns {
-            self.element("th", if *align == Align::Right { "number" } else { "" }, title);
-        }
-        for row in &table.rows {
-            self.body += "</tr>\n<tr>";
-            table.columns.iter().zip(row).for_each(|((title, align), text)| self.cell(title, *align, text));
-        }
-        self.body += "</tr>\n</table></div>\n";
-    }
-
-    /// A share gets a bar, and a verdict its colour.
-    fn cell(&mut self, column: &str, align: Align, text: &str) {
-        if column == "Share" {
-            let percent: f32 = text.trim_end_matches('%').parse().unwrap_or(0.0);
-            let bar = format!("<span class=\"bar\"><i style=\"width:{percent}%\"></i></span>");
-            return self.body += &format!("<td class=\"number share\">{bar}<span>{}</span></td>\n", html_text(text));
-        }
-        let class = match (column, text.split(',').next().unwrap_or(text), align) {
-            ("Verdict" | "Status", "faster" | "mended", _) => "verdict good",
-            ("Verdict" | "Status", "slower" | "new", _) => "verdict bad",
-            ("Verdict" | "Status", ..) => "verdict weak",
-            (.., Align::Right) => "number",
-            (.., Align::Left) => "",
-        };
-        self.element("td", class, text);
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::page::Page;
 use super::{Draw, Subject};
-use crate::analysis::compare::{Card, Tone};
+use crate::analysis::compare::Card;
 use crate::analysis::contents::Contents;
 use crate::analysis::crash::{facts, no_fault};
 use crate::analysis::findings::Diagnosis;
@@ -19,6 +19,7 @@ use crate::export::counters::Block;
 use crate::export::{crash, sections};
 use crate::model::crash::Crash;
 use crate::model::{ArgumentPolicy, Kind, SourceId, SubjectKind, Timing, Trace};
+use crate::table::Tone;
 use crate::table::{Listing, Table};
 
 /// The tables that are open, with how many rows of each. Others are folded.

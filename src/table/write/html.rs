@@ -1,7 +1,17 @@
 //! An HTML table, for the report. Its classes are styled in `export/report/style.css`.
 
 use crate::base::escape::html_text;
-use crate::table::Listing;
+use crate::table::{Listing, Tone};
+
+/// The class that gives text the colour of a tone.
+pub fn tone_class(tone: Tone) -> &'static str {
+    match tone {
+        Tone::Better => "good",
+        Tone::Worse => "bad",
+        Tone::Caution => "caution",
+        Tone::Neutral => "weak",
+    }
+}
 
 /// The column `share`, where a table has one, is drawn as a bar too.
 pub fn html(listing: &Listing) -> String {
@@ -26,7 +36,8 @@ pub fn html(listing: &Listing) -> String {
                 let percent = 100.0 * table.value(row, column).as_f64().unwrap_or(0.0).clamp(0.0, 1.0);
                 text = format!("<span class=\"bar\"><i style=\"width:{percent:.1}%\"></i></span><span>{text}</span>");
             }
-            out += &format!("<td{}>{}{text}</td>", class(column), "&emsp;".repeat(indent));
+            let toned = table.tone(row, column).map(|tone| format!(" class=\"verdict {}\"", tone_class(tone)));
+            out += &format!("<td{}>{}{text}</td>", toned.as_deref().unwrap_or(class(column)), "&emsp;".repeat(indent));
         }
         out += "</tr>\n";
     }

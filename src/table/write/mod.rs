@@ -11,7 +11,7 @@ mod text;
 use std::io;
 
 pub use self::csv::csv;
-pub use self::html::html;
+pub use self::html::{html, tone_class};
 pub use self::json::{JsonFacts, JsonRows};
 pub use self::markdown::markdown;
 pub use self::parquet::parquet;

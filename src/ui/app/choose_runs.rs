@@ -35,11 +35,11 @@ fn button_id() -> Id {
 
 impl App {
     /// The comparison on show.
-    pub fn comparison(&self) -> Option<&Compare> {
+    pub fn comparison(&self) -> Option<&Compare<Tab>> {
         self.active_tab()?.comparison()
     }
 
-    pub fn comparison_mut(&mut self) -> Option<&mut Compare> {
+    pub fn comparison_mut(&mut self) -> Option<&mut Compare<Tab>> {
         if let Content::Comparison(compare) = &mut self.active_tab_mut()?.content { Some(compare) } else { None }
     }
 

@@ -103,10 +103,10 @@ impl App {
             }
             (Export::Report, Some(compare)) => {
                 let Some(runs) = compare.compared().map(|compared| compared.runs.clone()) else { return };
-                let origins = compare.runs.each_ref().map(|run| run.origin.clone());
+                let names = compare.runs.each_ref().map(|run| run.origin.title());
                 let settings = Settings { arguments, ..compare.view.settings.clone() };
                 self.ask_and_write(self.proposed_path(".html"), move |inputs, path, progress| {
-                    let page = || report::of_comparison(&runs, &origins, &settings, progress);
+                    let page = || report::of_comparison(&runs, &names, &settings, progress);
                     inputs.write(path, |out| out.write_all(page()?.as_bytes()))
                 });
             }

@@ -299,7 +299,7 @@ impl App {
 
     fn show_notes(&mut self) {
         match self.active_tab_mut().map(|tab| &mut tab.content) {
-            Some(Content::Comparison(compare)) => compare.view.pane = super::modes::compare::panes::Pane::Notes,
+            Some(Content::Comparison(compare)) => compare.view.pane = super::modes::compare::Pane::Notes,
             Some(Content::Open(document)) => {
                 document.view.pane = super::state::Pane::Notes;
                 self.settings.layout.shows_tables = true;

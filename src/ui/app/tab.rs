@@ -14,7 +14,7 @@ use crate::import;
 use crate::session::origin::{Failure, Origin};
 use crate::session::workspace;
 use crate::ui::kit::services::Services;
-use crate::ui::modes::compare::Compare;
+use crate::ui::modes::compare::{Compare, Side};
 use crate::ui::modes::document::Document;
 use crate::ui::state::{OpenRun, Viewport};
 
@@ -27,7 +27,7 @@ pub enum Content {
     Failed(Failure),
     Open(Box<Document>),
     /// The tab's own origin and document are those of the run that has the focus.
-    Comparison(Box<Compare>),
+    Comparison(Box<Compare<Tab>>),
 }
 
 pub struct Tab {
@@ -71,7 +71,7 @@ impl Tab {
         }
     }
 
-    pub fn comparison(&self) -> Option<&Compare> {
+    pub fn comparison(&self) -> Option<&Compare<Self>> {
         if let Content::Comparison(compare) = &self.content { Some(compare) } else { None }
     }
 
@@ -155,5 +155,35 @@ impl Tab {
             };
         self.hand_over();
         self.document().is_some()
+    }
+}
+
+impl Side for Tab {
+    fn id(&self) -> u64 {
+        self.id
+    }
+
+    fn title(&self) -> String {
+        Tab::title(self)
+    }
+
+    fn document(&self) -> Option<&Document> {
+        Tab::document(self)
+    }
+
+    fn document_mut(&mut self) -> Option<&mut Document> {
+        Tab::document_mut(self)
+    }
+
+    fn has_failed(&self) -> bool {
+        Tab::has_failed(self)
+    }
+
+    fn has_changed(&self) -> bool {
+        self.has_changed
+    }
+
+    fn show_notice(&self, ui: &mut Ui) -> bool {
+        Tab::show_notice(self, ui)
     }
 }

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use egui::{Color32, Context, CornerRadius, FontData, FontDefinitions, FontFamily, FontId, Margin, Shadow, Stroke};
 use egui::{Style, TextStyle, Theme, Ui, vec2};
 
+use crate::table::Tone;
+
 const STRONG_FAMILY: &str = "strong";
 
 pub const fn rgb(hex: u32) -> Color32 {
@@ -59,6 +61,17 @@ pub const LIGHT: Palette = Palette {
     warning: rgb(0xa86a00),
     bad: rgb(0xd5342b),
 };
+
+impl Palette {
+    pub fn of_tone(&self, tone: Tone) -> Color32 {
+        match tone {
+            Tone::Better => self.good,
+            Tone::Worse => self.bad,
+            Tone::Caution => self.warning,
+            Tone::Neutral => self.weak,
+        }
+    }
+}
 
 pub fn palette(ui: &Ui) -> &'static Palette {
     if ui.visuals().dark_mode { &DARK } else { &LIGHT }

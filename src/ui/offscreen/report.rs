@@ -11,10 +11,8 @@ use crate::base::{Progress, Span};
 use crate::export::comparison::Report;
 use crate::export::report::{self, Figure, Subject};
 use crate::model::ArgumentPolicy;
-use crate::session::origin::Origin;
-use crate::ui::app::Tab;
 use crate::ui::kit::services::Services;
-use crate::ui::modes::compare::Compare;
+use crate::ui::modes::compare::{Compare, Side};
 use crate::ui::modes::document::Document;
 use crate::ui::modes::kernels::KernelPage;
 use crate::ui::modes::overview::show_evidence;
@@ -66,25 +64,52 @@ pub fn of_run(
 
 pub fn of_comparison(
     runs: &[Arc<OpenRun>; 2],
-    origins: &[Origin; 2],
+    names: &[String; 2],
     settings: &Settings,
     progress: &Progress,
 ) -> io::Result<String> {
     let analyses = runs.each_ref().map(|run| &run.analysis);
     let comparison = Comparison::of(analyses, settings, progress)?;
     let timelines = |services: &Services| {
-        let tabs =
-            [0, 1].map(|side| Tab::of_run(side as u64, origins[side].clone(), Arc::clone(&runs[side]), services));
-        let mut compare = Compare::new(tabs, services);
+        let side = |side: usize| PicturedRun {
+            id: side as u64,
+            name: names[side].clone(),
+            document: Document::new(Arc::clone(&runs[side]), services),
+        };
+        let mut compare = Compare::new([side(0), side(1)], services);
         compare.view.settings = settings.clone();
         compare.open_on(viewport(&runs[0], settings.ranges[0]), None);
         move |ui: &mut Ui| compare.show_runs(ui)
     };
     let has_timelines = runs.iter().all(|run| run.trace.has_timeline());
     let picture = if has_timelines { figure(460.0, progress, timelines)? } else { None };
-    let scopes = settings.scopes(analyses, progress);
-    let report = Report::of(&scopes, &comparison)?;
-    Ok(report::of_comparison(&report, &origins.each_ref().map(Origin::title), picture.as_ref()))
+    let report = Report::of(comparison, settings.scopes(analyses, progress))?;
+    Ok(report::of_comparison(&report, names, picture.as_ref()))
+}
+
+/// One run of a pictured comparison.
+struct PicturedRun {
+    id: u64,
+    name: String,
+    document: Document,
+}
+
+impl Side for PicturedRun {
+    fn id(&self) -> u64 {
+        self.id
+    }
+
+    fn title(&self) -> String {
+        self.name.clone()
+    }
+
+    fn document(&self) -> Option<&Document> {
+        Some(&self.document)
+    }
+
+    fn document_mut(&mut self) -> Option<&mut Document> {
+        Some(&mut self.document)
+    }
 }
 
 /// `None` for the whole run.

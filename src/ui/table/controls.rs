@@ -2,7 +2,6 @@
 
 use egui::{Ui, vec2};
 
-use super::old_grid::{self, Cell, Contents};
 use crate::analysis::search::{Query, Syntax};
 use crate::base::Span;
 use crate::model::{Event, Kind};
@@ -56,18 +55,7 @@ pub fn filter_field(ui: &mut Ui, text: &mut String) {
     search_field(ui, text, "Filter rows", vec2(150.0, 22.0));
 }
 
-/// The copy menu and the filter, at the right end of a [`toolbar`].
-pub fn copy_and_filter(ui: &mut Ui, contents: &Contents<'_>, filter: &mut String) {
-    old_grid::copy_button(ui, contents);
-    filter_field(ui, filter);
-}
-
-/// What to say in place of a table without rows.
-pub fn why_empty(filter: &str) -> &'static str {
-    if filter.is_empty() { "Nothing of this kind lies in this range" } else { "No row matches the filter" }
-}
-
 /// What a filter's text looks for; `None` lets everything pass.
 pub fn query(filter: &str) -> Option<Query> {
-    Query::new(filter.trim(), Syntax::Substring).ok().filter(|_| !filter.trim().is_empty())
+    if filter.trim().is_empty() { None } else { Query::new(filter.trim(), Syntax::Substring).ok() }
 }

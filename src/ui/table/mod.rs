@@ -4,7 +4,6 @@ pub mod cell;
 pub mod controls;
 pub mod grid;
 pub mod keyed;
-pub mod old_grid;
 pub mod pane;
 pub mod saving;
 pub mod source;

@@ -11,7 +11,7 @@ use crate::base::jobs::{Cached, JobRunner};
 use crate::base::{Cancelled, Nanos, Progress, units};
 use crate::model::{Kind, NameId};
 use crate::table::{Column, Listing, Ordering, Sort, Table, Unit, Value};
-use crate::ui::kit::theme::{self, palette};
+use crate::ui::kit::theme::{self, Palette, palette};
 use crate::ui::kit::widgets::Icon;
 
 const INDENT: f32 = 14.0;
@@ -27,6 +27,8 @@ const NOT_LISTED: u32 = u32::MAX;
 #[derive(Default)]
 pub struct TableView {
     pub ordering: Ordering,
+    /// The keys of columns that the pane has no room for. They are still copied.
+    pub hidden: Vec<&'static str>,
     grid: Grid,
     /// By the table's address, which the job and its result keep alive.
     arranged: Cached<(usize, Ordering), Arranged>,
@@ -112,6 +114,14 @@ impl Arranged {
         })
     }
 
+    /// What one column takes at the least; nothing if it is not on show.
+    pub fn column_width(&self, ui: &Ui, key: &str) -> f32 {
+        self.grid_columns(ui)
+            .iter()
+            .find(|column| column.key.as_deref() == Some(key))
+            .map_or(0.0, |column| column.width)
+    }
+
     pub fn position(&self, row: usize) -> Option<usize> {
         self.positions.get(row).filter(|&&position| position != NOT_LISTED).map(|&position| position as usize)
     }
@@ -168,8 +178,11 @@ impl TableView {
 
     /// Fills the rest of `ui`. `name` tells the table from others in it.
     pub fn show(&mut self, ui: &mut Ui, name: &str, arranged: &Arranged, look: Look<'_>) -> Outcome {
-        let (listing, sources) = (&arranged.listing, sources(arranged, look));
+        let (listing, sources) = (&arranged.listing, sources(arranged, look, &self.hidden));
         let mut columns = Cow::Borrowed(arranged.grid_columns(ui));
+        if !self.hidden.is_empty() {
+            columns.to_mut().retain(|column| column.key.as_deref().is_none_or(|key| !self.hidden.contains(&key)));
+        }
         for (position, source) in sources.iter().enumerate() {
             match (*source, look.column) {
                 (Source::Picture(picture), _) => {
@@ -180,21 +193,26 @@ impl TableView {
             }
         }
         let first_name = arranged.columns.iter().copied().find(|&at| listing.table.columns()[at].unit == Unit::Name);
-        let (ordering, weak) = (self.ordering.clone(), palette(ui).weak);
+        let (ordering, colors) = (self.ordering.clone(), palette(ui));
         let cell = |position: usize, column: usize| {
             let row = listing.row(position);
             let column = match sources[column] {
                 Source::Picture(picture) => return (look.pictures[picture].cell)(row),
                 Source::Column(column) => column,
             };
-            let mut cell = plain_cell(arranged.table(), row, column, weak);
+            let mut cell = plain_cell(arranged.table(), row, column, colors);
             if let (true, Some(color)) = (first_name == Some(column), look.color) {
                 cell.swatch = listing.table.subject(row).map(|(kind, name)| color(kind, name));
             }
             if listing.table.is_tree() && column == arranged.columns[0] {
                 let next = (position + 1 < listing.len()).then(|| listing.row(position + 1));
                 let is_open = next.is_some_and(|next| listing.table.parent(next) == Some(row));
-                indent(&mut cell, listing.indent(row), arranged.has_children[row].then(|| Icon::fold(is_open)), weak);
+                indent(
+                    &mut cell,
+                    listing.indent(row),
+                    arranged.has_children[row].then(|| Icon::fold(is_open)),
+                    colors.weak,
+                );
             }
             if let Some(style) = look.style {
                 style(row, column, &mut cell);
@@ -238,8 +256,9 @@ impl TableView {
     }
 }
 
-fn sources(arranged: &Arranged, look: Look<'_>) -> Vec<Source> {
-    let mut sources: Vec<Source> = arranged.columns.iter().map(|&column| Source::Column(column)).collect();
+fn sources(arranged: &Arranged, look: Look<'_>, hidden: &[&str]) -> Vec<Source> {
+    let is_shown = |&column: &usize| !hidden.contains(&&*arranged.table().columns()[column].key);
+    let mut sources: Vec<Source> = arranged.columns.iter().copied().filter(is_shown).map(Source::Column).collect();
     for (index, picture) in look.pictures.iter().enumerate() {
         let is_next =
             |it: &Source| matches!(*it, Source::Column(at) if arranged.table().columns()[at].key == picture.before);
@@ -282,9 +301,9 @@ fn grid_column(ui: &Ui, listing: &Listing, position: usize, is_first: bool) -> g
 }
 
 /// On hover it has what the text leaves out: the full name, or every nanosecond.
-fn plain_cell(table: &dyn Table, row: usize, column: usize, weak: Color32) -> Cell {
+fn plain_cell(table: &dyn Table, row: usize, column: usize, colors: &Palette) -> Cell {
     let (text, value) = (table.text(row, column).into_owned(), table.value(row, column));
-    let color = value.is_null().then_some(weak);
+    let color = if value.is_null() { Some(colors.weak) } else { table.tone(row, column).map(|it| colors.of_tone(it)) };
     let tooltip = match (value, table.columns()[column].unit) {
         (Value::Text(full), Unit::Name) if full != text => Some(full.into_owned()),
         (Value::Int(time), Unit::Duration) => Some(units::exact_time(Nanos(time))),

@@ -4,6 +4,7 @@ mod command;
 mod names;
 mod recordings;
 mod simulation;
+mod tables;
 mod verdicts;
 mod window;
 

@@ -7,7 +7,7 @@ use egui::{Event, Key, Modifiers, Pos2, Rect, Role, pos2, vec2};
 use egui_kittest::kittest::Queryable;
 use warpglass::base::Nanos;
 use warpglass::model::EventId;
-use warpglass::ui::app::{Origin, Request};
+use warpglass::ui::app::{Origin, Request, Tab};
 use warpglass::ui::modes::compare::Compare;
 use warpglass::ui::modes::document::Document;
 use warpglass::ui::state::commands::Command;
@@ -29,7 +29,7 @@ fn heat() -> Window {
     comparing(&sample("heat-before"), &sample("heat-after"))
 }
 
-fn tab(window: &Window) -> &Compare {
+fn tab(window: &Window) -> &Compare<Tab> {
     window.app().comparison().unwrap()
 }
 
@@ -174,7 +174,7 @@ fn selecting_an_event_finds_its_counterpart_and_its_row() {
 }
 
 #[test]
-fn a_row_and_a_search_light_both_runs() {
+fn a_row_and_a_search_highlight_both_runs() {
     let mut window = heat();
     let highlighted = |window: &Window| [A, B].map(|side| run(window, side).view.highlight.dims());
     window.click("stencil<float, 1>, 40");
@@ -297,4 +297,18 @@ fn counter_files_show_their_counters_and_another_gpu_is_a_warning() {
     let mut window = comparing(&corpus.join("public/nvprof/cnn-before.nvprof"), &heat.join("after.sqlite"));
     window.click("GPU differs: Tesla K80 in A");
     assert!(row(&window, "GPU, Tesla K80").ends_with("can change times"));
+}
+
+#[test]
+fn the_tables_are_sorted_and_filtered() {
+    let mut window = heat();
+    window.click("Calls A");
+    assert!(window.names(Role::Row)[0].starts_with("boundary_segment, 2,560"));
+    window.type_into("Filter rows", "slower");
+    assert_eq!(window.names(Role::Row), [row(&window, "conductivity")]);
+
+    window.click("Findings");
+    assert!(window.shows("Show in A: GPU idle in reload_config"));
+    window.type_into("Filter rows", "write_snapshot");
+    assert!(window.shows("Show in B: GPU idle in write_snapshot") && !window.shows("GPU idle in reload_config"));
 }

@@ -7,9 +7,10 @@ use serde_json::json;
 use warpglass::analysis::compare::{Comparison, Settings};
 use warpglass::analysis::run::Run;
 use warpglass::analysis::tables::TABLES;
+use warpglass::analysis::tables::comparison::setup;
 use warpglass::base::{Progress, Span};
 use warpglass::export::chrome;
-use warpglass::export::comparison::Report;
+use warpglass::export::comparison::{Report, RowLimit};
 use warpglass::export::dataset::{Dataset, Encoding};
 use warpglass::export::file::Inputs;
 use warpglass::model::{ArgumentPolicy, CommandLine};
@@ -155,14 +156,14 @@ fn outputs(run: &std::sync::Arc<Run>, arguments: ArgumentPolicy, scratch: &Path)
         bytes.extend(fs::read(scratch).unwrap());
     }
     let comparison = Comparison::of([run; 2], &Settings { arguments, ..Settings::default() }, progress).unwrap();
-    let scopes = [scope.clone(), scope.clone()];
-    let report = Report::of(&scopes, &comparison).unwrap();
+    let report = Report::of(comparison, [scope.clone(), scope.clone()]).unwrap();
     let model = format!("{:?}{:?}{:?}", trace.sources, trace.processes, trace.places);
     format!(
-        "{}{}{}{model}",
+        "{}{}{}{}{model}",
         String::from_utf8(bytes).unwrap(),
-        serde_json::to_string(&report.json()).unwrap(),
-        report.text(usize::MAX)
+        serde_json::to_string(&report.json(None, RowLimit::NONE)).unwrap(),
+        report.text(None, RowLimit::NONE),
+        report.text(Some(&setup::SPEC), RowLimit::NONE)
     )
 }
 

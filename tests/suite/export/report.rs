@@ -61,9 +61,12 @@ fn a_comparisons_report_has_verdicts_and_both_timelines() {
     let after = sample("heat-after");
     let page = exported(&sample("heat-before"), "html", &[after.to_str().unwrap(), "--compare", "--noise", "7"]);
     check_inert(&page);
-    for words in
-        ["heat-before.sqlite.zst → heat-after.sqlite.zst", "verdict good\">faster", ">mended<", "Noise floor 7"]
-    {
+    for words in [
+        "heat-before.sqlite.zst → heat-after.sqlite.zst",
+        "verdict good\">faster",
+        "verdict good\">fixed<",
+        "Noise floor 7",
+    ] {
         assert!(page.contains(words), "{words}");
     }
     assert_eq!(pictures(&page).len(), 2);

@@ -1,8 +1,11 @@
 //! Names from a trace stay text, in every command and export.
 
+use std::sync::Arc;
+
 use serde_json::json;
+use warpglass::base::Progress;
 use warpglass::base::escape::{clipboard_text, markdown_text};
-use warpglass::export::table::write_csv_row;
+use warpglass::table::{Field, Listing, Rows, Unit, write};
 
 use super::report::check_inert;
 use super::{entries, every_printout, export, exported};
@@ -95,14 +98,22 @@ fn no_command_or_export_lets_a_name_act() {
     let input = folder.path().join("kineto");
     check("export chrome", &exported(&input, "chrome", &[]));
     check_inert(&exported(&input, "html", &[input.to_str().unwrap(), "--compare"]));
+    for table in ["changes", "findings", "setup"] {
+        let csv = exported(&input, "csv", &[input.to_str().unwrap(), "--compare", "--table", table]);
+        assert!(csv.contains("evil"), "{csv}");
+        check("export csv", &csv);
+    }
     assert_eq!(json(&[&"summary", &input])["rows"][0]["name"], NAME, "JSON keeps the name as it is");
 }
 
 #[test]
 fn numbers_stay_numbers_and_all_else_stays_text() {
-    let mut line = Vec::new();
-    write_csv_row(&mut line, ["-5", "+1e3", "-inf", " =1", "\t=1", "-a", "a \"b\"", "a;+b"]).unwrap();
-    assert_eq!(String::from_utf8(line).unwrap(), "-5,+1e3,'-inf,' =1,'\\t=1,'-a,\"a \"\"b\"\"\",\"a;'+b\"\n");
+    let cells = vec!["-5", "+1e3", "-inf", " =1", "\t=1", "-a", "a \"b\"", "a;+b"];
+    let table = Rows::new((), cells, vec![Field::<(), &str>::new("cell", "", Unit::Text, |(), &cell| cell.into())]);
+    let mut lines = Vec::new();
+    write::csv(&Listing::of(Arc::new(table)), &mut lines, &Progress::default()).unwrap();
+    let expected = ["cell", "-5", "+1e3", "'-inf", "' =1", "'\\t=1", "'-a", "\"a \"\"b\"\"\"", "a;'+b"];
+    assert_eq!(String::from_utf8(lines).unwrap().lines().collect::<Vec<_>>(), expected);
     assert_eq!(clipboard_text("=A1\n\"=A1\"\nx\t=A1\n-2"), "'=A1\n'\"=A1\"\nx\\t=A1\n-2");
     assert_eq!(markdown_text("# a_b *c* http://d"), "\\# a_b \\*c\\* http:&#8288;//d");
 }

@@ -101,13 +101,13 @@ fn page_faults_and_the_failed_allocation_are_shown() {
 
 #[test]
 #[ignore = "needs the corpus in ../shared"]
-fn findings_of_two_runs_are_mended_new_or_remaining() {
+fn findings_of_two_runs_are_fixed_new_or_remaining() {
     let folder = corpus!("recorded/heat");
     let [before, after, again] =
         ["before", "after", "after2"].map(|run| diagnose(&load(&folder.join(format!("{run}.sqlite")))).findings);
     let changed = changes(&before, &after);
     assert_eq!((changed[0].status, after[changed[0].after.unwrap()].subject.as_str()), (Status::New, "write_snapshot"));
-    assert_eq!(changed.iter().filter(|change| change.status == Status::Mended).count(), before.len());
+    assert_eq!(changed.iter().filter(|change| change.status == Status::Fixed).count(), before.len());
     let same = changes(&after, &again);
     assert!(
         same.iter()

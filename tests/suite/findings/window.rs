@@ -86,13 +86,13 @@ fn the_cpu_pane_shows_the_hot_spots_in_all_three_forms() {
 }
 
 #[test]
-fn a_comparison_lists_what_is_new_and_what_was_mended() {
+fn a_comparison_lists_what_is_new_and_what_was_fixed() {
     let mut window = Window::new();
     let runs = ["heat-before", "heat-after"].map(|name| (Origin::Files(vec![sample(name)]), None));
     window.app_mut().add_comparison(runs);
     window.settle();
     window.click("Findings");
-    assert!(window.shows("0 remaining · 7 mended"));
+    assert!(window.shows("0 remaining · 7 fixed"));
     window.click("Show in B: GPU idle in write_snapshot");
     let [a, b] = window.app_mut().comparison_mut().unwrap().documents().unwrap().map(|it| it.view.highlight.clone());
     assert_eq!((a.spans().len(), b.spans().len()), (0, 2));

@@ -83,7 +83,7 @@ fn a_comparison_has_its_alignment_pairs_and_view() {
     assert_eq!((view.link.zeros, view.link.offset), ([Nanos(220_000), Nanos(257_000)], Nanos(3000)));
     assert_eq!((view.settings.noise, &view.settings.step), (0.02, &StepChoice::Named("step".to_owned())));
     assert_eq!((view.extent, view.settings.ranges), (Extent::Measured, [micros(100, 390), micros(140, 430)]));
-    assert_eq!((view.split, view.pane), (Split::SideBySide, compare::panes::Pane::Notes));
+    assert_eq!((view.split, view.pane), (Split::SideBySide, compare::Pane::Notes));
     assert_eq!((view.link.is_linked, view.focus, &view.row), (false, 1, &Some((Kind::Kernel, "reduce".to_owned()))));
     assert_eq!(documents.map(|document| document.view.viewport.span()), [micros(200, 350), micros(230, 400)]);
 

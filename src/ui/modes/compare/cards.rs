@@ -1,11 +1,10 @@
 //! The headline cards, and the warnings under them.
 
-use egui::{Align, Color32, Frame, Margin, Panel, Rect, RichText, Role, Sense, Ui, vec2};
+use egui::{Align, Frame, Margin, Panel, Rect, RichText, Role, Sense, Ui, vec2};
 
-use super::panes::Pane;
-use super::{Action, Compared};
-use crate::analysis::compare::{Card, Tone};
-use crate::ui::kit::theme::{self, Palette, palette};
+use super::{Action, Compared, Pane};
+use crate::analysis::compare::Card;
+use crate::ui::kit::theme::{self, palette};
 use crate::ui::kit::widgets::{named, text_in};
 
 const HEIGHT: f32 = 54.0;
@@ -18,14 +17,6 @@ pub fn show(ui: &mut Ui, compared: &Compared) -> Option<Action> {
     let frame = Frame::new().fill(palette(ui).canvas).inner_margin(Margin { left: 10, right: 10, top: 10, bottom });
     let panel = Panel::top("cards").frame(frame).resizable(false).show_separator_line(false);
     panel.show(ui, |ui| cards(ui, compared).or(warnings(ui, compared))).inner
-}
-
-fn color_of(tone: Tone, colors: &Palette) -> Color32 {
-    match tone {
-        Tone::Better => colors.good,
-        Tone::Worse => colors.bad,
-        Tone::Neutral => colors.weak,
-    }
 }
 
 /// A click on the last card selects the worst regression.
@@ -43,7 +34,10 @@ fn cards(ui: &mut Ui, compared: &Compared) -> Option<Action> {
         let response = ui.interact(rect, id.with(number), if is_last { Sense::CLICK } else { Sense::hover() });
         is_clicked |= named(response, Role::Label, text.trim()).clicked();
     }
-    let worst = compared.comparison.regressions().next().filter(|_| is_clicked)?;
+    if !is_clicked {
+        return None;
+    }
+    let worst = compared.comparison.regressions().next()?;
     compared.comparison.find_row(worst.kind, worst.name()).map(Action::SelectRow)
 }
 
@@ -58,7 +52,7 @@ fn paint(ui: &Ui, rect: Rect, card: &Card) {
     let value = text_in(painter, lower, Align::Min, &card.value, &theme::strong(size), colors.text);
     let rooms = [lower.with_min_x(value.right() + 10.0), upper.with_min_x(title.right() + 10.0)];
     let fits = width(&card.remark, 12.0) <= rooms[0].width() || rooms[0].width() > rooms[1].width();
-    let (room, color) = (rooms[usize::from(!fits)], color_of(card.tone, colors));
+    let (room, color) = (rooms[usize::from(!fits)], colors.of_tone(card.tone));
     // A long name gives way, so that the figure after it stays whole.
     let (name, figure) = card.remark.rsplit_once(' ').unwrap_or(("", &card.remark));
     let figure = text_in(painter, room, Align::Max, figure, &theme::strong(12.0), color);

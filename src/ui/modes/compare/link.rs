@@ -21,19 +21,24 @@ pub struct Link {
     pub zeros: [Nanos; 2],
     /// How much later B has been dragged than the anchor would put it.
     pub offset: Nanos,
-    /// The viewports when last looked at, to tell which one moved.
+    /// The viewports of the last frame, to tell which one moved.
     seen: [Option<Viewport>; 2],
 }
 
 impl Default for Link {
     fn default() -> Self {
-        let (anchor, zeros, offset, seen) = Default::default();
-        Self { is_linked: true, anchor, zeros, offset, seen }
+        Self {
+            is_linked: true,
+            anchor: Anchor::default(),
+            zeros: [Nanos::ZERO; 2],
+            offset: Nanos::ZERO,
+            seen: [None; 2],
+        }
     }
 }
 
 impl Link {
-    /// On the second of many steps, as the first is often warm-up; else on all GPU activity.
+    /// A comparison opens on the second of many steps, as the first is often warm-up; else on all GPU activity.
     pub(super) fn opening(compared: &Compared, documents: &mut [&mut Document; 2]) -> Self {
         let (comparison, mut link) = (&compared.comparison, Self::default());
         let on_step = comparison.steps.as_ref().and_then(|[a, b]| {
@@ -87,15 +92,17 @@ impl Link {
             document.view.bounds = spans[0].hull(spans[1]).shifted(self.zeros[side]);
         }
         let moved = (0..2).find(|&side| self.seen[side] != Some(documents[side].view.viewport));
-        if let Some(side) = moved.filter(|_| self.is_linked) {
+        if let Some(side) = moved
+            && self.is_linked
+        {
             let now = documents[side].view.viewport;
             let is_pan = |before: &Viewport| before.length_ns() == now.length_ns();
-            match self.seen[side].filter(is_pan).filter(|_| context.input(|input| input.modifiers.alt)) {
-                Some(before) => {
+            match self.seen[side] {
+                Some(before) if is_pan(&before) && context.input(|input| input.modifiers.alt) => {
                     documents[side].view.viewport = before;
                     self.slide(side, before.span().start - now.span().start, documents);
                 }
-                None => self.show(now.shifted(-self.zeros[side]), documents),
+                _ => self.show(now.shifted(-self.zeros[side]), documents),
             }
             context.request_repaint();
         }

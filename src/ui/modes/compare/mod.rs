@@ -1,148 +1,88 @@
 //! The tab that compares two runs: headline cards, two timelines, and tables of what changed.
 //!
-//! Each run is an ordinary [`Tab`], which loads, reloads and takes commands as any other. This keeps the two in step.
+//! Each run is a [`Side`], which loads, reloads and takes commands by itself. This keeps the two in step.
 
+mod action;
 mod alignment;
 mod cards;
+mod compared;
 mod essentials;
 mod link;
-pub mod panes;
+mod pane;
+mod panes;
 mod persist;
+mod scene;
+mod side;
 mod timelines;
+mod view;
 
 use std::sync::Arc;
 
 use egui::{CentralPanel, Frame, Panel, Ui};
 
-pub use self::link::Link;
-use self::panes::{Pane, Panes};
-pub use self::timelines::Split;
-use super::document::{self, Document};
-use crate::analysis::compare::{Anchor, Card, Comparison, Group, Row, Settings, Verdict};
+pub use self::action::Action;
+pub use self::compared::Compared;
+use self::link::Link;
+pub use self::pane::Pane;
+use self::panes::Panes;
+use self::scene::Scene;
+pub use self::side::Side;
+use self::side::documents_mut;
+pub use self::view::{Extent, Split, View};
+use super::document::Document;
+use crate::analysis::compare::{Anchor, Group, Row, Settings, Verdict};
 use crate::base::Span;
 use crate::base::jobs::Cached;
-use crate::model::EventGroup;
-use crate::model::{EventId, Kind, Trace};
-use crate::ui::app::Tab;
+use crate::model::{EventGroup, EventId, Kind};
 use crate::ui::kit::services::Services;
 use crate::ui::kit::theme::palette;
 use crate::ui::kit::widgets::placeholder;
-use crate::ui::state;
-use crate::ui::state::{Evidence, Highlight, OpenRun, Viewport};
+use crate::ui::state::{self, Evidence, Highlight, Viewport};
 
 /// The share of the tab's height that the tables take at first.
 const TABLES_SHARE: f32 = 0.43;
 /// A regression among this many first rows is selected at first. The table does not scroll to a later one.
 const ROWS_IN_VIEW: usize = 6;
 
-/// A comparison with the runs that its ids belong to.
-pub struct Compared {
-    pub runs: [Arc<OpenRun>; 2],
-    pub comparison: Comparison,
-    cards: Vec<Card>,
-}
-
-impl Compared {
-    pub fn has_timelines(&self) -> bool {
-        self.runs.iter().all(|run| run.trace.has_timeline())
-    }
-
-    pub fn traces(&self) -> [&Trace; 2] {
-        self.runs.each_ref().map(|run| &run.trace)
-    }
-}
-
-/// Which part of each run is compared.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
-#[strum(serialize_all = "snake_case")]
-pub enum Extent {
-    #[default]
-    Whole,
-    Visible,
-    Measured,
-}
-
-/// What the user has chosen.
-#[derive(Clone, Debug, Default)]
-pub struct View {
-    pub settings: Settings,
-    pub extent: Extent,
-    pub link: Link,
-    pub split: Split,
-    pub pane: Pane,
-    /// The selected row, by kind and whole name, which outlast a new comparison.
-    pub row: Option<(Kind, String)>,
-    /// The run that the keys and the search field act on.
-    pub focus: usize,
-}
-
-/// All that a pane may read.
-pub struct Scene<'a> {
-    pub compared: &'a Arc<Compared>,
-    /// Rises with each new comparison, for the keys of jobs that build on it.
-    pub generation: u64,
-    pub view: &'a View,
-    /// The position of the selected row.
-    pub row: Option<usize>,
-    pub documents: [&'a Document; 2],
-    pub services: &'a Services,
-}
-
-#[derive(Clone, Debug)]
-pub enum Action {
-    /// Selects a row by its position, and lights its events in both runs.
-    SelectRow(usize),
-    Align(Anchor),
-    Set(Settings),
-    Limit(Extent),
-    ShowPane(Pane),
-    /// Something to do in one run's timeline.
-    InRun(usize, state::Action),
-    /// Makes this the run that the keys act on.
-    Focus(usize),
-    Swap,
-}
-
-pub struct Compare {
+pub struct Compare<S> {
     /// A, then B.
-    pub runs: [Tab; 2],
+    pub runs: [S; 2],
     pub view: View,
     services: Services,
-    /// By the addresses of the runs, which the result keeps alive.
+    /// Keyed by the addresses of the runs, which the result keeps alive.
     compared: Cached<([usize; 2], Settings), Compared>,
     /// The runs that the view was last fitted to.
     fitted: Option<[usize; 2]>,
-    /// What each run had lit, selected and measured when last looked at.
+    /// What each run had highlighted, selected and measured in the last frame.
     highlighted: [Highlight; 2],
     selected: [Option<EventId>; 2],
     measured: [Option<Span>; 2],
     panes: Panes,
-    /// From a workspace, until the runs have been compared.
+    /// A workspace's places wait here until the runs have been compared.
     resumed: Option<persist::Resumed>,
-    /// As the workspace had them when it was last read or written.
+    /// The pairs that the workspace had when it was last read or written.
     pub saved_pairs: Vec<[String; 2]>,
 }
 
-impl Compare {
-    pub fn new(runs: [Tab; 2], services: &Services) -> Self {
-        let (view, compared, fitted, highlighted, selected, measured, panes, resumed, saved_pairs) = Default::default();
+impl<S: Side> Compare<S> {
+    pub fn new(runs: [S; 2], services: &Services) -> Self {
         Self {
             runs,
-            view,
+            view: View::default(),
             services: services.clone(),
-            compared,
-            fitted,
-            highlighted,
-            selected,
-            measured,
-            panes,
-            resumed,
-            saved_pairs,
+            compared: Cached::default(),
+            fitted: None,
+            highlighted: Default::default(),
+            selected: [None; 2],
+            measured: [None; 2],
+            panes: Panes::default(),
+            resumed: None,
+            saved_pairs: Vec::new(),
         }
     }
 
     pub fn title(&self) -> String {
-        let names = self.runs.each_ref().map(Tab::title);
+        let names = self.runs.each_ref().map(S::title);
         let stems = names.each_ref().map(|name| name.split('.').next().filter(|stem| !stem.is_empty()).unwrap_or(name));
         let [a, b] = if stems[0] == stems[1] { names.each_ref().map(String::as_str) } else { stems };
         format!("{a} → {b}")
@@ -164,7 +104,9 @@ impl Compare {
         self.compare();
         if let Some(document) = self.runs[0].document_mut() {
             document.view.viewport = viewport.unwrap_or(document.view.viewport);
-            action.into_iter().for_each(|action| document.apply(action));
+            if let Some(action) = action {
+                document.apply(action);
+            }
         }
     }
 
@@ -180,12 +122,14 @@ impl Compare {
             return false;
         };
         self.keep_in_step(&compared);
-        // That is where a mark's words are typed.
-        let is_typed_in = |run: &Tab| run.document().is_some_and(|it| it.view.annotations.wanted_field.is_some());
+        // The text of a new note is typed in the Notes pane.
+        let is_typed_in = |run: &S| run.document().is_some_and(|it| it.view.annotations.wanted_field.is_some());
         if let Some(side) = self.runs.iter().position(is_typed_in) {
             (self.view.pane, self.view.focus) = (Pane::Notes, side);
         }
-        cards::show(ui, &compared).into_iter().for_each(|action| self.apply(action));
+        if let Some(action) = cards::show(ui, &compared) {
+            self.apply(action);
+        }
         let (height, frame) = (ui.available_height(), Frame::new().fill(palette(ui).canvas));
         if compared.has_timelines() {
             let panel = Panel::bottom("tables").frame(frame).resizable(true).default_size(height * TABLES_SHARE);
@@ -225,8 +169,7 @@ impl Compare {
         };
         let (addresses, settings) = (runs.each_ref().map(|run| Arc::as_ptr(run).addr()), self.view.settings.clone());
         self.compared.get(&self.services.jobs, &(addresses, settings.clone()), move |progress| {
-            let comparison = Comparison::of(runs.each_ref().map(|run| &run.analysis), &settings, progress)?;
-            Ok(Compared { runs, cards: comparison.cards(), comparison })
+            Compared::of(runs, &settings, progress)
         });
         let compared = Arc::clone(self.compared()?);
         if self.fitted != Some(addresses) {
@@ -246,14 +189,14 @@ impl Compare {
             documents.iter_mut().for_each(|document| document.view.tracks.only = essentials::of(&document.run));
             self.view.link = Link::opening(compared, &mut documents);
         } else {
-            reduce_anew(&mut documents);
+            choose_tracks_again(&mut documents);
             self.view.link.refit(compared, &mut documents);
         }
         let comparison = &compared.comparison;
         let in_view = || comparison.rows.iter().filter(|row| row.kind.is_gpu_work()).take(ROWS_IN_VIEW);
         let slower = in_view().find(|row| row.verdict == Verdict::Slower);
-        let telling = slower.or_else(|| in_view().next()).or(comparison.rows.first());
-        self.view.row = self.view.row.take().or(telling.map(identity));
+        let most_relevant = slower.or_else(|| in_view().next()).or(comparison.rows.first());
+        self.view.row = self.view.row.take().or(most_relevant.map(identity));
         if !self.view.pane.applies_to(compared) {
             self.view.pane = Pane::first(compared);
         }
@@ -266,9 +209,9 @@ impl Compare {
             let (event, traces) = (documents[side].view.selected, compared.traces());
             let counterpart = event.and_then(|event| compared.comparison.counterpart(traces, side, event));
             // Linked views stay on the event that was clicked, even if its counterpart lies outside them.
-            documents[1 - side].apply(match counterpart.filter(|_| !self.view.link.is_linked) {
-                Some(counterpart) => state::Action::Reveal(counterpart),
-                None => state::Action::Select(counterpart),
+            documents[1 - side].apply(match counterpart {
+                Some(counterpart) if !self.view.link.is_linked => state::Action::Reveal(counterpart),
+                _ => state::Action::Select(counterpart),
             });
             let row = event.and_then(|event| compared.comparison.row_of(side, &traces[side][event]));
             self.view.row = row.map(|row| identity(&compared.comparison.rows[row])).or(self.view.row.take());
@@ -313,7 +256,7 @@ impl Compare {
         let Some(compared) = self.compared().cloned() else { return };
         let Some(row) = compared.comparison.rows.get(position) else { return };
         self.view.row = Some(identity(row));
-        // The keys that step through lit events, or put them out, must go to a run that has some.
+        // The keys that step through highlighted events, or clear them, must go to a run that has some.
         if row.groups[self.view.focus].is_none() {
             self.view.focus = 1 - self.view.focus;
         }
@@ -331,7 +274,8 @@ impl Compare {
     }
 
     fn limit(&mut self, extent: Extent) {
-        (self.view.extent, self.view.settings.ranges) = (extent, [Span::ALL; 2]);
+        self.view.extent = extent;
+        self.view.settings.ranges = [Span::ALL; 2];
     }
 
     fn swap(&mut self) {
@@ -339,7 +283,9 @@ impl Compare {
         self.highlighted.reverse();
         self.selected.reverse();
         self.measured.reverse();
-        self.fitted.iter_mut().for_each(|addresses| addresses.reverse());
+        if let Some(addresses) = &mut self.fitted {
+            addresses.reverse();
+        }
         self.view.settings.swap();
         self.saved_pairs.iter_mut().for_each(|pair| pair.reverse());
         self.view.link.swap();
@@ -347,12 +293,8 @@ impl Compare {
     }
 }
 
-fn documents_mut([a, b]: &mut [Tab; 2]) -> Option<[&mut Document; 2]> {
-    Some([a.document_mut()?, b.document_mut()?])
-}
-
 /// Tracks are named by process id, which a new recording changes.
-fn reduce_anew(documents: &mut [&mut Document; 2]) {
+fn choose_tracks_again(documents: &mut [&mut Document; 2]) {
     let reduced = documents.iter_mut().filter(|document| !document.view.tracks.only.is_empty());
     reduced.for_each(|document| document.view.tracks.only = essentials::of(&document.run));
 }

@@ -1,6 +1,7 @@
 //! A comparison's alignment, pairs and view in the form that a workspace stores, and back.
 
-use super::{Compare, Compared, documents_mut};
+use super::side::documents_mut;
+use super::{Compare, Compared, Side};
 use crate::analysis::compare::{Anchor, DEFAULT_NOISE, StepChoice};
 use crate::base::{Nanos, Span};
 use crate::model::Kind;
@@ -23,7 +24,7 @@ fn row(kind: Kind, name: &str) -> workspace::Row {
     workspace::Row { kind: kind.key().to_owned(), name: name.to_owned() }
 }
 
-impl Compare {
+impl<S: Side> Compare<S> {
     pub fn stored(&self) -> workspace::Comparison {
         let (view, link) = (&self.view, &self.view.link);
         let (on, instance) = match &link.anchor {
@@ -62,7 +63,8 @@ impl Compare {
         let instance = |(kind, name)| Anchor::Instance { kind, name, number: alignment.instance };
         view.link.anchor = alignment.on.as_ref().and_then(identity).map(instance).unwrap_or_default();
         view.link.zeros = alignment.zeros_ns.unwrap_or_default().map(time);
-        (view.link.offset, view.link.is_linked) = (time(alignment.offset_ns), !alignment.unlinked);
+        view.link.offset = time(alignment.offset_ns);
+        view.link.is_linked = !alignment.unlinked;
         view.settings.pairs.clone_from(&stored.pairs);
         view.settings.noise = stored.noise.map_or(DEFAULT_NOISE, |noise| noise.clamp(0.0, 1.0));
         view.settings.step = match &stored.step {
@@ -78,13 +80,14 @@ impl Compare {
         let [a, b] = runs.map(|run| {
             Some(Placed { origin: Nanos(run.origin_ns?), visible: Span::from(run.view.visible?).clamped(REACH) })
         });
-        self.resumed = Some(Resumed(a.zip(b).filter(|_| alignment.zeros_ns.is_some()).map(Into::into)));
+        let places = if alignment.zeros_ns.is_some() { a.zip(b).map(Into::into) } else { None };
+        self.resumed = Some(Resumed(places));
         self.saved_pairs.clone_from(&stored.pairs);
     }
 
     /// Puts the timelines back where they were, or if a run is not what it was, aligns them anew on the same anchor.
     pub(super) fn resume(&mut self, Resumed(places): Resumed, compared: &Compared) {
-        let is_unchanged = self.runs.iter().all(|run| !run.has_changed);
+        let is_unchanged = self.runs.iter().all(|run| !run.has_changed());
         let Some(mut documents) = documents_mut(&mut self.runs) else { return };
         let has_same_zero =
             |places: &[Placed; 2]| (0..2).all(|side| places[side].origin == compared.runs[side].trace.origin);
@@ -93,12 +96,12 @@ impl Compare {
             Some(places) => self.view.link.put(places.map(|place| Viewport::exactly(place.visible)), &mut documents),
             None => {
                 self.view.link.refit(compared, &mut documents);
-                super::reduce_anew(&mut documents);
+                super::choose_tracks_again(&mut documents);
             }
         }
     }
 
-    /// Whether the user has paired rows, or parted them, since the last save.
+    /// Whether the user has paired rows, or unpaired them, since the last save.
     pub fn has_unsaved_pairs(&self) -> bool {
         self.view.settings.pairs != self.saved_pairs
     }

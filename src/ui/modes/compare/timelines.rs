@@ -2,7 +2,8 @@
 
 use egui::{Align, CursorIcon, Rect, Role, Sense, Stroke, Ui, UiBuilder, vec2};
 
-use super::{Action, Compare, Compared, alignment, documents_mut, essentials};
+use super::side::documents_mut;
+use super::{Action, Compare, Compared, Side, Split, alignment, essentials};
 use crate::analysis::compare::RUN_NAMES;
 use crate::base::Nanos;
 use crate::ui::kit::theme::{self, palette};
@@ -14,15 +15,7 @@ use crate::ui::timeline::Parts;
 /// The height of the corner beside a ruler.
 const TITLE_HEIGHT: f32 = 24.0;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
-#[strum(serialize_all = "snake_case")]
-pub enum Split {
-    #[default]
-    Stacked,
-    SideBySide,
-}
-
-impl Compare {
+impl<S: Side> Compare<S> {
     pub(super) fn show_timelines(&mut self, ui: &mut Ui, compared: &Compared) {
         let mut actions = Vec::new();
         bar(ui, 30.0, palette(ui).canvas, |ui| {
@@ -52,7 +45,7 @@ impl Compare {
         }
     }
 
-    /// For a right-to-left layout.
+    /// The switches are added from right to left.
     fn show_switches(&mut self, ui: &mut Ui) {
         let splits = [(Split::Stacked, "Stacked"), (Split::SideBySide, "Side by side")];
         let is_split_anew = segmented(ui, &mut self.view.split, &splits);
@@ -78,7 +71,7 @@ impl Compare {
             self.view.focus = side;
         }
         let has_keys = ui.rect_contains_pointer(rect) || (self.view.focus == side && !ui.ui_contains_pointer());
-        let mut ui = ui.new_child(UiBuilder::new().id_salt(self.runs[side].id).max_rect(rect));
+        let mut ui = ui.new_child(UiBuilder::new().id_salt(self.runs[side].id()).max_rect(rect));
         ui.shrink_clip_rect(rect);
         let Some(document) = self.runs[side].document_mut() else { return };
         let (bounds, zero) = (Some(document.view.bounds), self.view.link.zeros[side]);
@@ -105,7 +98,9 @@ impl Compare {
             .on_hover_cursor(CursorIcon::ResizeHorizontal)
             .on_hover_text(format!("{name}\n{hint}"));
         let time = f64::from(handle.drag_delta().x / scale.x.span()) * scale.viewport.length_ns();
-        if let Some(mut documents) = documents_mut(&mut self.runs).filter(|_| time != 0.0) {
+        if let Some(mut documents) = documents_mut(&mut self.runs)
+            && time != 0.0
+        {
             self.view.link.slide(side, Nanos(time.round() as i64), &mut documents);
             ui.ctx().request_repaint();
         }

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use egui::{Frame, Label, Margin, Popup, RichText, ScrollArea, Ui};
 
-use super::changes::verdict_color;
 use super::histogram;
 use crate::analysis::compare::{Difference, Histograms, Row, Settings, Verdict, words};
 use crate::base::jobs::Cached;
@@ -52,10 +51,10 @@ impl Detail {
     }
 }
 
-/// For a right-to-left layout.
+/// The parts of the heading are added from right to left.
 fn heading(ui: &mut Ui, scene: &Scene<'_>, row: &Row, actions: &mut Vec<Action>) {
     actions.extend(pairing(ui, scene, row).map(|pairs| Action::Set(Settings { pairs, ..scene.view.settings.clone() })));
-    let color = verdict_color(row.verdict, palette(ui));
+    let color = row.verdict.tone().map_or(palette(ui).text, |tone| palette(ui).of_tone(tone));
     ui.label(RichText::new(row.verdict.word()).font(theme::strong(12.5)).color(color));
     ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
         ui.add(Label::new(RichText::new(row.label()).font(theme::strong(12.5))).truncate());

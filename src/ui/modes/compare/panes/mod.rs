@@ -1,62 +1,29 @@
-//! The tables below the timelines, a page each. A new page is a variant, a line in `PANES` and an arm in `show`.
+//! The tables below the timelines, a page each. A new page is a variant of [`Pane`] and an arm in `show`.
 
 mod changes;
 mod counters;
 mod detail;
-pub mod findings;
+mod findings;
 mod histogram;
 mod notes;
 mod setup;
+mod table;
 
 use egui::{DragValue, Frame, Panel, Popup, RichText, Ui};
 
-use super::{Action, Compared, Extent, Scene};
+use super::{Action, Extent, Pane, Scene};
 use crate::analysis::compare::{Settings, StepChoice, words};
 use crate::ui::kit::theme::palette;
 use crate::ui::kit::widgets::{bar, from_right, menu_button, page_tabs, segmented, small_button};
 use crate::ui::modes::drawer::notes::NotesPane;
-use findings::ComparedPane;
 
 const MAX_STEPS_OFFERED: usize = 16;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::EnumString)]
-#[strum(serialize_all = "snake_case")]
-pub enum Pane {
-    #[default]
-    Changes,
-    Findings,
-    Counters,
-    Setup,
-    Notes,
-}
-
-/// A pane with its title, and whether two runs have anything for it.
-type Page = (Pane, &'static str, fn(&Compared) -> bool);
-
-const PANES: &[Page] = &[
-    (Pane::Changes, "What changed", |it| !it.comparison.rows.is_empty() || it.comparison.measured.is_empty()),
-    (Pane::Counters, "Counters", |it| !it.comparison.measured.is_empty()),
-    (Pane::Findings, "Findings", |it| it.traces().iter().any(|trace| !trace.is_empty())),
-    (Pane::Setup, "Set-up", |_| true),
-    // Its title shows only once there is a note.
-    (Pane::Notes, "Notes", |_| true),
-];
-
-impl Pane {
-    pub fn first(compared: &Compared) -> Self {
-        PANES.iter().find(|page| page.2(compared)).map_or(Self::Changes, |page| page.0)
-    }
-
-    pub fn applies_to(self, compared: &Compared) -> bool {
-        PANES.iter().any(|page| page.0 == self && page.2(compared))
-    }
-}
 
 #[derive(Default)]
 pub struct Panes {
     changes: changes::ChangesPane,
     counters: counters::CountersPane,
-    findings: ComparedPane,
+    findings: findings::FindingsPane,
     setup: setup::SetupPane,
     notes: NotesPane,
 }
@@ -66,15 +33,16 @@ impl Panes {
         let pane = scene.view.pane;
         ui.set_min_size(ui.available_size());
         let has_notes = scene.documents.iter().any(|document| !document.view.annotations.all().is_empty());
-        let shown = PANES
-            .iter()
-            .filter(|page| page.0 == pane || (page.2(scene.compared) && (page.0 != Pane::Notes || has_notes)));
-        let pages: Vec<_> = shown.map(|page| (page.0, page.1.to_owned())).collect();
+        let has_tab =
+            |&other: &Pane| other == pane || (other.applies_to(scene.compared) && (other != Pane::Notes || has_notes));
+        let pages: Vec<_> = Pane::ALL.into_iter().filter(has_tab).map(|pane| (pane, pane.title().to_owned())).collect();
         bar(ui, 32.0, palette(ui).chrome, |ui| {
             actions.extend(page_tabs(ui, pane, &pages).map(Action::ShowPane));
             from_right(ui, |ui| {
                 let swap = small_button(ui, "Swap A and B").on_hover_text("Make B the baseline");
-                actions.extend(swap.clicked().then_some(Action::Swap));
+                if swap.clicked() {
+                    actions.push(Action::Swap);
+                }
                 actions.extend(choose_extent(ui, scene).map(Action::Limit));
                 actions.extend(choose_noise(ui, scene).map(Action::Set));
                 actions.extend(choose_step(ui, scene).map(Action::Set));

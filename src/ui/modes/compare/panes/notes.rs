@@ -1,4 +1,4 @@
-//! The marks of both runs in one list. A comparison has no inspector, so the chosen one is edited beside it.
+//! The notes of both runs in one list. A comparison has no inspector, so the chosen one is edited beside it.
 
 use egui::{Frame, Panel, ScrollArea, Ui};
 

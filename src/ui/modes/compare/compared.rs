@@ -1,0 +1,48 @@
+//! The result that the comparison tab shows.
+
+use std::sync::Arc;
+
+use egui::Color32;
+
+use crate::analysis::compare::{Card, Comparison, Row, Settings};
+use crate::analysis::run::Scope;
+use crate::base::{Cancelled, Progress, Span};
+use crate::model::Trace;
+use crate::ui::state::OpenRun;
+
+/// A comparison with the runs that its ids belong to.
+pub struct Compared {
+    pub runs: [Arc<OpenRun>; 2],
+    pub comparison: Arc<Comparison>,
+    pub(super) cards: Vec<Card>,
+    ranges: [Span; 2],
+}
+
+impl Compared {
+    pub(super) fn of(runs: [Arc<OpenRun>; 2], settings: &Settings, progress: &Progress) -> Result<Self, Cancelled> {
+        let comparison = Comparison::of(runs.each_ref().map(|run| &run.analysis), settings, progress)?;
+        Ok(Self { runs, cards: comparison.cards(), comparison: Arc::new(comparison), ranges: settings.ranges })
+    }
+
+    pub fn has_timelines(&self) -> bool {
+        self.runs.iter().all(|run| run.trace.has_timeline())
+    }
+
+    pub fn traces(&self) -> [&Trace; 2] {
+        self.runs.each_ref().map(|run| &run.trace)
+    }
+
+    /// The parts of the runs that were compared.
+    pub(super) fn scopes(&self, progress: &Progress) -> [Scope; 2] {
+        [0, 1].map(|side| self.runs[side].analysis.scope(self.ranges[side], progress))
+    }
+
+    /// The colour that a row's events have in the timelines.
+    pub(super) fn color(&self, row: &Row) -> Option<Color32> {
+        let color = |side: usize| {
+            let group = row.groups[side].as_ref()?;
+            Some(self.runs[side].colors.of_name(group.kind, *group.names.first()?))
+        };
+        color(1).or_else(|| color(0))
+    }
+}

@@ -1,0 +1,38 @@
+//! What the user has chosen in a comparison.
+
+use super::link::Link;
+use super::pane::Pane;
+use crate::analysis::compare::Settings;
+use crate::model::Kind;
+
+#[derive(Clone, Debug, Default)]
+pub struct View {
+    pub settings: Settings,
+    pub extent: Extent,
+    pub link: Link,
+    pub split: Split,
+    pub pane: Pane,
+    /// The selected row, by kind and full name, which outlast a new comparison.
+    pub row: Option<(Kind, String)>,
+    /// The run that the keys and the search field act on.
+    pub focus: usize,
+}
+
+/// Which time range of each run is compared.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Extent {
+    #[default]
+    Whole,
+    Visible,
+    Measured,
+}
+
+/// How the two timelines share their room.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Split {
+    #[default]
+    Stacked,
+    SideBySide,
+}
