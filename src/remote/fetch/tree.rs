@@ -8,8 +8,8 @@ use super::browse;
 use crate::base::fs::{MAX_DEPTH, Skipped, SkippedBecause, name_order};
 use crate::base::{Progress, limits, units};
 use crate::remote::error::{Cause, Result};
+use crate::remote::shell;
 use crate::remote::ssh::session::Session;
-use crate::remote::ssh::shell;
 use crate::remote::{Entry, Listing};
 
 pub struct Tree {
