@@ -1,5 +1,6 @@
 //! The jobs that the window runs off its UI thread, at 5M events.
 
+use std::cell::Cell;
 use std::hint::black_box;
 use std::path::Path;
 use std::time::Instant;
@@ -38,19 +39,22 @@ fn run_on(events: &str, file: &Path) -> Vec<Line> {
     let (run, other, progress) =
         (OpenRun::of_trace(inputs::load(file)), Run::new(inputs::load(file)), &Progress::default());
     let trace = &run.trace;
-    let most = Span::new(Nanos(trace.span.end.0 / 20), trace.span.end);
+    let most = run.analysis.scope(Span::new(Nanos(trace.span.end.0 / 20), trace.span.end), progress);
+    // A run keeps its answers, so each repeat asks about a range that is new, but holds every event.
+    let end = Cell::new(Nanos::MAX);
+    let new_range = || {
+        end.set(end.get() - Nanos(1));
+        Span::new(Nanos::ZERO, end.get())
+    };
+    let settings = || Settings { ranges: [new_range(); 2], ..Settings::default() };
     let search = Highlight::Search(Query::new("kernel|launch", Syntax::Regex).unwrap());
     let jobs = [
-        ("Statistics of 95% of the run", 1.0, seconds(|| Summary::of(trace, most, Grouping::NameAndShape, progress))),
+        ("Statistics of 95% of the run", 1.0, seconds(|| Summary::grouped(&most, Grouping::NameAndShape))),
         ("Search", 1.0, seconds(|| HighlightedEvents::of(&run, &search, StepOrder::Time, progress))),
         ("Events table, by duration", 1.0, seconds(|| sorted_events(trace, "Duration"))),
         ("Events table, by name", 1.0, seconds(|| sorted_events(trace, "Name"))),
-        (
-            "Comparing two runs",
-            1.0,
-            seconds(|| Comparison::of([&run.analysis, &other], &Settings::default(), progress)),
-        ),
-        ("Findings", 2.0, seconds(|| Diagnosis::of(trace, Span::ALL, progress))),
+        ("Comparing two runs", 1.0, seconds(|| Comparison::of([&run.analysis, &other], &settings(), progress))),
+        ("Findings", 2.0, seconds(|| run.analysis.scope(new_range(), progress).get::<Diagnosis>())),
     ];
     let floor = seconds(|| trace.events().map(|event| event.duration).sum::<Nanos>());
     let line = |(what, allowed, seconds): (&str, f64, f64)| {

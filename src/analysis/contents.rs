@@ -6,11 +6,12 @@ use super::cpu::regions::Regions;
 use super::ranks::has_ranks;
 use super::run::{OfRun, Run};
 use super::time::no_duration::LaunchesWithoutDuration;
+use super::time::work::WorkClasses;
 use crate::base::{Cancelled, Progress};
 use crate::model::Kind;
 
 pub struct Contents {
-    /// Those that have an event, a total or a launch without a duration, in the order of [`Kind::ALL`].
+    /// The kinds that have an event, a total or a launch without a duration, in the order of [`Kind::ALL`].
     pub kinds: Vec<Kind>,
     pub has_ranks: bool,
     pub has_regions: bool,
@@ -24,14 +25,16 @@ impl Contents {
 
 impl OfRun for Contents {
     fn of_run(run: &Arc<Run>, progress: &Progress) -> Result<Self, Cancelled> {
-        let (trace, mut present) = (&run.trace, [false; Kind::ALL.len()]);
-        for kind in trace.iter().map(|(_, event)| event.kind).chain(trace.totals.iter().map(|total| total.kind)) {
+        let trace = &run.trace;
+        let mut present = [false; Kind::ALL.len()];
+        for kind in trace.events().map(|event| event.kind).chain(trace.totals.iter().map(|total| total.kind)) {
+            progress.check()?;
             present[kind as usize] = true;
         }
         present[Kind::Kernel as usize] |= !run.get::<LaunchesWithoutDuration>(progress)?.0.is_empty();
         Ok(Self {
             kinds: Kind::ALL.into_iter().filter(|&kind| present[kind as usize]).collect(),
-            has_ranks: has_ranks(trace),
+            has_ranks: has_ranks(trace, &*run.get::<WorkClasses>(progress)?),
             has_regions: Regions::exist_in(trace),
         })
     }

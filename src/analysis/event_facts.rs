@@ -6,7 +6,7 @@ use crate::model::ArgumentPolicy;
 use crate::model::{Detail, Event, EventId, Kind, PAYLOAD, Site, Trace, Value};
 use serde_json::json;
 
-/// A title is cut here; the inspector shows the whole name below.
+/// A title is cut here; the inspector shows the full name below.
 const LONGEST_TITLE: usize = 120;
 
 pub type Section = (&'static str, Vec<(String, String)>);
@@ -67,7 +67,7 @@ fn detail(trace: &Trace, event: &Event) -> Section {
             known([
                 ("Grid", (launch.blocks() > 0).then(|| units::dimensions(launch.grid))),
                 ("Block", (launch.threads_per_block() > 0).then(|| units::dimensions(launch.block))),
-                ("Registers a thread", launch.registers_per_thread.map(|count| count.to_string())),
+                ("Registers per thread", launch.registers_per_thread.map(|count| count.to_string())),
                 (
                     launch.dynamic_shared_bytes.map_or("Shared memory", |_| "Static shared memory"),
                     bytes(launch.static_shared_bytes),

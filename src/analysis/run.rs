@@ -74,6 +74,17 @@ impl Scope {
         self.memo.get(&self.progress, || T::of_scope(self))
     }
 
+    /// Like [`get`](Self::get), for what is too big to keep: it is freed when its last user lets go of it.
+    pub fn share<T: OfScope>(&self) -> Result<Arc<T>, Cancelled> {
+        self.memo.share(&self.progress, || T::of_scope(self))
+    }
+
+    /// For a test that must hold up an analysis.
+    #[cfg(feature = "internals")]
+    pub fn memo(&self) -> Arc<Memo> {
+        Arc::clone(&self.memo)
+    }
+
     /// What holds for the whole run, whatever the range.
     pub fn of_run<T: OfRun>(&self) -> Result<Arc<T>, Cancelled> {
         self.run.get(&self.progress)

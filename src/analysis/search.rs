@@ -36,7 +36,7 @@ impl Query {
         self.regex.is_match(text)
     }
 
-    /// Whether a name matches as it is shown or in its whole form.
+    /// Whether a name matches as it is shown or in its full form.
     pub fn matches_name(&self, trace: &Trace, name: NameId) -> bool {
         let (short, whole) = (trace.short_name(name), &trace[name]);
         self.matches(short) || (short.len() != whole.len() && self.matches(whole))

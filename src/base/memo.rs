@@ -1,7 +1,7 @@
 //! Values that are worked out once, on demand, and then shared: one for each type.
 
 use std::any::{Any, TypeId};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
 use foldhash::HashMap;
@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::{Cancelled, Progress};
 
 /// How often a thread that waits for another's result looks whether it has been cancelled itself.
-const WAIT_STEP: Duration = Duration::from_millis(20);
+const WAIT_STEP: Duration = Duration::from_millis(5);
 
 #[derive(Default)]
 pub struct Memo {
@@ -19,14 +19,28 @@ pub struct Memo {
 
 #[derive(Default)]
 struct Slot {
-    value: Option<Arc<dyn Any + Send + Sync>>,
+    value: Option<Weak<dyn Any + Send + Sync>>,
+    /// Keeps the value alive, if a caller has asked for that.
+    owner: Option<Arc<dyn Any + Send + Sync>>,
     /// How many threads are working it out.
     working: usize,
 }
 
 impl Memo {
-    /// Work that is cancelled or panics leaves nothing, and the next caller starts it again.
+    /// The value stays for as long as the memo does. Work that is cancelled or panics leaves nothing, and the next
+    /// caller starts it again.
     pub fn get<T: Any + Send + Sync>(
+        &self,
+        progress: &Progress,
+        work: impl FnOnce() -> Result<T, Cancelled>,
+    ) -> Result<Arc<T>, Cancelled> {
+        let value = self.share(progress, work)?;
+        self.lock().entry(TypeId::of::<T>()).or_default().owner = Some(Arc::clone(&value) as _);
+        Ok(value)
+    }
+
+    /// Like [`get`](Self::get), but the value stays only for as long as a caller holds it.
+    pub fn share<T: Any + Send + Sync>(
         &self,
         progress: &Progress,
         work: impl FnOnce() -> Result<T, Cancelled>,
@@ -49,10 +63,12 @@ impl Memo {
         drop(slots);
         let _working = Working { memo: self, of: TypeId::of::<T>() };
         let value = Arc::new(work()?);
+        // The work may have ended its loops early.
+        progress.check()?;
         let mut slots = self.lock();
         let slot = slots.entry(TypeId::of::<T>()).or_default();
         let first = slot.downcast().unwrap_or(value);
-        slot.value = Some(Arc::clone(&first) as _);
+        slot.value = Some(Arc::downgrade(&first) as Weak<T>);
         Ok(first)
     }
 
@@ -68,7 +84,7 @@ impl Memo {
 
 impl Slot {
     fn downcast<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {
-        self.value.clone()?.downcast().ok()
+        self.value.as_ref()?.upgrade()?.downcast().ok()
     }
 }
 

@@ -34,8 +34,16 @@ impl Progress {
         self.check()
     }
 
+    /// Costs one read of memory, so a loop may call it for every event.
+    #[inline]
     pub fn check(&self) -> Result<(), Cancelled> {
         if self.0.cancelled.load(Relaxed) { Err(Cancelled) } else { Ok(()) }
+    }
+
+    /// Ends early once the job should stop. Whatever is made of it is then incomplete, so [`check`](Self::check) before
+    /// handing that on.
+    pub fn until_cancelled<I: IntoIterator>(&self, items: I) -> impl Iterator<Item = I::Item> {
+        items.into_iter().take_while(|_| self.check().is_ok())
     }
 
     pub fn cancel(&self) {

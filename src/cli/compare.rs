@@ -95,7 +95,7 @@ impl Judging {
 /// Runs are compared by step, which a run that was loaded in part may not allow.
 pub fn check_steps(runs: [&Arc<Run>; 2], settings: &Settings) -> Result<(), String> {
     for scope in settings.scopes(runs, &Progress::default()) {
-        loaded::check_compared_steps(scope.trace(), scope.range, &settings.step)
+        loaded::check_compared_steps(&scope, &settings.step)
             .map_err(|why| about_run(scope.trace(), format!("{why}. --step names a range, or none")))?;
     }
     Ok(())

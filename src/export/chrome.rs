@@ -93,7 +93,9 @@ impl<'a, W: Write> Writer<'a, W> {
         let mut ranks = HashMap::<usize, u32>::default();
         if scope.of_run::<Contents>()?.has_ranks {
             let on_gpus = trace.places.iter().filter(|place| place.site.device().is_some());
-            ranks.extend(on_gpus.filter_map(|place| Some((place.process.index(), trace.rank_of(place.process)?))));
+            ranks.extend(
+                on_gpus.filter_map(|place| Some((place.process.index(), trace.rank_of(place.process).number?))),
+            );
         }
         // In one file, only the order of the pids is left to tell the ranks by.
         let pid = |index: usize| match ranks.is_empty() {

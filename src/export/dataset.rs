@@ -100,7 +100,7 @@ impl Table for WithRun {
             && value.is_null()
             && let Value::Int(file) = self.table.value(row, self.positions[0])
         {
-            return self.run.trace[SourceId(file as u32)].rank.into();
+            return self.run.trace.rank_of_file(SourceId(file as u32)).stated.into();
         }
         value
     }

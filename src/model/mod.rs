@@ -43,6 +43,7 @@ pub use names::cpp::plain_name;
 pub use names::mangled::demangle;
 pub use names::{NameId, Names};
 pub use place::{Place, PlaceId, Process, ProcessId, Site};
+pub use ranks::RankId;
 pub use samples::{Sample, Samples, StackId};
 pub use secrets::Environment;
 pub use series::{Series, SeriesStyle};

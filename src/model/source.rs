@@ -41,7 +41,7 @@ pub struct Source {
     pub clock_offset: Nanos,
     /// The part of `clock_offset` that the user asked for.
     pub manual_offset: Nanos,
-    /// The rank in a distributed job that the file states.
+    /// The rank that the file states, as its importer found it. Analyses ask [`Trace::rank_of`](super::Trace::rank_of).
     pub rank: Option<u32>,
     /// The rank of each pid that has GPU work, whether stated or counted. Set when the run's files are reconciled.
     pub gpu_ranks: BTreeMap<u64, u32>,

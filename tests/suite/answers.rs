@@ -1,7 +1,8 @@
 //! The databases of the corpus against their right answers.
 
+use crate::support::whole;
 use warpglass::analysis::time::utilisation::Utilisation;
-use warpglass::base::{Nanos, Span, units};
+use warpglass::base::{Nanos, units};
 
 use crate::corpus;
 use crate::support::answers::check_totals;
@@ -22,9 +23,10 @@ fn nsight_systems_totals_are_right() {
 #[test]
 #[ignore = "needs the corpus in ../shared"]
 fn compute_utilisation_is_visual_profilers() {
-    let trace = load(&corpus!("public/nvprof/cnn-after.nvprof"));
-    let utilisation = Utilisation::of(&trace, Span::ALL);
+    let all = whole(load(&corpus!("public/nvprof/cnn-after.nvprof")));
+    let trace = all.trace();
+    let utilisation = all.get::<Utilisation>().unwrap();
     assert_eq!(trace.span.duration(), Nanos(187_751_015));
-    assert_eq!(utilisation.all.computing, Nanos(62_782_145));
+    assert_eq!(utilisation.all.kernels, Nanos(62_782_145));
     assert_eq!(units::percent(utilisation.compute_share(&utilisation.all)), "33.4%");
 }

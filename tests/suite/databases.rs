@@ -5,12 +5,13 @@ use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use crate::support::{scope, whole};
 use warpglass::analysis::time::gpu_ranges::GpuRanges;
 use warpglass::analysis::time::summary::Summary;
 use warpglass::analysis::time::utilisation::Utilisation;
-use warpglass::base::{Nanos, Progress, Span};
+use warpglass::base::Nanos;
+use warpglass::model::EventId;
 use warpglass::model::{Detail, Kind, Site, Trace, Value};
-use warpglass::model::{EventId, Grouping};
 
 use crate::corpus;
 use crate::support::window::sample;
@@ -69,8 +70,8 @@ fn vendor_rows(path: &Path, header: &str) -> Vec<std::collections::HashMap<Strin
 }
 
 /// Count, total, minimum, median and maximum of each kernel, sorted.
-fn kernel_figures(trace: &Trace) -> Vec<[i64; 5]> {
-    let summary = Summary::of(trace, Span::ALL, Grouping::Name, &Progress::default()).unwrap();
+fn kernel_figures(trace: Trace) -> Vec<[i64; 5]> {
+    let summary = whole(trace).get::<Summary>().unwrap();
     let kernels = summary.rows.iter().filter(|row| row.key.kind == Kind::Kernel).map(|row| row.stats);
     let mut figures: Vec<_> = kernels
         .map(|row| [row.count as i64, row.total.0, row.min.unwrap().0, row.median.unwrap().0, row.max.unwrap().0])
@@ -99,7 +100,7 @@ fn each_kernel_has_nsight_systems_figures() {
         let mut wanted: Vec<_> =
             rows.iter().map(|row| columns.map(|title| row[title].parse::<f64>().unwrap() as i64)).collect();
         wanted.sort_unstable();
-        assert_eq!(kernel_figures(&load(&folder.join(format!("{run}.sqlite")))), wanted, "{run}");
+        assert_eq!(kernel_figures(load(&folder.join(format!("{run}.sqlite")))), wanted, "{run}");
     }
 }
 
@@ -141,7 +142,7 @@ fn each_kernel_has_nvprofs_figures() {
         let mut wanted: Vec<_> = by_name.into_values().map(figures).collect();
         wanted.sort_unstable();
         assert!(!wanted.is_empty());
-        assert_eq!(kernel_figures(&load(&folder.join(file))), wanted, "{file}");
+        assert_eq!(kernel_figures(load(&folder.join(file))), wanted, "{file}");
     }
 }
 
@@ -178,9 +179,10 @@ fn every_kernel_links_to_its_own_processs_launch_call() {
 fn ranges_on_the_gpu_equal_the_vendors() {
     for (folder, run) in [("heat", "before"), ("heat", "after"), ("heat", "after2"), ("torch", "ddp")] {
         let folder = corpus!("recorded").join(folder);
-        let trace = load(&folder.join(format!("{run}.sqlite")));
+        let all = whole(load(&folder.join(format!("{run}.sqlite"))));
+        let trace = all.trace();
         let mut found = std::collections::BTreeMap::<String, [i64; 5]>::new();
-        for entry in GpuRanges::of(&trace).spans() {
+        for entry in all.of_run::<GpuRanges>().unwrap().spans() {
             let time = entry.span.duration().0;
             let [total, count, min, max, operations] =
                 found.entry(trace[trace[entry.range].name].to_owned()).or_insert([0, 0, i64::MAX, 0, 0]);
@@ -210,7 +212,7 @@ fn graphs_traced_as_a_whole_are_busy_time() {
     );
     let replay = trace[graphs[0]].span().hull(trace[graphs[19]].span());
     assert_eq!(
-        Utilisation::of(&trace, replay).all.busy.0,
+        scope(&whole(trace).run, replay).get::<Utilisation>().unwrap().all.busy.0,
         raw.query_row(query, [], |row| row.get::<_, i64>(0)).unwrap()
     );
 }
@@ -369,11 +371,11 @@ fn a_big_table_reads_the_same_on_any_number_of_threads() {
     );
     let [one, five] = [1, 5]
         .map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| load(&path)));
+    assert!(one.events().eq(five.events()));
     assert_eq!(
-        kernel_figures(&one),
+        kernel_figures(one),
         [[40_000, 120_000, 3, 3, 3], [50_000, 150_000, 3, 3, 3], [50_000, 150_000, 3, 3, 3]]
     );
-    assert!(one.events().eq(five.events()));
 }
 
 #[test]

@@ -22,6 +22,7 @@ mod loading;
 mod model;
 mod nvprof_logs;
 mod remote;
+mod runs;
 #[cfg(feature = "window")]
 mod shell;
 mod stable_names;

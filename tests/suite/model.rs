@@ -1,5 +1,6 @@
 //! Indexes and statistics against brute force, and the arithmetic of time, units and names.
 
+use crate::support::{scope, whole};
 use proptest::prelude::*;
 use warpglass::analysis::time::coverage::Coverage;
 use warpglass::analysis::time::gpu_ranges::GpuRanges;
@@ -11,7 +12,6 @@ use warpglass::base::units::{self, Unit};
 use warpglass::base::zoom_index::ZoomIndex;
 use warpglass::base::zoom_index::sweep::Exactness;
 use warpglass::base::{Nanos, Progress, Span};
-use warpglass::model::Grouping;
 use warpglass::model::{Builder, EventId, Kind, Record, SeriesStyle, SourceId, Trace, plain_name};
 use warpglass::ui::state::Viewport;
 
@@ -128,7 +128,8 @@ proptest! {
     #[test]
     fn range_statistics_agree_with_brute_force(trace in kernels(), from in 0..600i64, width in 1..400i64) {
         let (to, window) = (from + width, span(from, from + width));
-        let summary = Summary::of(&trace, window, Grouping::Name, &Progress::default()).unwrap();
+        let part = scope(&whole(trace).run, window);
+        let (trace, summary) = (part.trace(), part.get::<Summary>().unwrap());
         for name in ["a", "b", "c"] {
             let events = trace.events().filter(|event| &trace[event.name] == name && lies_in(event.span(), from, to));
             let mut whole: Vec<i64> = events.clone().map(|event| event.duration.0).collect();
@@ -144,14 +145,14 @@ proptest! {
             prop_assert_eq!(found, wanted);
         }
         let busy = (from..to).filter(|&time| trace.events().any(|event| (event.start.0..event.end().0).contains(&time))).count() as i64;
-        prop_assert_eq!(Utilisation::of(&trace, window).all.busy.0, busy);
-        prop_assert_eq!(Coverage::of(&trace, |_| true).within(window).0, busy);
+        prop_assert_eq!(part.get::<Utilisation>().unwrap().all.busy.0, busy);
+        prop_assert_eq!(Coverage::of(&part.run, &part.progress, |_| true).unwrap().within(window).0, busy);
     }
 
     #[test]
     fn lanes_hold_every_event_without_overlap(trace in kernels()) {
         let all = trace.select(|_| true);
-        let lanes = Lane::pack(&trace, all.clone());
+        let lanes = Lane::pack(&trace, all.clone(), &Progress::default()).unwrap();
         let mut packed: Vec<_> = lanes.iter().flat_map(Lane::events).copied().collect();
         packed.sort_unstable();
         prop_assert_eq!(packed, all);
@@ -172,7 +173,7 @@ proptest! {
 
 #[test]
 fn a_step_runs_from_its_first_gpu_work_to_the_next_ones() {
-    let trace = trace_of(&[
+    let all = whole(trace_of(&[
         (Kind::Range, "ProfilerStep#1", 0, 10, 0),
         (Kind::Api, "launch", 1, 2, 1),
         (Kind::Api, "launch", 3, 4, 2),
@@ -181,12 +182,14 @@ fn a_step_runs_from_its_first_gpu_work_to_the_next_ones() {
         (Kind::Kernel, "a", 100, 130, 1),
         (Kind::Kernel, "a", 150, 300, 2),
         (Kind::Kernel, "a", 200, 340, 3),
-    ]);
-    let gpu_ranges = GpuRanges::of(&trace);
+    ]));
+    let gpu_ranges = all.of_run::<GpuRanges>().unwrap();
     assert_eq!(gpu_ranges.spans().map(|entry| entry.span).collect::<Vec<_>>(), [span(100, 300), span(200, 340)]);
-    let candidates = steps::candidates(&trace, &gpu_ranges);
+    let candidates = &all.of_run::<steps::Loops>().unwrap().candidates;
     assert_eq!(candidates[0].name, "ProfilerStep");
-    let found: Vec<_> = steps::steps(&trace, &gpu_ranges, &candidates[0])
+    let found: Vec<_> = candidates[0]
+        .steps(&all.run, &all.progress)
+        .unwrap()
         .iter()
         .map(|step| (step.span, step.busy.0, step.idle().0))
         .collect();

@@ -9,7 +9,7 @@ use crate::model::{EventId, Kind, Trace};
 pub enum Anchor {
     #[default]
     FirstGpuActivity,
-    /// An instance, counted from 0, of the row with this whole name in either run. A range is taken on the GPU.
+    /// An instance, counted from 0, of the row with this full name in either run. A range is taken on the GPU.
     Instance { kind: Kind, name: String, number: usize },
 }
 
@@ -21,7 +21,7 @@ impl Row {
 }
 
 impl Comparison {
-    /// The position of the row that has this whole name in either run.
+    /// The position of the row that has this full name in either run.
     pub fn find_row(&self, kind: Kind, name: &str) -> Option<usize> {
         self.rows.iter().position(|row| row.kind == kind && row.groups.iter().flatten().any(|group| group.name == name))
     }

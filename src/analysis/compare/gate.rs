@@ -12,7 +12,7 @@ const SMALLEST_SHARE: f64 = 0.01;
 /// One reason to fail.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Trip {
-    /// The row's whole name; `None` for GPU time as a whole.
+    /// The row's full name; `None` for GPU time as a whole.
     pub name: Option<String>,
     /// `None` if A had no GPU time to grow from.
     pub change: Option<f64>,

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::Steps;
+use crate::analysis::run::Scope;
 use crate::analysis::time::gpu_ranges::GpuRanges;
 use crate::analysis::time::steps;
 use crate::analysis::time::summary::Stats;
@@ -80,22 +81,15 @@ fn shared_name(kind: Kind, name: &str) -> &str {
     }
 }
 
-pub(super) fn collect(
-    trace: &Trace,
-    range: Span,
-    steps: Option<&Steps>,
-    gpu_ranges: &GpuRanges,
-    progress: &Progress,
-) -> Result<Vec<Group>, Cancelled> {
-    let mut gathering = Gathering::new(trace);
+pub(super) fn collect(scope: &Scope, steps: Option<&Steps>) -> Result<Vec<Group>, Cancelled> {
+    let (trace, range) = (scope.trace(), scope.range);
+    let mut builder = GroupBuilder::new(trace);
     for (id, event) in trace.touching(range) {
-        if id.index().is_multiple_of(1 << 16) {
-            progress.check()?;
-        }
+        scope.progress.check()?;
         if !is_compared(event.kind) {
             continue;
         }
-        let (group, durations) = gathering.place(id);
+        let (group, durations) = builder.place(id);
         durations.push(event.duration);
         group.events.push(id);
         group.stats.total += event.span().overlap(range);
@@ -104,17 +98,17 @@ pub(super) fn collect(
             group.calls_in_steps += u64::from(part.start == event.start);
         }
     }
-    for (name, time) in gpu_ranges.time_by_name(trace, range) {
-        if let Some(&number) = gathering.numbers.get(&(Kind::Range, shared_name(Kind::Range, &trace[name]))) {
-            *gathering.groups[number].on_gpu.get_or_insert_default() += time;
+    for (name, time) in scope.of_run::<GpuRanges>()?.time_by_name(trace, range) {
+        if let Some(&number) = builder.numbers.get(&(Kind::Range, shared_name(Kind::Range, &trace[name]))) {
+            *builder.groups[number].on_gpu.get_or_insert_default() += time;
         }
     }
-    gathering.measure();
+    builder.measure(&scope.progress)?;
     for total in trace.totals.iter().filter(|total| range == Span::ALL && is_compared(total.kind) && total.count > 0) {
-        let number = gathering.group(total.kind, total.name);
-        gathering.groups[number].add_total(total);
+        let number = builder.group(total.kind, total.name);
+        builder.groups[number].add_total(total);
     }
-    Ok(gathering.groups)
+    Ok(builder.groups)
 }
 
 /// Where the events of one kind, name and detail go. An event costs one look-up of this.
@@ -124,7 +118,7 @@ struct Slot {
     calls: u64,
 }
 
-struct Gathering<'a> {
+struct GroupBuilder<'a> {
     trace: &'a Trace,
     groups: Vec<Group>,
     numbers: HashMap<(Kind, &'a str), usize>,
@@ -133,7 +127,7 @@ struct Gathering<'a> {
     lists: Vec<Vec<Nanos>>,
 }
 
-impl<'a> Gathering<'a> {
+impl<'a> GroupBuilder<'a> {
     fn new(trace: &'a Trace) -> Self {
         let (numbers, slots, list_numbers) = Default::default();
         Self { trace, groups: Vec::new(), numbers, slots, list_numbers, lists: Vec::new() }
@@ -182,14 +176,15 @@ impl<'a> Gathering<'a> {
     }
 
     /// Hands the durations to their groups and works out the statistics.
-    fn measure(&mut self) {
+    fn measure(&mut self, progress: &Progress) -> Result<(), Cancelled> {
         for ((group, shape), list) in self.list_numbers.drain() {
             self.groups[group].shapes.insert(shape, std::mem::take(&mut self.lists[list]));
         }
         for ((_, _, detail), slot) in self.slots.drain() {
             self.groups[slot.group].details.push((detail, slot.calls));
         }
-        self.groups.par_iter_mut().for_each(|group| {
+        self.groups.par_iter_mut().try_for_each(|group| {
+            progress.check()?;
             group.details.sort_unstable_by_key(|&(detail, calls)| (std::cmp::Reverse(calls), detail));
             let sized = group.shapes.iter().filter_map(|(shape, calls)| match shape {
                 Shape::Bytes(bytes) => Some(bytes.saturating_mul(calls.len() as u64)),
@@ -199,6 +194,7 @@ impl<'a> Gathering<'a> {
             let mut durations = Vec::with_capacity(group.events.len());
             group.shapes.values().for_each(|calls| durations.extend_from_slice(calls));
             group.stats = Stats { total, bytes, ..Stats::of(&mut durations) };
-        });
+            Ok(())
+        })
     }
 }

@@ -50,7 +50,7 @@ pub struct Settings {
     /// The part of each run to compare.
     pub ranges: [Span; 2],
     pub step: StepChoice,
-    /// Rows that the user paired, by their whole or short names.
+    /// Rows that the user paired, by their full or short names.
     pub pairs: Vec<[String; 2]>,
     /// Whether the set-up has each run's command line.
     pub arguments: ArgumentPolicy,
@@ -105,25 +105,18 @@ impl Comparison {
     pub fn of(runs: [&Arc<Run>; 2], settings: &Settings, progress: &Progress) -> Result<Self, Cancelled> {
         progress.begin("Comparing", 0);
         let traces = runs.map(|run| &run.trace);
-        let [a, b] = both(|side| runs[side].get::<GpuRanges>(progress));
-        let gpu_ranges = [a?, b?];
-        let (steps, step_names) = stepping::choose(traces, &gpu_ranges, settings);
-        let [a, b] = both(|side| {
-            let (trace, range) = (traces[side], settings.ranges[side]);
-            let steps = steps.as_ref().map(|steps| &steps[side]);
-            let groups = group::collect(trace, range, steps, &gpu_ranges[side], progress)?;
-            Ok((groups, Utilisation::of(trace, range)))
-        });
-        let ((groups_a, utilisation_a), (groups_b, utilisation_b)) = (a?, b?);
-        let utilisation = [utilisation_a, utilisation_b];
+        let scopes = settings.scopes(runs, progress);
+        let gpu_ranges = both(|side| scopes[side].of_run::<GpuRanges>())?;
+        let utilisation = both(|side| scopes[side].get::<Utilisation>())?;
+        let (steps, step_names) = stepping::choose(&scopes, &settings.step)?;
+        let groups = both(|side| group::collect(&scopes[side], steps.as_ref().map(|steps| &steps[side])))?;
 
         // The steps are one row, also where the profilers call them differently.
         let step_pair = steps.as_ref().map(|steps| steps.each_ref().map(|steps| steps.name.clone()));
         let named: Vec<_> = settings.pairs.iter().cloned().chain(step_pair).collect();
-        let pairs = matching::pair_groups([groups_a, groups_b], &named);
-        let mut rows: Vec<Row> =
-            pairs.into_par_iter().map(|pair| Row::new(pair, steps.as_ref(), settings.noise)).collect();
-        progress.check()?;
+        let pairs = matching::pair_groups(groups, &named);
+        let row = |pair| progress.check().map(|()| Row::new(pair, steps.as_ref(), settings.noise));
+        let mut rows = pairs.into_par_iter().map(row).collect::<Result<Vec<Row>, Cancelled>>()?;
         let order = |row: &Row| (Reverse(row.lost.0.unsigned_abs()), Reverse(row.weight()), row.kind);
         rows.par_sort_by(|a, b| order(a).cmp(&order(b)).then_with(|| a.name().cmp(b.name())));
 
@@ -169,6 +162,7 @@ fn number_rows(rows: &[Row], side: usize) -> HashMap<(Kind, NameId), usize> {
 }
 
 /// Does a job for each run at once.
-fn both<T: Send>(job: impl Fn(usize) -> T + Sync) -> [T; 2] {
-    rayon::join(|| job(0), || job(1)).into()
+fn both<T: Send>(job: impl Fn(usize) -> Result<T, Cancelled> + Sync) -> Result<[T; 2], Cancelled> {
+    let (a, b) = rayon::join(|| job(0), || job(1));
+    Ok([a?, b?])
 }

@@ -1,5 +1,7 @@
 //! How each run was recorded, and warnings where that, and not the program, may explain a difference.
 
+use std::sync::Arc;
+
 use super::{Difference, RUN_NAMES, Row, Settings, StepChoice, Steps};
 use crate::analysis::time::utilisation::Utilisation;
 use crate::base::units;
@@ -12,7 +14,7 @@ const RECORDING: &str = "Kind of recording";
 /// The facts that either run states, in A's order.
 pub(super) fn describe(
     traces: [&Trace; 2],
-    utilisation: &[Utilisation; 2],
+    utilisation: &[Arc<Utilisation>; 2],
     arguments: ArgumentPolicy,
 ) -> Vec<Difference> {
     let mut labelled: Vec<(String, [Vec<String>; 2])> = Vec::new();
@@ -33,9 +35,7 @@ pub(super) fn describe(
 }
 
 fn facts(trace: &Trace, utilisation: &Utilisation, arguments: ArgumentPolicy) -> Vec<(String, String)> {
-    let usage = trace.devices.iter().zip(&utilisation.devices);
-    let used = usage.filter(|(_, usage)| usage.active.is_some() || utilisation.all.active.is_none());
-    let devices: Vec<&Device> = used.map(|(device, _)| device).collect();
+    let devices: Vec<&Device> = utilisation.used_devices(trace).collect();
     let recording = match trace.timing {
         Timing::Real if trace.has_timeline() => "Timeline",
         Timing::CounterRun => "Counter run",

@@ -6,7 +6,9 @@ use std::iter::successors;
 
 use foldhash::HashMap;
 
+use crate::analysis::run::Scope;
 use crate::analysis::time::steps::family;
+use crate::base::{Cancelled, Progress};
 use crate::base::{Nanos, Span};
 use crate::model::{Kind, NameId, PlaceId, Site, Trace};
 
@@ -21,7 +23,7 @@ pub enum Basis {
 }
 
 impl Basis {
-    /// Those that the trace has anything for, the more telling first.
+    /// The bases that the trace has anything for, the more telling first.
     pub fn available(trace: &Trace) -> Vec<Self> {
         let has_events = trace.has_timeline() && trace.events().any(|event| nests(trace, event.place, event.kind));
         let samples = (!trace.samples.list.is_empty()).then_some(Self::Samples);
@@ -79,12 +81,14 @@ pub struct CallTree {
 }
 
 impl CallTree {
-    /// From callers to callees, for one thread or all, within `range` if the basis follows one.
-    pub fn top_down(trace: &Trace, basis: Basis, thread: Option<PlaceId>, range: Span) -> Self {
-        let mut tree = Growing::new();
+    /// From callers to callees, for one thread or all, within the scope if the basis follows a range.
+    pub fn top_down(scope: &Scope, basis: Basis, thread: Option<PlaceId>) -> Result<Self, Cancelled> {
+        let (trace, progress) = (scope.trace(), &scope.progress);
+        let range = if basis.follows_range(trace) { scope.range } else { Span::ALL };
+        let mut tree = TreeBuilder::new();
         match basis {
-            Basis::Samples => tree.add_samples(trace, thread, range),
-            Basis::Events => tree.add_events(trace, thread, range),
+            Basis::Samples => tree.add_samples(trace, thread, range, progress)?,
+            Basis::Events => tree.add_events(trace, thread, range, progress)?,
         }
         for index in (1..tree.nodes.len()).rev() {
             let Node { parent, own, count, .. } = tree.nodes[index];
@@ -95,13 +99,14 @@ impl CallTree {
                 tree.nodes[parent].count += count;
             }
         }
-        tree.finish(basis)
+        Ok(tree.finish(basis))
     }
 
     /// Turns a top-down tree over: each function with the time spent in itself, then split by its callers.
-    pub fn bottom_up(&self) -> Self {
-        let mut tree = Growing::new();
+    pub fn bottom_up(&self, progress: &Progress) -> Result<Self, Cancelled> {
+        let mut tree = TreeBuilder::new();
         for (index, leaf) in self.nodes.iter().enumerate().skip(1).filter(|(_, node)| node.own > Nanos::ZERO) {
+            progress.check()?;
             let count = match self.basis {
                 Basis::Samples => leaf.count - leaf.children.iter().map(|&child| self.nodes[child].count).sum::<u64>(),
                 Basis::Events => leaf.count,
@@ -111,12 +116,13 @@ impl CallTree {
                 at = tree.child(at, frame.name, frame.kind);
                 let node = &mut tree.nodes[at];
                 node.is_family |= frame.is_family;
-                (node.total, node.count) = (node.total + leaf.own, node.count + count);
+                node.total += leaf.own;
+                node.count += count;
                 node.own += if node.depth == 1 { leaf.own } else { Nanos::ZERO };
             }
         }
         (tree.nodes[0].total, tree.nodes[0].count) = (self.root().total, self.root().count);
-        tree.finish(self.basis)
+        Ok(tree.finish(self.basis))
     }
 
     pub fn root(&self) -> &Node {
@@ -131,19 +137,19 @@ impl CallTree {
 }
 
 impl Node {
-    /// Its whole name. For a family, without the number.
+    /// Its full name. For a family, without the number.
     pub fn label<'a>(&self, trace: &'a Trace) -> &'a str {
         let name = &trace[self.name];
         if self.is_family { family(name) } else { name }
     }
 }
 
-struct Growing {
+struct TreeBuilder {
     nodes: Vec<Node>,
     indices: HashMap<(usize, NameId, Option<Kind>), usize>,
 }
 
-impl Growing {
+impl TreeBuilder {
     fn new() -> Self {
         Self { nodes: vec![Node::default()], indices: HashMap::default() }
     }
@@ -155,7 +161,13 @@ impl Growing {
         })
     }
 
-    fn add_samples(&mut self, trace: &Trace, thread: Option<PlaceId>, range: Span) {
+    fn add_samples(
+        &mut self,
+        trace: &Trace,
+        thread: Option<PlaceId>,
+        range: Span,
+        progress: &Progress,
+    ) -> Result<(), Cancelled> {
         let mut nodes: Vec<usize> = Vec::new();
         for frame in trace.samples.frames() {
             nodes.push(self.child(frame.caller.map_or(0, |caller| nodes[caller.index()]), frame.function, None));
@@ -164,14 +176,23 @@ impl Growing {
         let is_whole = range.start <= trace.span.start && range.end >= trace.span.end;
         let is_inside = |time: Nanos| is_whole || (range.start..range.end).contains(&time);
         for sample in &trace.samples.list {
+            progress.check()?;
             if thread.is_none_or(|thread| thread == sample.thread) && sample.time.is_none_or(is_inside) {
                 let node = &mut self.nodes[nodes[sample.stack.index()]];
-                (node.own, node.count) = (node.own + sample.weight, node.count + 1);
+                node.own += sample.weight;
+                node.count += 1;
             }
         }
+        Ok(())
     }
 
-    fn add_events(&mut self, trace: &Trace, thread: Option<PlaceId>, range: Span) {
+    fn add_events(
+        &mut self,
+        trace: &Trace,
+        thread: Option<PlaceId>,
+        range: Span,
+        progress: &Progress,
+    ) -> Result<(), Cancelled> {
         let mut nodes = vec![0u32; trace.len()];
         // Until when the time of each event, and of each thread, has been given out to what it holds. Neighbours can
         // overlap, as a range does that begins inside a Python frame, and no moment may count twice.
@@ -179,6 +200,7 @@ impl Growing {
         let mut families = HashMap::<&str, NameId>::default();
         let wanted = |place, kind| thread.is_none_or(|thread| thread == place) && nests(trace, place, kind);
         for (id, event) in trace.touching(range).filter(|(_, event)| wanted(event.place, event.kind)) {
+            progress.check()?;
             let name = match event.kind {
                 Kind::Range => *families.entry(family(&trace[event.name])).or_insert(event.name),
                 _ => event.name,
@@ -197,6 +219,7 @@ impl Growing {
             self.nodes[parent].own += -time;
         }
         self.nodes[0].own = Nanos::ZERO;
+        Ok(())
     }
 
     fn finish(mut self, basis: Basis) -> CallTree {

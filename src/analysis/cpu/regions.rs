@@ -109,10 +109,8 @@ pub struct RankThread {
 impl RankThread {
     /// `Rank 2, thread 0`; only what the run has several of.
     pub fn label(self, trace: &Trace) -> String {
-        let process = self.process.filter(|_| trace.processes.len() > 1).map(|id| match trace[trace[id].source].rank {
-            Some(rank) => format!("Rank {rank}"),
-            None => format!("Process {}", id.index() + 1),
-        });
+        let name = |id: ProcessId| trace.rank_of(id).label().unwrap_or_else(|| format!("Process {}", id.index() + 1));
+        let process = if trace.processes.len() > 1 { self.process.map(name) } else { None };
         match (process, self.thread) {
             (Some(process), Some(thread)) => format!("{process}, thread {thread}"),
             (None, Some(thread)) => format!("Thread {thread}"),
@@ -225,28 +223,33 @@ impl Regions {
         trace.counters.subjects.iter().any(|subject| subject.kind != SubjectKind::Launch)
     }
 
-    pub fn of(trace: &Trace) -> Self {
+    fn of(trace: &Trace, progress: &Progress) -> Result<Self, Cancelled> {
         let (mut regions, parents) = gather(trace);
         // The regions at the top are listed after the last region's children.
         let top = regions.len();
         let mut children = vec![Vec::new(); top + 1];
-        parents.iter().enumerate().for_each(|(index, parent)| children[parent.unwrap_or(top)].push(index));
+        for (index, parent) in parents.iter().enumerate() {
+            children[parent.unwrap_or(top)].push(index);
+        }
         for siblings in &mut children {
             siblings.sort_by_key(|&index| (regions[index].time, std::cmp::Reverse(index)));
         }
         let mut list = Vec::with_capacity(top);
         let mut pending = std::mem::take(&mut children[top]);
         while let Some(index) = pending.pop() {
+            progress.check()?;
             let inside: Nanos = children[index].iter().filter_map(|&child| regions[child].time).sum();
             let mut region = std::mem::replace(&mut regions[index], Region::new(NameId::default(), 0));
             region.has_children = !children[index].is_empty();
             region.own_time = region.time.map(|time| (time - inside).max(Nanos::ZERO));
             region.rates = Rate::ALL.into_iter().filter_map(|rate| Some((rate, region.rate(trace, rate)?))).collect();
-            children[index].iter().for_each(|&child| regions[child].parent = Some(list.len()));
+            for &child in &children[index] {
+                regions[child].parent = Some(list.len());
+            }
             list.push(Arc::new(region));
             pending.append(&mut children[index]);
         }
-        Self { list }
+        Ok(Self { list })
     }
 
     /// The rates that some region has.
@@ -283,7 +286,7 @@ fn gather(trace: &Trace) -> (Vec<Region>, Vec<Option<usize>>) {
 }
 
 impl OfRun for Regions {
-    fn of_run(run: &Arc<Run>, _: &Progress) -> Result<Self, Cancelled> {
-        Ok(Self::of(&run.trace))
+    fn of_run(run: &Arc<Run>, progress: &Progress) -> Result<Self, Cancelled> {
+        Self::of(&run.trace, progress)
     }
 }

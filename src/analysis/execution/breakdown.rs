@@ -53,9 +53,11 @@ pub struct TimeBreakdown {
 
 impl TimeBreakdown {
     /// One for each process that gave work to a GPU; none if the file's gaps are not the program's own.
-    pub fn of(execution: &Execution<'_>) -> Vec<Self> {
-        let gpu_processes = execution.gpu_processes.iter().filter(|_| execution.has_real_times());
-        gpu_processes.map(|gpu_process| Self::of_process(execution, gpu_process)).collect()
+    pub(in crate::analysis) fn of(execution: &Execution<'_>) -> Vec<Self> {
+        if !execution.has_real_times() {
+            return Vec::new();
+        }
+        execution.gpu_processes.iter().map(|gpu_process| Self::of_process(execution, gpu_process)).collect()
     }
 
     /// A sentence on the time outside the active time.
@@ -68,14 +70,13 @@ impl TimeBreakdown {
 
     fn of_process(execution: &Execution<'_>, gpu_process: &GpuProcess) -> Self {
         let mut idle = BTreeMap::<Activity, Nanos>::new();
-        execution.for_each_idle_piece(gpu_process, |piece| {
-            *idle.entry(piece.activity).or_default() += piece.span.duration()
+        execution.for_each_idle_interval(gpu_process, |interval| {
+            *idle.entry(interval.activity).or_default() += interval.span.duration()
         });
         let mut idle: Vec<_> = idle.into_iter().map(|(activity, time)| (TimeCategory::Idle(activity), time)).collect();
         idle.sort_by_key(|part| Reverse(part.1));
-        let (busy, computing) = (gpu_process.busy.total(), gpu_process.computing.total());
-        let parts =
-            [(TimeCategory::Kernels, computing), (TimeCategory::Copies, busy - computing)].into_iter().chain(idle);
+        let (busy, kernels) = (gpu_process.busy.total(), gpu_process.kernels_and_graphs.total());
+        let parts = [(TimeCategory::Kernels, kernels), (TimeCategory::Copies, busy - kernels)].into_iter().chain(idle);
 
         let whole = execution.range.clamped(execution.trace.span);
         let before = Span::new(whole.start, gpu_process.active.start);
@@ -96,7 +97,7 @@ impl TimeBreakdown {
 }
 
 fn start_up_within(execution: &Execution<'_>, gpu_process: &GpuProcess, span: Span) -> Nanos {
-    let mut sweep = Sweep::new(execution.trace, &execution.threads);
+    let mut sweep = Sweep::new(execution.trace, &execution.threads, execution.progress);
     let of_thread = |place| {
         let mut time = Nanos::ZERO;
         sweep.visit(place, span, |part, state| {

@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::{Activity, Execution, Piece};
-use crate::base::{Nanos, Span};
+use super::{Activity, Execution, IdleInterval};
+use crate::base::{Cancelled, Nanos, Span};
 use crate::model::{EventId, ProcessId};
 
 #[derive(Clone, Debug)]
@@ -19,32 +19,37 @@ pub struct Gap {
 }
 
 impl Execution<'_> {
-    /// The longest first.
-    pub fn gaps(&self) -> Vec<Gap> {
-        let (mut gaps, mut pieces) = (Vec::new(), Vec::<Piece>::new());
-        for gpu_process in self.gpu_processes.iter().filter(|_| self.has_real_times()) {
-            self.for_each_idle_piece(gpu_process, |piece| {
-                if pieces.first().is_some_and(|first| first.gap != piece.gap) {
-                    gaps.extend(self.gap(gpu_process.process, &mut pieces));
-                }
-                pieces.push(piece);
-            });
-            gaps.extend(self.gap(gpu_process.process, &mut pieces));
+    /// Every gap, the longest first.
+    pub fn gaps(&self) -> Result<Vec<Gap>, Cancelled> {
+        if !self.has_real_times() {
+            return Ok(Vec::new());
         }
+        let (mut gaps, mut intervals) = (Vec::new(), Vec::<IdleInterval>::new());
+        for gpu_process in &self.gpu_processes {
+            self.for_each_idle_interval(gpu_process, |interval| {
+                if intervals.first().is_some_and(|first| first.gap != interval.gap) {
+                    gaps.extend(self.gap(gpu_process.process, &mut intervals));
+                }
+                intervals.push(interval);
+            });
+            gaps.extend(self.gap(gpu_process.process, &mut intervals));
+        }
+        self.progress.check()?;
         gaps.sort_unstable_by_key(|gap| (Reverse(gap.span.duration()), gap.span.start, gap.process));
-        gaps
+        Ok(gaps)
     }
 
-    /// Sums up the pieces of one gap, and takes them away.
-    fn gap(&self, process: ProcessId, pieces: &mut Vec<Piece>) -> Option<Gap> {
-        let time = |pieces: &[Piece]| pieces.iter().map(|piece| piece.span.duration()).sum::<Nanos>();
-        let subject = |piece: &Piece| piece.inner.and_then(|inner| self.threads.subject(inner));
-        pieces.sort_by_key(|piece| (piece.activity, subject(piece)));
-        let main = pieces.chunk_by(|a, b| a.activity == b.activity).max_by_key(|pieces| time(pieces))?;
-        let place = main.chunk_by(|a, b| subject(a) == subject(b)).max_by_key(|pieces| time(pieces))?;
-        let Piece { gap, activity, next, .. } = place[0];
+    /// Sums up the intervals of one gap, and takes them away.
+    fn gap(&self, process: ProcessId, intervals: &mut Vec<IdleInterval>) -> Option<Gap> {
+        let time =
+            |intervals: &[IdleInterval]| intervals.iter().map(|interval| interval.span.duration()).sum::<Nanos>();
+        let subject = |interval: &IdleInterval| interval.inner.and_then(|inner| self.threads.subject(inner));
+        intervals.sort_by_key(|interval| (interval.activity, subject(interval)));
+        let main = intervals.chunk_by(|a, b| a.activity == b.activity).max_by_key(|intervals| time(intervals))?;
+        let place = main.chunk_by(|a, b| subject(a) == subject(b)).max_by_key(|intervals| time(intervals))?;
+        let IdleInterval { gap, activity, next, .. } = place[0];
         let (cause, subject) = ((activity, time(main)), subject(&place[0]));
-        pieces.clear();
+        intervals.clear();
         Some(Gap { span: gap, process, cause, subject, next })
     }
 }

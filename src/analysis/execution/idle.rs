@@ -49,7 +49,7 @@ impl Activity {
 
 /// A part of a gap that has one cause.
 #[derive(Clone, Copy, Debug)]
-pub struct Piece {
+pub struct IdleInterval {
     pub span: Span,
     pub gap: Span,
     pub activity: Activity,
@@ -60,13 +60,13 @@ pub struct Piece {
 }
 
 impl Execution<'_> {
-    /// Visits every moment of a worker's active time in which it had no work running, in order.
-    pub fn for_each_idle_piece(&self, gpu_process: &GpuProcess, mut visit: impl FnMut(Piece)) {
-        let mut sweep = Sweep::new(self.trace, &self.threads);
+    /// Visits every moment of a process's active time in which it had no work running, in order.
+    pub fn for_each_idle_interval(&self, gpu_process: &GpuProcess, mut visit: impl FnMut(IdleInterval)) {
+        let mut sweep = Sweep::new(self.trace, &self.threads, self.progress);
         let mut reach = gpu_process.active.start;
         let mut launches =
             gpu_process.work.iter().filter_map(|&id| Some((id, self.trace.cause(&self.trace[id])?))).peekable();
-        for &next in &gpu_process.work {
+        for next in self.each(&gpu_process.work) {
             let span = self.span(next);
             let gap = Span::new(reach, span.start);
             reach = reach.max(span.end);
@@ -76,16 +76,22 @@ impl Execution<'_> {
             // The driver's own work, such as a migration, has no call. The program's next work tells what it was doing.
             while launches.next_if(|launch| launch.0 < next).is_some() {}
             let Some((next, call)) = launches.peek().map(|&(work, call)| (work, &self.trace[call])) else {
-                visit(Piece { span: gap, gap, activity: Activity::Unknown, inner: None, next });
+                visit(IdleInterval { span: gap, gap, activity: Activity::Unknown, inner: None, next });
                 continue;
             };
             let launched = call.end().clamp(gap.start, gap.end);
             sweep.visit(call.place, Span::new(gap.start, launched), |span, state| {
                 let inner = if let ThreadState::Event(inner) = state { Some(inner) } else { None };
-                visit(Piece { span, gap, activity: self.activity(state), inner, next });
+                visit(IdleInterval { span, gap, activity: self.activity(state), inner, next });
             });
             if launched < gap.end {
-                visit(Piece { span: Span::new(launched, gap.end), gap, activity: Activity::Queued, inner: None, next });
+                visit(IdleInterval {
+                    span: Span::new(launched, gap.end),
+                    gap,
+                    activity: Activity::Queued,
+                    inner: None,
+                    next,
+                });
             }
         }
     }

@@ -4,8 +4,10 @@ use std::iter::successors;
 
 use foldhash::{HashMap, HashSet};
 
+use crate::analysis::run::Scope;
 use crate::analysis::time::coverage::Coverage;
-use crate::analysis::time::steps::family;
+use crate::analysis::time::steps::{family, first_of_families};
+use crate::base::{Cancelled, Progress};
 use crate::base::{Nanos, Span};
 use crate::model::{Event, EventId, Kind, NameId, PlaceId, ProcessId, Site, Trace};
 
@@ -20,40 +22,49 @@ pub struct Thread {
 
 /// What is around an event on its thread, the event itself included.
 #[derive(Clone, Copy, Default)]
-struct Around {
+struct Enclosing {
     subject: Option<EventId>,
     call: Option<EventId>,
 }
 
 pub struct Threads {
-    /// By place. What is no thread has no events.
+    /// One for each place. A place that is no thread has no events.
     threads: Vec<Thread>,
     callers: HashMap<ProcessId, Vec<PlaceId>>,
-    /// By event.
-    around: Vec<Around>,
+    /// One for each event.
+    enclosing: Vec<Enclosing>,
     /// For ranges such as `step 1` and `step 2`, the one name that stands for all.
     families: HashMap<NameId, NameId>,
 }
 
 impl Threads {
-    pub(super) fn of(trace: &Trace, range: Span) -> Self {
+    pub(super) fn of(scope: &Scope) -> Result<Self, Cancelled> {
+        let trace = scope.trace();
         let thread =
             |index| Thread { place: PlaceId::from_index(index), events: Vec::new(), calls: Vec::new(), overhead: None };
         let mut threads: Vec<Thread> = (0..trace.places.len()).map(thread).collect();
-        let mut around = vec![Around::default(); trace.len()];
-        let (mut overhead, mut ranges) = (HashMap::<PlaceId, Vec<Span>>::default(), HashSet::default());
-        for (id, event) in trace.touching(range).filter(|(_, event)| matches!(trace[event.place].site, Site::Thread(_)))
-        {
+        let mut enclosing = vec![Enclosing::default(); trace.len()];
+        let mut overhead = HashMap::<PlaceId, Vec<Span>>::default();
+        let mut ranges = HashSet::default();
+        for (id, event) in trace.touching(scope.range) {
+            scope.progress.check()?;
+            if !matches!(trace[event.place].site, Site::Thread(_)) {
+                continue;
+            }
             match event.kind {
                 Kind::Overhead => overhead.entry(event.place).or_default().push(event.span()),
                 Kind::Mark => {}
                 kind => {
-                    let outer = event.parent.map_or(Around::default(), |parent| around[parent.index()]);
-                    around[id.index()] = outer.with(trace, id);
+                    let outer = event.parent.map_or(Enclosing::default(), |parent| enclosing[parent.index()]);
+                    enclosing[id.index()] = outer.with(trace, id);
                     let thread = &mut threads[event.place.index()];
                     thread.events.push(id);
-                    thread.calls.extend(around[id.index()].call.filter(|&call| call == id));
-                    ranges.extend((kind == Kind::Range).then_some(event.name));
+                    if enclosing[id.index()].call == Some(id) {
+                        thread.calls.push(id);
+                    }
+                    if kind == Kind::Range {
+                        ranges.insert(event.name);
+                    }
                 }
             }
         }
@@ -64,7 +75,7 @@ impl Threads {
         for thread in threads.iter().filter(|thread| !thread.calls.is_empty()) {
             callers.entry(trace[thread.place].process).or_default().push(thread.place);
         }
-        Self { threads, callers, around, families: families(trace, ranges) }
+        Ok(Self { threads, callers, enclosing, families: first_of_families(trace, ranges) })
     }
 
     pub fn all(&self) -> &[Thread] {
@@ -82,12 +93,12 @@ impl Threads {
     /// What best says where in the program an event is: the innermost range of the user's around it, else the
     /// outermost operator, else the innermost Python frame, else the call.
     pub fn subject(&self, id: EventId) -> Option<EventId> {
-        self.around[id.index()].subject
+        self.enclosing[id.index()].subject
     }
 
     /// The outermost call to the GPU's API around an event.
     pub fn call(&self, id: EventId) -> Option<EventId> {
-        self.around[id.index()].call
+        self.enclosing[id.index()].call
     }
 
     /// The name under which an event is grouped with its repeats.
@@ -105,22 +116,22 @@ impl Threads {
     }
 }
 
-impl Around {
+impl Enclosing {
     fn with(self, trace: &Trace, id: EventId) -> Self {
         let event = &trace[id];
-        let outranks = |outer: EventId| match rank(trace, event).cmp(&rank(trace, &trace[outer])) {
+        let is_better = |outer: EventId| match priority(trace, event).cmp(&priority(trace, &trace[outer])) {
             std::cmp::Ordering::Equal => matches!(event.kind, Kind::Range | Kind::Python | Kind::Slice),
             order => order.is_gt(),
         };
         Self {
-            subject: if self.subject.is_none_or(outranks) { Some(id) } else { self.subject },
+            subject: if self.subject.is_none_or(is_better) { Some(id) } else { self.subject },
             call: self.call.or((event.kind == Kind::Api).then_some(id)),
         }
     }
 }
 
 /// How well an event serves to tell a user where in their program something happened.
-fn rank(trace: &Trace, event: &Event) -> u8 {
+fn priority(trace: &Trace, event: &Event) -> u8 {
     match event.kind {
         // The profiler's range around a whole step says no more than "somewhere".
         Kind::Range if trace[event.name].starts_with("ProfilerStep") => 1,
@@ -131,13 +142,6 @@ fn rank(trace: &Trace, event: &Event) -> u8 {
         Kind::Api | Kind::Os => 2,
         _ => 0,
     }
-}
-
-fn families(trace: &Trace, ranges: HashSet<NameId>) -> HashMap<NameId, NameId> {
-    let mut names: Vec<(&str, NameId)> = ranges.into_iter().map(|name| (family(&trace[name]), name)).collect();
-    names.sort_unstable();
-    let families = names.chunk_by(|a, b| a.0 == b.0).filter(|members| members.len() > 1);
-    families.flat_map(|members| members.iter().map(|member| (member.1, members[0].1))).collect()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -153,6 +157,7 @@ pub enum ThreadState {
 pub struct Sweep<'a> {
     trace: &'a Trace,
     threads: &'a Threads,
+    progress: &'a Progress,
     cursors: HashMap<PlaceId, Cursor>,
 }
 
@@ -164,8 +169,8 @@ struct Cursor {
 }
 
 impl<'a> Sweep<'a> {
-    pub fn new(trace: &'a Trace, threads: &'a Threads) -> Self {
-        Self { trace, threads, cursors: HashMap::default() }
+    pub fn new(trace: &'a Trace, threads: &'a Threads, progress: &'a Progress) -> Self {
+        Self { trace, threads, progress, cursors: HashMap::default() }
     }
 
     /// Cuts `span` into what the thread was doing. It must not start before the thread's last span ended.
@@ -174,9 +179,10 @@ impl<'a> Sweep<'a> {
         let overhead = thread.overhead.as_ref().map_or(&[][..], Coverage::spans);
         let cursor = self.cursors.entry(place).or_default();
         let mut now = span.start;
-        while now < span.end {
+        while now < span.end && self.progress.check().is_ok() {
             while let Some(&id) = thread.events.get(cursor.next_event).filter(|&&id| trace[id].start <= now) {
-                (cursor.inner, cursor.next_event) = (Some(id), cursor.next_event + 1);
+                cursor.inner = Some(id);
+                cursor.next_event += 1;
             }
             cursor.inner = successors(cursor.inner, |&id| trace[id].parent).find(|&id| trace[id].end() > now);
             while overhead.get(cursor.next_overhead).is_some_and(|span| span.end <= now) {

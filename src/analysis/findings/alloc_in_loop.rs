@@ -7,17 +7,17 @@ use crate::base::{Nanos, units};
 use crate::model::EventId;
 
 /// How often an allocation must follow a free and a launch to make a loop.
-const FEWEST_ROUNDS: usize = 3;
+const MIN_ROUNDS: usize = 3;
 
 pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
     let (trace, execution) = (context.trace, context.execution);
     let calls: Vec<EventId> =
         execution.callers(context.gpu_process).flat_map(|thread| in_loop(context, thread)).collect();
     let (mut evidence, mut idle) = (Evidence::default(), Tally::default());
-    for &call in &calls {
+    for call in execution.each(&calls) {
         let time = execution.idle_during(context.gpu_process, call);
         idle.add(trace[call].name, time);
-        evidence.weigh(time, trace[call].span());
+        evidence.consider_focus(time, trace[call].span());
     }
     let Some((name, _)) = idle.largest() else { return Vec::new() };
     let (allocations, frees): (Vec<EventId>, _) =
@@ -27,7 +27,7 @@ pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
     let message = format!(
         "{} ({subject}{}) and {} between launches take {}, and the GPU idles for {} of that.",
         units::counted(allocations.len(), "allocation"),
-        context.whereabouts(allocations.iter().copied()),
+        context.location(allocations.iter().copied()),
         units::counted(frees.len(), "free"),
         units::time(calls.iter().map(|&call| trace[call].duration).sum::<Nanos>()),
         units::time(idle.total())
@@ -59,9 +59,10 @@ pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
 
 /// The thread's allocations and frees during the active time, if they go round often enough.
 fn in_loop(context: &RuleContext<'_>, thread: &Thread) -> Vec<EventId> {
-    let (mut calls, mut rounds) = (Vec::new(), 0);
+    let mut calls = Vec::new();
+    let mut rounds = 0;
     let (mut has_freed, mut has_launched) = (false, false);
-    for &call in &thread.calls {
+    for call in context.execution.each(&thread.calls) {
         match context.execution.role(call) {
             Role::Launch => has_launched = true,
             Role::Allocate | Role::Free if context.execution.is_start_up(call) => {}
@@ -70,11 +71,12 @@ fn in_loop(context: &RuleContext<'_>, thread: &Thread) -> Vec<EventId> {
                 if role == Role::Free {
                     has_freed = true;
                 } else if has_freed && has_launched {
-                    (rounds, has_freed, has_launched) = (rounds + 1, false, false);
+                    rounds += 1;
+                    (has_freed, has_launched) = (false, false);
                 }
             }
             _ => {}
         }
     }
-    if rounds >= FEWEST_ROUNDS { calls } else { Vec::new() }
+    if rounds >= MIN_ROUNDS { calls } else { Vec::new() }
 }

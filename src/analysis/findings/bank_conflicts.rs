@@ -1,7 +1,7 @@
 //! `bank-conflicts`: kernels whose threads queue for the same bank of shared memory.
 
 use super::context::{RuleContext, part_of};
-use super::kernels::{self, Fault, advice_for};
+use super::kernels::{self, KernelProblem, advice_for};
 use super::{Finding, Rule};
 use crate::base::units;
 use crate::model::{Level, Quantity};
@@ -18,7 +18,7 @@ pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
             [Level::Shared, Level::L1].into_iter().find_map(|at| shape.quantity(trace, Quantity::LevelShare(at)));
         let advice = "Pad each row of the shared array by one element, or swizzle its index, so that a warp's threads \
                       fall in different banks.";
-        Some(Fault {
+        Some(KernelProblem {
             saving: part_of(shape.improvable(), conflicts / 100.0 * load.unwrap_or(100.0) / 100.0),
             reading: format!(
                 "Conflicts cause {} of its shared-memory transactions.",

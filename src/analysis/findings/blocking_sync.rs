@@ -3,8 +3,9 @@
 use super::context::{RuleContext, Tally};
 use super::{Evidence, Finding, Rule};
 use crate::analysis::execution::{Activity, Dialect, Role, Thread};
+use crate::analysis::time::work::WorkClass;
 use crate::base::{Nanos, Span, units};
-use crate::model::{EventId, Kind, PlaceId};
+use crate::model::{EventId, PlaceId};
 
 /// A call that overlaps kernels for less than this did not wait for them.
 const SHORTEST_WAIT: Nanos = Nanos(5_000);
@@ -16,7 +17,7 @@ struct Wait {
     /// From the call to the thread's next wait or its last launch.
     reach: Span,
     /// How long the GPU waited for this thread within `reach`.
-    starved: Nanos,
+    gpu_idle: Nanos,
 }
 
 pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
@@ -26,17 +27,19 @@ pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
     if threads.values().all(Vec::is_empty) {
         return Vec::new();
     }
-    context.execution.for_each_idle_piece(context.gpu_process, |piece| {
+    context.execution.for_each_idle_interval(context.gpu_process, |interval| {
         // Start-up happens once, however far ahead the host is.
-        let is_late = !matches!(piece.activity, Activity::StartUp | Activity::Profiler);
-        let thread = trace.cause(&trace[piece.next]).and_then(|call| threads.get_mut(&trace[call].place));
-        let Some(waits) = thread.filter(|_| is_late) else { return };
-        let begun = waits.partition_point(|wait| wait.reach.start <= piece.span.start);
+        if matches!(interval.activity, Activity::StartUp | Activity::Profiler) {
+            return;
+        }
+        let thread = trace.cause(&trace[interval.next]).and_then(|call| threads.get_mut(&trace[call].place));
+        let Some(waits) = thread else { return };
+        let begun = waits.partition_point(|wait| wait.reach.start <= interval.span.start);
         if let Some(wait) = waits[..begun].last_mut() {
-            wait.starved += wait.reach.overlap(piece.span);
+            wait.gpu_idle += wait.reach.overlap(interval.span);
         }
     });
-    let mut waits: Vec<Wait> = threads.into_values().flatten().filter(|wait| wait.starved > Nanos::ZERO).collect();
+    let mut waits: Vec<Wait> = threads.into_values().flatten().filter(|wait| wait.gpu_idle > Nanos::ZERO).collect();
     waits.sort_by_key(|wait| wait.call);
     finding(context, &waits).into_iter().collect()
 }
@@ -44,22 +47,27 @@ pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
 /// The thread's waits for kernels, except those after which it launches no more.
 fn waits(context: &RuleContext<'_>, thread: &Thread) -> Vec<Wait> {
     let (trace, execution) = (context.trace, context.execution);
-    let computes = |&work: &EventId| matches!(trace[work].kind, Kind::Kernel | Kind::Graph);
+    let computes = |&work: &EventId| execution.classes.of(&trace[work]).is_some_and(WorkClass::is_kernel_or_graph);
     let last_launch = thread.calls.iter().enumerate().rev().find_map(|(position, &call)| {
         trace.effects(call).iter().copied().find(computes).map(|work| (position, trace[work].start))
     });
     let Some((launches_until, end)) = last_launch else { return Vec::new() };
     let mut waits: Vec<Wait> = Vec::new();
-    for &call in &thread.calls[..launches_until] {
+    for call in execution.each(&thread.calls[..launches_until]) {
         if !matches!(execution.role(call), Role::Synchronise | Role::Copy | Role::AsyncCopy) {
             continue;
         }
         let span = trace[call].span();
-        let waited =
-            if span.duration() < SHORTEST_WAIT { Nanos::ZERO } else { context.gpu_process.computing.within(span) };
+        let waited = if span.duration() < SHORTEST_WAIT {
+            Nanos::ZERO
+        } else {
+            context.gpu_process.kernels_and_graphs.within(span)
+        };
         if waited >= SHORTEST_WAIT && execution.waits_for_gpu(call) {
-            waits.last_mut().into_iter().for_each(|previous| previous.reach.end = span.start);
-            waits.push(Wait { call, waited, reach: Span::new(span.start, end), starved: Nanos::ZERO });
+            if let Some(previous) = waits.last_mut() {
+                previous.reach.end = span.start;
+            }
+            waits.push(Wait { call, waited, reach: Span::new(span.start, end), gpu_idle: Nanos::ZERO });
         }
     }
     waits
@@ -70,9 +78,9 @@ fn finding(context: &RuleContext<'_>, waits: &[Wait]) -> Option<Finding> {
     let (mut evidence, mut savings) = (Evidence::default(), Tally::default());
     for wait in waits {
         // Without the wait the host would be that much further ahead, and no more.
-        let (call, saving) = (&trace[wait.call], wait.waited.min(wait.starved));
+        let (call, saving) = (&trace[wait.call], wait.waited.min(wait.gpu_idle));
         savings.add(call.name, saving);
-        evidence.weigh(saving, Span::new(call.start, call.end() + saving));
+        evidence.consider_focus(saving, Span::new(call.start, call.end() + saving));
         evidence.events.push(wait.call);
     }
     let (name, _) = savings.largest()?;
@@ -97,8 +105,8 @@ fn finding(context: &RuleContext<'_>, waits: &[Wait]) -> Option<Finding> {
             units::time(waits.iter().map(|wait| trace[wait.call].duration).sum()),
             units::counted(waits.len(), "call"),
             &trace[name],
-            context.whereabouts(waits.iter().map(|wait| wait.call)),
-            units::time(waits.iter().map(|wait| wait.starved).sum()),
+            context.location(waits.iter().map(|wait| wait.call)),
+            units::time(waits.iter().map(|wait| wait.gpu_idle).sum()),
         ),
         advice: advice.to_owned(),
         saving: savings.total(),

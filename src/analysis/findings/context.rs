@@ -6,7 +6,7 @@ use std::hash::Hash;
 use foldhash::HashMap;
 
 use super::Evidence;
-use super::kernels::Shape;
+use super::kernels::LaunchGroup;
 use crate::analysis::execution::{Execution, GpuProcess};
 use crate::analysis::kernels::counter_join::CounterJoin;
 use crate::analysis::time::coverage::Coverage;
@@ -21,9 +21,9 @@ pub struct RuleContext<'a> {
     pub trace: &'a Trace,
     pub execution: &'a Execution<'a>,
     pub gpu_process: &'a GpuProcess,
-    pub shapes: Vec<Shape>,
+    pub shapes: Vec<LaunchGroup>,
     /// The smallest saving that is reported.
-    pub floor: Nanos,
+    pub min_saving: Nanos,
 }
 
 #[derive(Clone, Copy)]
@@ -46,8 +46,19 @@ pub struct CopyCost {
 }
 
 impl<'a> RuleContext<'a> {
-    pub fn new(execution: &'a Execution<'a>, gpu_process: &'a GpuProcess, join: &CounterJoin, floor: Nanos) -> Self {
-        Self { trace: execution.trace, execution, gpu_process, shapes: Shape::all(execution, gpu_process, join), floor }
+    pub fn new(
+        execution: &'a Execution<'a>,
+        gpu_process: &'a GpuProcess,
+        join: &CounterJoin,
+        min_saving: Nanos,
+    ) -> Self {
+        Self {
+            trace: execution.trace,
+            execution,
+            gpu_process,
+            shapes: LaunchGroup::all(execution, gpu_process, join),
+            min_saving,
+        }
     }
 
     /// The program's copies between host and device, by start. Migrations of managed memory are not among them.
@@ -61,13 +72,13 @@ impl<'a> RuleContext<'a> {
 
     pub fn cost_of(&self, copies: &[HostCopy<'_>]) -> CopyCost {
         let (mut evidence, mut calls) = (Evidence::default(), Vec::new());
-        for copy in copies {
+        for copy in self.execution.progress.until_cancelled(copies) {
             let call = self.trace.cause(copy.event).filter(|&call| self.trace.effects(call).len() == 1);
             let idle = call.map_or(Nanos::ZERO, |call| self.execution.idle_during(self.gpu_process, call));
-            let blocked = call.filter(|_| idle > Nanos::ZERO).map(|call| self.trace[call].span());
+            let blocked = if idle > Nanos::ZERO { call.map(|call| self.trace[call].span()) } else { None };
             let span =
                 blocked.map_or(copy.event.span(), |call| call.clamped(self.gpu_process.active).hull(copy.event.span()));
-            evidence.weigh(copy.event.duration + idle, span);
+            evidence.consider_focus(copy.event.duration + idle, span);
             evidence.events.extend(call.into_iter().chain([copy.id]));
             calls.push(idle);
         }
@@ -82,14 +93,18 @@ impl<'a> RuleContext<'a> {
 
     /// The time in which one of these spans, which are sorted by start, went on and no kernel ran.
     pub fn without_kernels(&self, spans: impl Iterator<Item = Span>) -> Nanos {
-        let union = Coverage::new(spans);
-        union.spans().iter().map(|&span| span.duration() - self.gpu_process.computing.within(span)).sum()
+        let union = Coverage::new(self.execution.progress.until_cancelled(spans));
+        self.execution
+            .progress
+            .until_cancelled(union.spans())
+            .map(|&span| span.duration() - self.gpu_process.kernels_and_graphs.within(span))
+            .sum()
     }
 
     /// Such as `, mostly in upload_source`: where the calls were made, if one range or operator has over half.
-    pub fn whereabouts(&self, calls: impl Iterator<Item = EventId>) -> String {
+    pub fn location(&self, calls: impl Iterator<Item = EventId>) -> String {
         let (threads, mut places) = (&self.execution.threads, Tally::<Option<NameId>>::default());
-        for call in calls {
+        for call in self.execution.progress.until_cancelled(calls) {
             let subject = threads.subject(call).filter(|&subject| self.trace[subject].kind != Kind::Api);
             places.add(subject.map(|subject| threads.group(&self.trace[subject])), Nanos(1));
         }
@@ -107,12 +122,12 @@ impl<'a> RuleContext<'a> {
         clipped(self.execution.threads.group_label(self.trace, name))
     }
 
-    pub fn whereabouts_of_copies(&self, copies: &[HostCopy<'_>]) -> String {
-        self.whereabouts(copies.iter().filter_map(|copy| self.trace.cause(copy.event)))
+    pub fn location_of_copies(&self, copies: &[HostCopy<'_>]) -> String {
+        self.location(copies.iter().filter_map(|copy| self.trace.cause(copy.event)))
     }
 
     /// The name of the copies that took longest.
-    pub fn chief_copy(&self, copies: &[HostCopy<'_>]) -> String {
+    pub fn dominant_copy(&self, copies: &[HostCopy<'_>]) -> String {
         let names: Tally<NameId> = copies.iter().map(|copy| (copy.event.name, copy.event.duration)).collect();
         names.largest().map_or_else(String::new, |(name, _)| self.trace[name].to_owned())
     }
@@ -149,7 +164,9 @@ impl<K: Copy + Ord + Hash> Tally<K> {
 impl<K: Copy + Ord + Hash> FromIterator<(K, Nanos)> for Tally<K> {
     fn from_iter<I: IntoIterator<Item = (K, Nanos)>>(times: I) -> Self {
         let mut tally = Self::default();
-        times.into_iter().for_each(|(key, time)| tally.add(key, time));
+        for (key, time) in times {
+            tally.add(key, time);
+        }
         tally
     }
 }

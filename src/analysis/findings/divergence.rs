@@ -1,7 +1,7 @@
 //! `divergence`: kernels in which many of a warp's threads sit out each instruction.
 
 use super::context::{RuleContext, part_of};
-use super::kernels::{self, Fault, advice_for};
+use super::kernels::{self, KernelProblem, advice_for};
 use super::{Finding, Rule};
 use crate::base::units;
 use crate::model::Quantity;
@@ -25,7 +25,7 @@ pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
             "Let a warp's threads take the same branch and loop equally long: sort or group the work by case, or \
              branch on the warp's number, not the thread's."
         };
-        (active > 0.0 && active < POOR_PERCENT).then(|| Fault {
+        (active > 0.0 && active < POOR_PERCENT).then(|| KernelProblem {
             saving: part_of(shape.improvable(), 1.0 - active / 100.0),
             reading: reading + ".",
             advice: advice_for(&trace[shape.name], advice),

@@ -3,34 +3,35 @@
 use super::context::{RuleContext, Tally};
 use super::{Evidence, Finding, Rule};
 use crate::analysis::execution::Dialect;
-use crate::analysis::ranks::is_communication;
 use crate::analysis::time::coverage::Coverage;
+use crate::analysis::time::work::WorkClass;
 use crate::base::{Nanos, units};
-use crate::model::{EventId, Kind};
+use crate::model::EventId;
 
 pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
     let (trace, execution) = (context.trace, context.execution);
-    let shapes = context.shapes.iter().filter(|shape| is_communication(&trace[shape.name]));
-    let mut collectives: Vec<EventId> = shapes.flat_map(|shape| &shape.launches).copied().collect();
+    let of_class = |is_wanted: fn(WorkClass) -> bool| {
+        let work = execution.each(&context.gpu_process.work);
+        work.filter(move |&id| execution.classes.of(&trace[id]).is_some_and(is_wanted))
+    };
+    let collectives: Vec<EventId> = of_class(|class| class == WorkClass::CommunicationKernel).collect();
     if collectives.is_empty() {
         return Vec::new();
     }
-    collectives.sort();
-    let computes = |id: &&EventId| {
-        matches!(trace[**id].kind, Kind::Kernel | Kind::Graph) && collectives.binary_search(id).is_err()
-    };
-    let computing = Coverage::new(context.gpu_process.work.iter().filter(computes).map(|&id| execution.span(id)));
+    let computing = Coverage::new(of_class(WorkClass::is_compute).map(|id| execution.span(id)));
     let communicating = Coverage::new(collectives.iter().map(|&id| execution.span(id)));
     let hidden: Nanos = communicating.spans().iter().map(|&span| computing.within(span)).sum();
     let exposed = communicating.total() - hidden;
 
     let (mut evidence, mut names) = (Evidence::default(), Tally::default());
-    for &id in &collectives {
+    for id in execution.each(&collectives) {
         let span = execution.span(id);
         let time = span.duration() - computing.within(span);
         names.add(trace[id].name, time);
-        evidence.weigh(time, span);
-        evidence.events.extend((time > Nanos::ZERO).then_some(id));
+        evidence.consider_focus(time, span);
+        if time > Nanos::ZERO {
+            evidence.events.push(id);
+        }
     }
     let Some((name, _)) = names.largest() else { return Vec::new() };
     let advice = match execution.dialect {

@@ -15,9 +15,11 @@ const MAX_NAMED: usize = 3;
 
 pub fn check(execution: &Execution<'_>) -> Vec<Finding> {
     let trace = execution.trace;
-    let failures = trace.touching(execution.range).filter_map(|(id, event)| match trace[event.detail] {
-        Detail::Failed { code } if event.kind == Kind::Api => Some((id, code)),
-        _ => None,
+    let failures = execution.progress.until_cancelled(trace.touching(execution.range)).filter_map(|(id, event)| {
+        match trace[event.detail] {
+            Detail::Failed { code } if event.kind == Kind::Api => Some((id, code)),
+            _ => None,
+        }
     });
     let (mut groups, mut probes) = (Vec::<Vec<(EventId, i64)>>::new(), Vec::new());
     let (mut positions, mut last_code) = (BTreeMap::<NameId, usize>::new(), None);
@@ -53,7 +55,7 @@ fn finding(execution: &Execution<'_>, failures: &[(EventId, i64)]) -> Option<Fin
         _ => advice.unwrap_or("Check the call's result: what it was asked to do has not been done."),
     };
     let mut evidence = Evidence::default();
-    evidence.weigh(Nanos::ZERO, trace[first].span());
+    evidence.consider_focus(Nanos::ZERO, trace[first].span());
     evidence.events.extend(failures.iter().map(|failure| failure.0));
     Some(Finding {
         rule: Rule::FailedCall,

@@ -49,7 +49,7 @@ impl Rule {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
     pub rule: Rule,
-    /// The whole name of the range, kernel or call at fault.
+    /// The full name of the range, kernel or call at fault.
     pub subject: String,
     /// A few words.
     pub title: String,
@@ -82,7 +82,7 @@ pub struct Evidence {
 
 impl Evidence {
     /// Offers an instance for the focus. Of equals, the first stays.
-    pub(super) fn weigh(&mut self, cost: Nanos, span: Span) {
+    pub(super) fn consider_focus(&mut self, cost: Nanos, span: Span) {
         if Some(cost) > self.worst {
             (self.worst, self.focus) = (Some(cost), span);
         }
@@ -94,7 +94,7 @@ impl Evidence {
         self.spans.extend(other.spans);
     }
 
-    pub(super) fn put_in_order(&mut self) {
+    pub(super) fn sort(&mut self) {
         self.events.sort();
         self.events.dedup();
         if self.spans.len() > MAX_SPANS {

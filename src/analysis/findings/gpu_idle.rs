@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::context::{RuleContext, Tally, clipped};
 use super::{Evidence, Finding, MAX_PER_RULE, Rule};
-use crate::analysis::execution::{Activity, Dialect, Piece};
+use crate::analysis::execution::{Activity, Dialect, IdleInterval};
 use crate::base::{Nanos, Span, units};
 use crate::model::{EventId, Kind, NameId};
 
@@ -15,8 +15,8 @@ const USUAL_LATENCY: Nanos = Nanos(20_000);
 /// Where gaps are shorter than this on average, there is no stall to remove: the host is slow throughout.
 const STALL: Nanos = Nanos(1_000_000);
 
-/// Any run has crumbs of idle time everywhere. They count from this many times the smallest saving.
-const SCATTERED_FLOORS: i64 = 5;
+/// Any run has a little idle time everywhere. They count from this many times the smallest saving.
+const SCATTERED_FACTOR: i64 = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Cause {
@@ -31,14 +31,14 @@ enum Cause {
 }
 
 #[derive(Default)]
-struct Blame {
+struct IdleTime {
     time: Nanos,
     /// The part of it in which the thread was in no event.
     untraced: Nanos,
     activities: Tally<Activity>,
     /// The innermost events, where they are not the cause itself.
     inner: Tally<NameId>,
-    /// The work that ends the latest gap, where the gap began, and how much of it is blamed. The driver's own
+    /// The work that ends the latest gap, where the gap began, and how much of it has this cause. The driver's own
     /// migrations do not end a gap.
     latest: Option<(EventId, Nanos, Nanos)>,
     /// Has a span for each gap.
@@ -49,40 +49,46 @@ struct Blame {
 pub fn check(context: &RuleContext<'_>, others: &[Finding]) -> Vec<Finding> {
     let has = |rule| others.iter().any(|finding| finding.rule == rule);
     let mut explained = vec![Activity::StartUp, Activity::Profiler];
-    explained.extend(has(Rule::AllocInLoop).then_some(Activity::Allocating));
-    explained.extend((has(Rule::PageableCopy) || has(Rule::SmallCopies)).then_some(Activity::Copying));
+    if has(Rule::AllocInLoop) {
+        explained.push(Activity::Allocating);
+    }
+    if has(Rule::PageableCopy) || has(Rule::SmallCopies) {
+        explained.push(Activity::Copying);
+    }
 
-    let mut blames = HashMap::<Cause, Blame>::default();
-    context.execution.for_each_idle_piece(context.gpu_process, |piece| {
-        if let Some(cause) = cause(context, &piece).filter(|_| !explained.contains(&piece.activity)) {
-            blames.entry(cause).or_default().add(context, cause, &piece);
+    let mut causes = HashMap::<Cause, IdleTime>::default();
+    context.execution.for_each_idle_interval(context.gpu_process, |interval| {
+        if !explained.contains(&interval.activity)
+            && let Some(cause) = cause(context, &interval)
+        {
+            causes.entry(cause).or_default().add(context, cause, &interval);
         }
     });
-    let mut blames: Vec<(Cause, Blame)> =
-        blames.into_iter().map(|(cause, blame)| (blame.refine(cause), blame)).collect();
-    blames.sort_by_key(|(cause, blame)| (Reverse(blame.time), *cause));
+    let mut causes: Vec<(Cause, IdleTime)> =
+        causes.into_iter().map(|(cause, idle)| (idle.refine(cause), idle)).collect();
+    causes.sort_by_key(|(cause, idle)| (Reverse(idle.time), *cause));
 
     // The last finding takes all the rest, if that says much more than the next cause alone.
     // Where the file has no calls there is only one thing to say, so one finding says it.
     let is_worth_naming =
-        |(cause, blame): &&(Cause, Blame)| blame.time >= context.floor && !matches!(cause, Cause::BeforeWork(_));
-    let named = blames.iter().take(MAX_PER_RULE - 1).take_while(is_worth_naming).count();
-    let rest = blames.split_off(named);
-    let (next, total) = (rest.first().map(|(_, blame)| blame.time), rest.iter().map(|(_, blame)| blame.time).sum());
+        |(cause, idle): &&(Cause, IdleTime)| idle.time >= context.min_saving && !matches!(cause, Cause::BeforeWork(_));
+    let named = causes.iter().take(MAX_PER_RULE - 1).take_while(is_worth_naming).count();
+    let rest = causes.split_off(named);
+    let (next, total) = (rest.first().map(|(_, idle)| idle.time), rest.iter().map(|(_, idle)| idle.time).sum());
     let last = match next {
-        Some(next) if next + next < total && total.0 / SCATTERED_FLOORS >= context.floor.0 => {
+        Some(next) if next + next < total && total.0 / SCATTERED_FACTOR >= context.min_saving.0 => {
             Some(scattered(context, rest, total))
         }
-        _ => rest.into_iter().next().map(|(cause, blame)| finding(context, cause, blame)),
+        _ => rest.into_iter().next().map(|(cause, idle)| finding(context, cause, idle)),
     };
-    let findings = blames.into_iter().map(|(cause, blame)| finding(context, cause, blame)).chain(last);
-    findings.filter(|finding| finding.saving >= context.floor).collect()
+    let findings = causes.into_iter().map(|(cause, idle)| finding(context, cause, idle)).chain(last);
+    findings.filter(|finding| finding.saving >= context.min_saving).collect()
 }
 
-fn cause(context: &RuleContext<'_>, piece: &Piece) -> Option<Cause> {
-    let (trace, threads, next) = (context.trace, &context.execution.threads, &context.trace[piece.next]);
-    match (piece.activity, piece.inner.and_then(|inner| threads.subject(inner))) {
-        (Activity::Queued | Activity::Unknown, _) if piece.span.duration() < USUAL_LATENCY => None,
+fn cause(context: &RuleContext<'_>, interval: &IdleInterval) -> Option<Cause> {
+    let (trace, threads, next) = (context.trace, &context.execution.threads, &context.trace[interval.next]);
+    match (interval.activity, interval.inner.and_then(|inner| threads.subject(inner))) {
+        (Activity::Queued | Activity::Unknown, _) if interval.span.duration() < USUAL_LATENCY => None,
         (Activity::Queued, _) => Some(Cause::Queued(next.name)),
         (Activity::Unknown, _) => Some(Cause::BeforeWork(next.name)),
         (_, Some(subject)) => Some(Cause::Inside(threads.group(&trace[subject]))),
@@ -103,13 +109,13 @@ impl Cause {
     }
 }
 
-impl Blame {
-    fn add(&mut self, context: &RuleContext<'_>, cause: Cause, piece: &Piece) {
-        let (trace, threads, time) = (context.trace, &context.execution.threads, piece.span.duration());
+impl IdleTime {
+    fn add(&mut self, context: &RuleContext<'_>, cause: Cause, interval: &IdleInterval) {
+        let (trace, threads, time) = (context.trace, &context.execution.threads, interval.span.duration());
         self.time += time;
-        self.untraced += if piece.inner.is_none() { time } else { Nanos::ZERO };
-        self.activities.add(piece.activity, time);
-        if let Some(inner) = piece.inner.map(|inner| threads.call(inner).unwrap_or(inner)) {
+        self.untraced += if interval.inner.is_none() { time } else { Nanos::ZERO };
+        self.activities.add(interval.activity, time);
+        if let Some(inner) = interval.inner.map(|inner| threads.call(inner).unwrap_or(inner)) {
             if threads.group(&trace[inner]) != cause.name() {
                 self.inner.add(trace[inner].name, time);
             }
@@ -117,17 +123,17 @@ impl Blame {
             self.evidence.events.extend(subject);
         }
         let (began, so_far) = match (self.latest, self.evidence.spans.last_mut()) {
-            (Some((next, began, so_far)), Some(span)) if next == piece.next => {
-                span.end = piece.span.end;
+            (Some((next, began, so_far)), Some(span)) if next == interval.next => {
+                span.end = interval.span.end;
                 (began, so_far)
             }
             _ => {
-                self.evidence.spans.push(piece.span);
-                (piece.gap.start, Nanos::ZERO)
+                self.evidence.spans.push(interval.span);
+                (interval.gap.start, Nanos::ZERO)
             }
         };
-        self.latest = Some((piece.next, began, so_far + time));
-        self.evidence.weigh(so_far + time, Span::new(began, piece.gap.end));
+        self.latest = Some((interval.next, began, so_far + time));
+        self.evidence.consider_focus(so_far + time, Span::new(began, interval.gap.end));
     }
 
     fn refine(&self, cause: Cause) -> Cause {
@@ -138,15 +144,15 @@ impl Blame {
     }
 
     /// What accounts for over half of the time, if anything does.
-    fn chief<K: Copy + Ord + std::hash::Hash>(&self, tally: &Tally<K>) -> Option<K> {
+    fn dominant<K: Copy + Ord + std::hash::Hash>(&self, tally: &Tally<K>) -> Option<K> {
         tally.largest().filter(|&(_, time)| time + time > self.time).map(|largest| largest.0)
     }
 }
 
-fn finding(context: &RuleContext<'_>, cause: Cause, blame: Blame) -> Finding {
-    let (trace, gaps) = (context.trace, blame.evidence.spans.len());
+fn finding(context: &RuleContext<'_>, cause: Cause, idle: IdleTime) -> Finding {
+    let (trace, gaps) = (context.trace, idle.evidence.spans.len());
     let name = context.label(cause.name());
-    let inner = blame.chief(&blame.inner).map(|inner| clipped(&trace[inner]));
+    let inner = idle.dominant(&idle.inner).map(|inner| clipped(&trace[inner]));
     let circumstance = match (cause, &inner) {
         (Cause::Inside(_), None) => format!("while the launching thread is in {name}"),
         (Cause::Inside(_), Some(inner)) => format!("while the launching thread is in {name}, mostly in {inner}"),
@@ -155,8 +161,8 @@ fn finding(context: &RuleContext<'_>, cause: Cause, blame: Blame) -> Finding {
         (Cause::BeforeWork(_), _) => format!("before {name}; the file does not say what the host was doing"),
     };
     let has_no_copies = || context.execution.work(context.gpu_process, Kind::Memcpy).next().is_none();
-    let is_blind = blame.chief(&blame.activities) == Some(Activity::Copying) && has_no_copies();
-    let caveat = if is_blind { " The file records no copies, so the GPU may be copying then." } else { "" };
+    let lacks_copies = idle.dominant(&idle.activities) == Some(Activity::Copying) && has_no_copies();
+    let caveat = if lacks_copies { " The file records no copies, so the GPU may be copying then." } else { "" };
     let subject = match cause {
         Cause::Inside(group) => context.execution.threads.group_label(trace, group),
         _ => &trace[cause.name()],
@@ -167,22 +173,22 @@ fn finding(context: &RuleContext<'_>, cause: Cause, blame: Blame) -> Finding {
         title: format!("GPU idle {}", cause.phrase(context)),
         message: format!(
             "The GPU has nothing to do for {}, in {}, {circumstance}.{caveat}",
-            units::time(blame.time),
+            units::time(idle.time),
             units::counted(gaps, "gap")
         ),
-        advice: advice(cause, &blame, &name, inner.as_deref()),
-        saving: blame.time,
-        evidence: blame.evidence,
+        advice: advice(cause, &idle, &name, inner.as_deref()),
+        saving: idle.time,
+        evidence: idle.evidence,
     }
 }
 
-fn advice(cause: Cause, blame: &Blame, name: &str, inner: Option<&str>) -> String {
-    let is_stall = blame.time.0 / blame.evidence.spans.len().max(1) as i64 >= STALL.0;
+fn advice(cause: Cause, idle: &IdleTime, name: &str, inner: Option<&str>) -> String {
+    let is_stall = idle.time.0 / idle.evidence.spans.len().max(1) as i64 >= STALL.0;
     let mentions = |words: &[&str]| {
         let names = format!("{name} {}", inner.unwrap_or_default()).to_lowercase();
         words.iter().any(|word| names.contains(word))
     };
-    match (cause, blame.chief(&blame.activities)) {
+    match (cause, idle.dominant(&idle.activities)) {
         (Cause::Queued(_), _) => {
             "Look for what holds it back: another process on this GPU, managed memory on the move, or a driver that \
              collects launches until it is flushed."
@@ -208,7 +214,7 @@ fn advice(cause: Cause, blame: &Blame, name: &str, inner: Option<&str>) -> Strin
             "Move that host work to another thread, or queue GPU work before it. Ranges around it (NVTX, ROCTX) or \
              CPU sampling would show which code it is."
         }
-        _ if blame.activities.iter().any(|part| part.0 == Activity::Launching) => {
+        _ if idle.activities.iter().any(|part| part.0 == Activity::Launching) => {
             "Shorten what the host does there between launches, or queue enough GPU work first. Its call tree shows \
              where the time goes."
         }
@@ -217,15 +223,15 @@ fn advice(cause: Cause, blame: &Blame, name: &str, inner: Option<&str>) -> Strin
     .to_owned()
 }
 
-/// One finding for many small causes, of which `blames` has the largest first.
-fn scattered(context: &RuleContext<'_>, blames: Vec<(Cause, Blame)>, total: Nanos) -> Finding {
-    let example = |(cause, blame): &(Cause, Blame)| format!("{} {}", units::time(blame.time), cause.phrase(context));
-    let examples: Vec<String> = blames.iter().take(3).map(example).collect();
-    let is_unrecorded = blames.iter().all(|(cause, _)| matches!(cause, Cause::BeforeWork(_)));
+/// One finding for many small causes, of which `causes` has the largest first.
+fn scattered(context: &RuleContext<'_>, causes: Vec<(Cause, IdleTime)>, total: Nanos) -> Finding {
+    let example = |(cause, idle): &(Cause, IdleTime)| format!("{} {}", units::time(idle.time), cause.phrase(context));
+    let examples: Vec<String> = causes.iter().take(3).map(example).collect();
+    let is_unrecorded = causes.iter().all(|(cause, _)| matches!(cause, Cause::BeforeWork(_)));
     let message = format!(
         "The GPU has nothing to do for {}, spread over {}. The largest: {}.",
         units::time(total),
-        units::counted(blames.len(), "place"),
+        units::counted(causes.len(), "place"),
         examples.join(", ")
     );
     let advice = if is_unrecorded {
@@ -233,11 +239,13 @@ fn scattered(context: &RuleContext<'_>, blames: Vec<(Cause, Blame)>, total: Nano
     } else if context.execution.dialect == Dialect::PyTorch {
         "No one stall is to blame: the host is slow throughout. Try torch.compile, CUDA graphs or larger batches."
     } else {
-        "No one stall is to blame. Let the host run ahead by waiting less often, and give the GPU more work a launch."
+        "No one stall is to blame. Let the host run ahead by waiting less often, and give the GPU more work per launch."
     };
-    let mut parts = blames.into_iter().map(|(_, blame)| blame.evidence);
+    let mut parts = causes.into_iter().map(|(_, idle)| idle.evidence);
     let mut evidence = parts.next().unwrap_or_default();
-    parts.for_each(|part| evidence.join(part));
+    for part in parts {
+        evidence.join(part);
+    }
     Finding {
         rule: Rule::GpuIdle,
         subject: "many places".to_owned(),

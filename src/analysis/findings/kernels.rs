@@ -17,7 +17,7 @@ use crate::model::{DeviceId, EventId, Kind, NameId, Quantity, SubjectId, Trace};
 pub const EMPTY_KERNEL: Nanos = Nanos(2_000);
 
 /// The launches of one kernel with one grid and block on one GPU.
-pub struct Shape {
+pub struct LaunchGroup {
     pub name: NameId,
     pub device: Option<DeviceId>,
     pub launches: Vec<EventId>,
@@ -28,16 +28,16 @@ pub struct Shape {
 }
 
 /// What a rule holds against a shape.
-pub struct Fault {
+pub struct KernelProblem {
     pub saving: Nanos,
     /// A sentence.
     pub reading: String,
     pub advice: String,
 }
 
-impl Shape {
+impl LaunchGroup {
     pub fn all(execution: &Execution<'_>, gpu_process: &GpuProcess, join: &CounterJoin) -> Vec<Self> {
-        let (trace, crowded) = (execution.trace, crowded(execution, gpu_process));
+        let (trace, concurrent) = (execution.trace, concurrent(execution, gpu_process));
         let (mut shapes, mut positions) = (Vec::<Self>::new(), HashMap::default());
         for (id, kernel) in execution.work(gpu_process, Kind::Kernel) {
             let (name, device, span) = (kernel.name, trace.device_of(kernel), execution.span(id));
@@ -47,13 +47,13 @@ impl Shape {
                 shapes.len() - 1
             });
             let shape = &mut shapes[position];
-            match (join.matched > 0).then(|| join.counters_of(trace, id)).flatten() {
+            match if join.matched > 0 { join.counters_of(trace, id) } else { None } {
                 Some(Joined::SeparateRun(_)) if !shape.subjects.is_empty() => {}
                 joined => shape.subjects.extend(joined.into_iter().flat_map(Joined::subjects)),
             }
             shape.launches.push(id);
             shape.time += span.duration();
-            shape.alone += span.duration() - crowded.get(&device).map_or(Nanos::ZERO, |times| times.within(span));
+            shape.alone += span.duration() - concurrent.get(&device).map_or(Nanos::ZERO, |times| times.within(span));
         }
         shapes
     }
@@ -71,11 +71,13 @@ impl Shape {
 }
 
 /// For each GPU, the times at which it ran two kernels or more.
-fn crowded(execution: &Execution<'_>, gpu_process: &GpuProcess) -> BTreeMap<Option<DeviceId>, Coverage> {
+fn concurrent(execution: &Execution<'_>, gpu_process: &GpuProcess) -> BTreeMap<Option<DeviceId>, Coverage> {
     let mut devices = BTreeMap::<Option<DeviceId>, (Nanos, Vec<Span>)>::new();
     for (_, kernel) in execution.work(gpu_process, Kind::Kernel) {
         let (reach, shared) = devices.entry(execution.trace.device_of(kernel)).or_default();
-        shared.extend((kernel.start < *reach).then(|| Span::new(kernel.start, kernel.end().min(*reach))));
+        if kernel.start < *reach {
+            shared.push(Span::new(kernel.start, kernel.end().min(*reach)));
+        }
         *reach = kernel.end().max(*reach);
     }
     let with_any = devices.into_iter().filter(|(_, (_, shared))| !shared.is_empty());
@@ -87,24 +89,27 @@ pub fn findings(
     context: &RuleContext<'_>,
     rule: Rule,
     heading: &str,
-    judge: impl Fn(&Shape) -> Option<Fault>,
+    judge: impl Fn(&LaunchGroup) -> Option<KernelProblem>,
 ) -> Vec<Finding> {
     let trace = context.trace;
-    let mut kernels = BTreeMap::<NameId, Vec<(&Shape, Fault)>>::new();
-    for (shape, fault) in context.shapes.iter().filter_map(|shape| Some((shape, judge(shape)?))) {
-        kernels.entry(shape.name).or_default().push((shape, fault));
+    let mut kernels = BTreeMap::<NameId, Vec<(&LaunchGroup, KernelProblem)>>::new();
+    for (shape, problem) in context.shapes.iter().filter_map(|shape| Some((shape, judge(shape)?))) {
+        kernels.entry(shape.name).or_default().push((shape, problem));
     }
-    let finding = |(name, faults): (NameId, Vec<(&Shape, Fault)>)| {
+    let finding = |(name, problems): (NameId, Vec<(&LaunchGroup, KernelProblem)>)| {
         // GPUs work side by side, so their savings do not add up.
-        let by_device: Tally<_> = faults.iter().map(|(shape, fault)| (shape.device, fault.saving)).collect();
+        let by_device: Tally<_> = problems.iter().map(|(shape, problem)| (shape.device, problem.saving)).collect();
         let saving = by_device.largest()?.1;
-        let (_, worst) = faults.iter().max_by_key(|(_, fault)| fault.saving).filter(|_| saving >= context.floor)?;
+        if saving < context.min_saving {
+            return None;
+        }
+        let (_, worst) = problems.iter().max_by_key(|(_, problem)| problem.saving)?;
         let mut evidence = Evidence::default();
-        for &id in faults.iter().flat_map(|(shape, _)| &shape.launches) {
-            evidence.weigh(trace[id].duration, trace[id].span());
+        for id in problems.iter().flat_map(|(shape, _)| context.execution.each(&shape.launches)) {
+            evidence.consider_focus(trace[id].duration, trace[id].span());
             evidence.events.push(id);
         }
-        let (short, time) = (context.label(name), units::time(faults.iter().map(|(shape, _)| shape.time).sum()));
+        let (short, time) = (context.label(name), units::time(problems.iter().map(|(shape, _)| shape.time).sum()));
         let launches = match evidence.events.len() {
             1 => "Its one launch takes".to_owned(),
             count => format!("{} launches take", units::count(count as u64)),

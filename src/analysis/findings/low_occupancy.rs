@@ -1,15 +1,15 @@
 //! `low-occupancy`: kernels that leave most of the GPU empty, by their grid or by what each block takes.
 
 use super::context::{RuleContext, part_of};
-use super::kernels::{self, Fault, Shape, is_library};
+use super::kernels::{self, KernelProblem, LaunchGroup, is_library};
 use super::{Finding, Rule};
 use crate::analysis::kernels::limiter::BUSY_PERCENT;
 use crate::analysis::kernels::occupancy::{Occupancy, Resource};
-use crate::analysis::ranks::is_communication;
+use crate::analysis::time::work::is_communication;
 use crate::base::{Nanos, units};
 use crate::model::{Launch, Quantity};
 
-/// Under this occupancy, in percent, a kernel is judged starved.
+/// Under this occupancy, in percent, a kernel counts as low.
 const LOW_PERCENT: f64 = 25.0;
 /// Beyond this, more warps seldom make a kernel faster.
 const AMPLE_PERCENT: f64 = 50.0;
@@ -20,7 +20,7 @@ pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
     kernels::findings(context, Rule::LowOccupancy, "Low occupancy", |shape| judge(context, shape))
 }
 
-fn judge(context: &RuleContext<'_>, shape: &Shape) -> Option<Fault> {
+fn judge(context: &RuleContext<'_>, shape: &LaunchGroup) -> Option<KernelProblem> {
     let (trace, first) = (context.trace, &context.trace[*shape.launches.first()?]);
     let at_stake = shape.alone - Nanos(SHORTEST_LAUNCH.0.saturating_mul(shape.launches.len() as i64));
     let shares = [Quantity::ComputeShare, Quantity::MemoryShare].map(|share| shape.quantity(trace, share));
@@ -38,7 +38,7 @@ fn judge(context: &RuleContext<'_>, shape: &Shape) -> Option<Fault> {
         .or_else(|| few_blocks(launch, multiprocessors?, name))
         .or_else(|| measured_low(achieved?))?;
     reading.extend(achieved.map(|achieved| format!(" Achieved occupancy is {}.", units::percent(achieved / 100.0))));
-    Some(Fault { saving: part_of(at_stake, 1.0 - used), reading: reading.trim_start().to_owned(), advice })
+    Some(KernelProblem { saving: part_of(at_stake, 1.0 - used), reading: reading.trim_start().to_owned(), advice })
 }
 
 /// How much of what would be ample a launch uses, what was seen, and the advice.
@@ -75,12 +75,12 @@ fn few_warps(launch: &Launch, occupancy: &Occupancy) -> Option<Verdict> {
     }
     let (cause, advice) = match occupancy.limiter()? {
         Resource::Registers => (
-            format!("{} registers a thread", occupancy.registers_per_thread),
+            format!("{} registers per thread", occupancy.registers_per_thread),
             "Cap the registers with __launch_bounds__, or split the kernel.",
         ),
         Resource::SharedMemory => (
-            format!("{} of shared memory a block", units::bytes(occupancy.shared_bytes_per_block.into())),
-            "Use less shared memory a block, or give each block more threads for the same amount.",
+            format!("{} of shared memory per block", units::bytes(occupancy.shared_bytes_per_block.into())),
+            "Use less shared memory per block, or give each block more threads for the same amount.",
         ),
         _ => (
             format!("blocks of only {}", units::counted(occupancy.threads_per_block as usize, "thread")),

@@ -29,21 +29,22 @@ use super::execution::breakdown::TimeBreakdown;
 use super::execution::critical_path::CriticalPath;
 use super::execution::{Execution, GpuProcess};
 use super::kernels::counter_join::CounterJoin;
+use super::ranks::collectives::Collectives;
 use crate::analysis::run::{OfScope, Scope};
-use crate::base::{Cancelled, Nanos, Progress, Span, units};
-use crate::model::{Kind, Timing, Trace};
+use crate::base::{Cancelled, Nanos, Span, units};
+use crate::model::{Kind, Timing};
 pub use changes::{Change, Status, changes};
 use context::{RuleContext, Tally, clipped};
 pub use finding::{Evidence, Finding, Rule};
 
 /// What could win less than this share of the active time is left out.
-const SMALLEST_SHARE: f64 = 0.01;
+const MIN_SHARE: f64 = 0.01;
 /// No rule gives more findings than this, but for failed calls.
 const MAX_PER_RULE: usize = 3;
 
 type Check = fn(&RuleContext<'_>) -> Vec<Finding>;
 
-/// These need only durations.
+/// The rules that need only durations.
 const KERNEL_RULES: [Check; 4] = [low_occupancy::check, uncoalesced::check, bank_conflicts::check, divergence::check];
 const TIMELINE_RULES: [Check; 8] = [
     pageable_copy::check,
@@ -69,30 +70,28 @@ pub struct Diagnosis {
     pub critical_path: CriticalPath,
 }
 
-impl Diagnosis {
-    pub fn of(trace: &Trace, range: Span, progress: &Progress) -> Result<Self, Cancelled> {
-        let (execution, join) = rayon::join(|| Execution::of(trace, range), || CounterJoin::of(trace));
-        progress.check()?;
-        let reference = match execution.active().filter(|_| execution.has_real_times()) {
-            Some(_) => execution.active_time(),
-            None => execution.gpu_processes.iter().map(|gpu_process| gpu_process.busy.total()).sum(),
+impl OfScope for Diagnosis {
+    fn of_scope(scope: &Scope) -> Result<Self, Cancelled> {
+        let (join, collectives) = (scope.of_run::<CounterJoin>()?, scope.of_run::<Collectives>()?);
+        let execution = Execution::of(scope)?;
+        let reference = if execution.has_real_times() {
+            execution.active_time()
+        } else {
+            execution.gpu_processes.iter().map(|gpu_process| gpu_process.busy.total()).sum()
         };
-        // Built here, so that no rule's thread stands waiting for another to build it.
-        trace.caused();
+        // The list is built here, so that no rule's thread stands waiting for another to build it.
+        scope.trace().caused();
         let (findings, (breakdowns, critical_path)) = rayon::join(
-            || find(&execution, &join, reference, progress),
+            || find(&execution, &join, &collectives, reference),
             || rayon::join(|| TimeBreakdown::of(&execution), || CriticalPath::of(&execution)),
         );
         let findings = findings?;
         let verdict = verdict(&execution, &findings, reference);
         Ok(Self { findings, reference, verdict, breakdowns, critical_path })
     }
+}
 
-    /// Of the whole run, with no way to cancel.
-    pub fn of_whole(trace: &Trace) -> Self {
-        Self::of(trace, Span::ALL, &Progress::default()).unwrap_or_default()
-    }
-
+impl Diagnosis {
     /// Such as `Up to 80.7 ms (43.5%)`; `None` for a finding that is not about time.
     pub fn saving_text(&self, finding: &Finding) -> Option<String> {
         let share = units::percent(finding.saving.share_of(self.reference));
@@ -103,33 +102,37 @@ impl Diagnosis {
 fn find(
     execution: &Execution<'_>,
     join: &CounterJoin,
+    collectives: &Collectives,
     reference: Nanos,
-    progress: &Progress,
 ) -> Result<Vec<Finding>, Cancelled> {
-    let floor = Nanos((reference.as_f64() * SMALLEST_SHARE).ceil() as i64).max(Nanos(1));
+    let min_saving = Nanos((reference.as_f64() * MIN_SHARE).ceil() as i64).max(Nanos(1));
     let of_process = |gpu_process| {
-        progress.check()?;
-        Ok((gpu_process, check_process(&RuleContext::new(execution, gpu_process, join, floor))))
+        execution.progress.check()?;
+        Ok((gpu_process, check_process(&RuleContext::new(execution, gpu_process, join, min_saving))))
     };
     let by_process = execution.gpu_processes.par_iter().map(of_process).collect::<Result<Vec<_>, _>>()?;
+    execution.progress.check()?;
     let mut findings = merge_repeats(execution, by_process);
-    findings.extend(straggler::check(execution).filter(|finding| finding.saving >= floor));
+    findings.extend(straggler::check(execution, collectives).filter(|finding| finding.saving >= min_saving));
     findings.sort_by(|a, b| (Reverse(a.saving), a.identity()).cmp(&(Reverse(b.saving), b.identity())));
     let mut counts = BTreeMap::<Rule, usize>::new();
     findings.retain(|finding| *counts.entry(finding.rule).and_modify(|count| *count += 1).or_insert(1) <= MAX_PER_RULE);
     findings.extend(failed_call::check(execution));
     for finding in &mut findings {
         finding.saving = finding.saving.min(reference);
-        finding.evidence.put_in_order();
+        finding.evidence.sort();
     }
     Ok(findings)
 }
 
 fn check_process(context: &RuleContext<'_>) -> Vec<Finding> {
     let has_real_times = context.execution.has_real_times();
-    let rules: Vec<&Check> = KERNEL_RULES.iter().chain(TIMELINE_RULES.iter().filter(|_| has_real_times)).collect();
+    let mut rules = KERNEL_RULES.to_vec();
+    if has_real_times {
+        rules.extend(TIMELINE_RULES);
+    }
     let mut findings: Vec<Finding> = rules.par_iter().flat_map_iter(|check| check(context)).collect();
-    findings.retain(|finding| finding.saving >= context.floor);
+    findings.retain(|finding| finding.saving >= context.min_saving);
     if has_real_times {
         findings.extend(gpu_idle::check(context, &findings));
     }
@@ -156,7 +159,9 @@ fn merge_repeats(execution: &Execution<'_>, by_process: Vec<(&GpuProcess, Vec<Fi
             1 => worst.message += " One other process has the same problem.",
             others => worst.message += &format!(" {others} other processes have the same problem."),
         }
-        repeats.into_iter().for_each(|(_, repeat)| worst.evidence.join(repeat.evidence));
+        for (_, repeat) in repeats {
+            worst.evidence.join(repeat.evidence);
+        }
         Some(worst)
     };
     repeats.into_values().filter_map(merge).collect()
@@ -214,15 +219,12 @@ fn verdict(execution: &Execution<'_>, findings: &[Finding], reference: Nanos) ->
 
 /// Where a run without findings or counters could still gain.
 fn next_step(execution: &Execution<'_>) -> Option<String> {
+    if !execution.trace.counters.is_empty() {
+        return None;
+    }
     let kernels = execution.gpu_processes.iter().flat_map(|gpu_process| execution.work(gpu_process, Kind::Kernel));
     let times: Tally<_> = kernels.map(|(id, kernel)| (kernel.name, execution.span(id).duration())).collect();
-    let (name, time) = times.largest().filter(|_| execution.trace.counters.is_empty())?;
+    let (name, time) = times.largest()?;
     let (name, share) = (clipped(execution.trace.short_name(name)), units::percent(time.share_of(times.total())));
     Some(format!(" {name} has {share} of the kernel time; its counters would show whether it could be faster."))
-}
-
-impl OfScope for Diagnosis {
-    fn of_scope(scope: &Scope) -> Result<Self, Cancelled> {
-        Self::of(scope.trace(), scope.range, &scope.progress)
-    }
 }

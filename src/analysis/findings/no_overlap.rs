@@ -5,12 +5,12 @@ use super::{Finding, Rule};
 use crate::analysis::execution::Dialect;
 use crate::base::{Nanos, units};
 
-const FEWEST_COPIES: usize = 2;
+const MIN_COPIES: usize = 2;
 /// With this share of the copies' time behind kernels, the program already overlaps what it can.
 const ENOUGH_HIDDEN: f64 = 0.5;
 
 pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
-    let kernels = context.gpu_process.computing.spans();
+    let kernels = context.gpu_process.kernels_and_graphs.spans();
     let Some((first, last)) = kernels.first().zip(kernels.last()) else { return Vec::new() };
     // The first upload and the last download have no kernel to hide behind.
     let could_hide = |copy: &HostCopy<'_>| {
@@ -18,10 +18,11 @@ pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
         is_large && copy.event.end() > first.start && copy.event.start < last.end
     };
     let copies: Vec<HostCopy<'_>> = context.host_copies().filter(could_hide).collect();
-    let hidden: Nanos = copies.iter().map(|copy| context.gpu_process.computing.within(copy.event.span())).sum();
+    let hidden: Nanos =
+        copies.iter().map(|copy| context.gpu_process.kernels_and_graphs.within(copy.event.span())).sum();
     let cost = context.cost_of(&copies);
     let hidden_share = hidden.share_of(cost.duration);
-    if copies.len() < FEWEST_COPIES || hidden_share >= ENOUGH_HIDDEN {
+    if copies.len() < MIN_COPIES || hidden_share >= ENOUGH_HIDDEN {
         return Vec::new();
     }
     let (title, overlap) = if hidden == Nanos::ZERO {
@@ -37,16 +38,16 @@ pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
     };
     vec![Finding {
         rule: Rule::NoOverlap,
-        subject: context.chief_copy(&copies),
+        subject: context.dominant_copy(&copies),
         title: title.to_owned(),
         message: format!(
             "{} between kernels take {}, and {overlap} of that is hidden behind the {} of kernels.",
             copies_text(copies.len()),
             units::time(cost.duration),
-            units::time(context.gpu_process.computing.total())
+            units::time(context.gpu_process.kernels_and_graphs.total())
         ),
         advice: format!("{advice}, so that the next step's data moves while this step computes."),
-        saving: cost.exposed.min(context.gpu_process.computing.total() - hidden),
+        saving: cost.exposed.min(context.gpu_process.kernels_and_graphs.total() - hidden),
         evidence: cost.evidence,
     }]
 }

@@ -9,7 +9,8 @@ use crate::model::{Event, EventId, Kind, Memory, Trace};
 
 pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
     let trace = context.trace;
-    let candidates = context.gpu_process.paging.iter().chain(&context.gpu_process.work).copied();
+    let candidates =
+        context.execution.each(&context.gpu_process.paging).chain(context.execution.each(&context.gpu_process.work));
     let mut events: Vec<EventId> = candidates.filter(|&id| is_on_demand(trace, &trace[id])).collect();
     events.sort();
     let stalls = Coverage::new(events.iter().map(|&id| context.execution.span(id)));
@@ -17,13 +18,15 @@ pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
         return Vec::new();
     }
     let mut evidence = Evidence::default();
-    stalls.spans().iter().for_each(|&span| evidence.weigh(span.duration(), span));
+    for &span in stalls.spans() {
+        evidence.consider_focus(span.duration(), span);
+    }
     let mut stalled = Tally::default();
     for (_, kernel) in context.execution.work(context.gpu_process, Kind::Kernel) {
         let time = stalls.within(kernel.span());
         if time > Nanos::ZERO {
             stalled.add(kernel.name, time);
-            evidence.weigh(time, kernel.span());
+            evidence.consider_focus(time, kernel.span());
         }
     }
     let kernel = stalled.largest().map(|largest| largest.0);

@@ -19,9 +19,9 @@ pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
         units::bytes(cost.bytes as f64),
         units::time(cost.duration),
         copies_text(copies.len()),
-        context.whereabouts_of_copies(&copies),
+        context.location_of_copies(&copies),
     );
-    if cost.idle_in_calls >= context.floor {
+    if cost.idle_in_calls >= context.min_saving {
         message += &format!(" The GPU idles another {} during the calls.", units::time(cost.idle_in_calls));
     }
     let advice = match context.execution.dialect {
@@ -34,7 +34,7 @@ pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
     };
     vec![Finding {
         rule: Rule::PageableCopy,
-        subject: context.chief_copy(&copies),
+        subject: context.dominant_copy(&copies),
         title: "Copies use pageable memory".to_owned(),
         message,
         advice: advice.to_owned(),

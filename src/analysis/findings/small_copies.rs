@@ -5,12 +5,12 @@ use super::{Finding, Rule};
 use crate::analysis::execution::Dialect;
 use crate::base::units;
 
-const FEWEST_COPIES: usize = 16;
+const MIN_COPIES: usize = 16;
 
 pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
     let is_small = |copy: &HostCopy<'_>| copy.transfer.bytes.is_some_and(|bytes| bytes < SMALL_COPY_BYTES);
     let copies: Vec<HostCopy<'_>> = context.host_copies().filter(is_small).collect();
-    if copies.len() < FEWEST_COPIES {
+    if copies.len() < MIN_COPIES {
         return Vec::new();
     }
     let (cost, count) = (context.cost_of(&copies), copies.len() as f64);
@@ -24,13 +24,13 @@ pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
     };
     vec![Finding {
         rule: Rule::SmallCopies,
-        subject: context.chief_copy(&copies),
+        subject: context.dominant_copy(&copies),
         title: "Many small copies".to_owned(),
         message: format!(
             "{} of {} on average{} keep kernels from running for {}, their calls included.",
             copies_text(copies.len()),
             units::bytes((cost.bytes as f64 / count).round()),
-            closed(context.whereabouts_of_copies(&copies)),
+            closed(context.location_of_copies(&copies)),
             units::time(lost)
         ),
         advice: advice.to_owned(),

@@ -3,9 +3,9 @@
 use super::context::{Tally, clipped};
 use super::{Evidence, Finding, Rule};
 use crate::analysis::execution::{Activity, Execution, GpuProcess};
-use crate::analysis::ranks::collectives::Collective;
-use crate::analysis::ranks::is_communication;
+use crate::analysis::ranks::collectives::{Collective, Collectives};
 use crate::analysis::time::coverage::Coverage;
+use crate::analysis::time::work::WorkClass;
 use crate::base::{Nanos, Span, units};
 use crate::model::{EventId, Kind, NameId};
 
@@ -14,25 +14,29 @@ const DOMINANT_SHARE: f64 = 2.0 / 3.0;
 /// What is named as the cause must explain this share of the delay.
 const EXPLAINING_SHARE: f64 = 0.25;
 
-pub fn check(execution: &Execution<'_>) -> Option<Finding> {
-    let collectives = execution.collectives();
-    let totals: Tally<usize> =
-        collectives.iter().map(|collective| (collective.late, collective.delay.duration())).collect();
-    let (late, _) = totals.largest().filter(|(_, time)| time.share_of(totals.total()) >= DOMINANT_SHARE)?;
-    let mut own: Vec<&Collective> = collectives.iter().filter(|collective| collective.late == late).collect();
-    own.sort_by_key(|collective| collective.delay);
-    let saving = Coverage::new(own.iter().map(|collective| collective.delay)).total();
+pub fn check(execution: &Execution<'_>, collectives: &Collectives) -> Option<Finding> {
+    let (trace, range) = (execution.trace, execution.range);
+    let matched = execution.progress.until_cancelled(&collectives.matched);
+    let collectives: Vec<&Collective> = matched.filter(|collective| collective.touches(trace, range)).collect();
+    let delay = |collective: &Collective| collective.delay.clamped(range);
+    let totals: Tally<Option<u32>> =
+        collectives.iter().map(|collective| (collective.late_rank(trace), delay(collective).duration())).collect();
+    let (number, _) = totals.largest().filter(|(_, time)| time.share_of(totals.total()) >= DOMINANT_SHARE)?;
+    let late = execution.gpu_processes.iter().find(|it| trace.rank_of(it.process).number == number)?.rank_index;
+    let mut own: Vec<&Collective> = collectives.iter().copied().filter(|it| it.late_rank(trace) == number).collect();
+    own.sort_by_key(|collective| delay(collective));
+    let saving = Coverage::new(own.iter().map(|collective| delay(collective))).total();
 
     let mut evidence = Evidence::default();
     for collective in &own {
-        evidence.weigh(collective.delay.duration(), collective.delay);
-        evidence.spans.push(collective.delay);
+        evidence.consider_focus(delay(collective).duration(), delay(collective));
+        evidence.spans.push(delay(collective));
         evidence.events.extend(&collective.events);
     }
     let who = execution.trace.rank_label(execution.cycles(late).next()?.process);
-    let others = if execution.rank_count() == 2 { "the other rank" } else { "the other ranks" };
+    let others = if own.first()?.events.len() == 2 { "the other rank" } else { "the other ranks" };
     let mut message = format!(
-        "{who} is the last to arrive at {} of {} points where ranks meet, and keeps {others} waiting for {}.",
+        "{who} is the last to arrive at {} of {} collectives, and keeps {others} waiting for {}.",
         units::count(own.len() as u64),
         units::count(collectives.len() as u64),
         units::time(saving)
@@ -68,10 +72,9 @@ impl Excess {
             for_each_idle_subject(execution, gpu_process, |subject, span| {
                 times.add(Some(execution.threads.group(&execution.trace[subject])), span.duration());
             });
-            let kernels = execution.work(gpu_process, Kind::Kernel);
-            let by_name: Tally<NameId> = kernels.map(|(_, kernel)| (kernel.name, kernel.duration)).collect();
-            let computing = by_name.iter().filter(|(name, _)| !is_communication(&execution.trace[*name]));
-            times.add(None, computing.map(|(_, time)| time).sum());
+            let kernels = execution.work(gpu_process, Kind::Kernel).map(|(_, kernel)| kernel);
+            let computing = kernels.filter(|kernel| execution.classes.of(kernel).is_some_and(WorkClass::is_compute));
+            times.add(None, computing.map(|kernel| kernel.duration).sum());
             for (subject, time) in times.iter() {
                 excess.add(subject, if gpu_process.rank_index == late { time } else { Nanos(-time.0 / others) });
             }
@@ -101,10 +104,12 @@ impl Excess {
 }
 
 fn for_each_idle_subject(execution: &Execution<'_>, gpu_process: &GpuProcess, mut visit: impl FnMut(EventId, Span)) {
-    execution.for_each_idle_piece(gpu_process, |piece| {
-        let subject = piece.inner.and_then(|inner| execution.threads.subject(inner));
-        if let Some(subject) = subject.filter(|_| !matches!(piece.activity, Activity::StartUp | Activity::Profiler)) {
-            visit(subject, piece.span);
+    execution.for_each_idle_interval(gpu_process, |interval| {
+        let subject = interval.inner.and_then(|inner| execution.threads.subject(inner));
+        if let Some(subject) = subject
+            && !matches!(interval.activity, Activity::StartUp | Activity::Profiler)
+        {
+            visit(subject, interval.span);
         }
     });
 }

@@ -8,7 +8,7 @@ use crate::base::{Nanos, Span, units};
 use crate::model::{Event, EventId, Kind};
 
 const TINY: Nanos = Nanos(10_000);
-const FEWEST_KERNELS: usize = 20;
+const MIN_KERNELS: usize = 20;
 /// A longer gap has another cause than the cost of one launch.
 const LONGEST_LAUNCH: Nanos = Nanos(100_000);
 
@@ -21,8 +21,8 @@ pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
     let mut latest_tiny: Vec<Option<EventId>> = vec![None; trace.places.len()];
     let mut reach = context.gpu_process.active.start;
     // The unbroken run of such kernels so far, and what it costs.
-    let mut storm: Option<(Span, Nanos)> = None;
-    for &id in &context.gpu_process.work {
+    let mut burst: Option<(Span, Nanos)> = None;
+    for id in context.execution.each(&context.gpu_process.work) {
         let (work, idle_since) = (&trace[id], reach);
         reach = reach.max(work.end());
         let previous = std::mem::replace(&mut latest_tiny[work.place.index()], is_tiny(work).then_some(id));
@@ -31,22 +31,29 @@ pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
         // What a graph launches has had its remedy, and what runs beside other work costs nothing.
         let is_exempt = || call.is_some_and(|call| trace[call.name].contains("Graph")) || work.end() <= idle_since;
         if !is_tiny(work) || !(previous.is_some() || is_launched_late) || gap > LONGEST_LAUNCH || is_exempt() {
-            storm = None;
+            burst = None;
             continue;
         }
         let saving = gap + (work.end() - idle_since.max(work.start)).min(EMPTY_KERNEL);
         gaps += gap;
         savings.add(work.name, saving);
-        let (span, cost) = storm.map_or((work.span(), saving), |(span, cost)| (span.hull(work.span()), cost + saving));
-        storm = Some((span, cost));
-        evidence.weigh(cost, span);
+        let (span, cost) = burst.map_or((work.span(), saving), |(span, cost)| (span.hull(work.span()), cost + saving));
+        burst = Some((span, cost));
+        evidence.consider_focus(cost, span);
         // The first of a row saves nothing, but is one of them.
-        evidence.events.extend(previous.filter(|previous| evidence.events.last() != Some(previous)));
+        if let Some(previous) = previous
+            && evidence.events.last() != Some(&previous)
+        {
+            evidence.events.push(previous);
+        }
         evidence.events.push(id);
     }
-    evidence.put_in_order();
+    evidence.sort();
     let (count, running) = (evidence.events.len(), evidence.events.iter().map(|&id| trace[id].duration).sum());
-    let Some((name, saving)) = savings.largest().filter(|_| count >= FEWEST_KERNELS) else { return Vec::new() };
+    if count < MIN_KERNELS {
+        return Vec::new();
+    }
+    let Some((name, saving)) = savings.largest() else { return Vec::new() };
     let chiefly = if saving + saving > savings.total() { "mostly" } else { "such as" };
     let advice = match context.execution.dialect {
         Dialect::Cuda => "Fuse them into one kernel with a larger grid, or capture the sequence in a CUDA graph.",

@@ -1,7 +1,7 @@
 //! `uncoalesced`: kernels that use little of the memory that they make the GPU move.
 
 use super::context::{RuleContext, part_of};
-use super::kernels::{self, Fault, Shape, advice_for};
+use super::kernels::{self, KernelProblem, LaunchGroup, advice_for};
 use super::{Finding, Rule};
 use crate::analysis::kernels::limiter::BUSY_PERCENT;
 use crate::model::{Level, Quantity, Trace};
@@ -13,7 +13,7 @@ pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
     kernels::findings(context, Rule::Uncoalesced, "Uncoalesced accesses", |shape| judge(context.trace, shape))
 }
 
-fn judge(trace: &Trace, shape: &Shape) -> Option<Fault> {
+fn judge(trace: &Trace, shape: &LaunchGroup) -> Option<KernelProblem> {
     let quantity = |quantity| shape.quantity(trace, quantity);
     let shares = quantity(Quantity::ComputeShare).zip(quantity(Quantity::MemoryShare));
     if shares.is_some_and(|(compute, memory)| compute >= BUSY_PERCENT && memory < BUSY_PERCENT) {
@@ -37,7 +37,7 @@ fn judge(trace: &Trace, shape: &Shape) -> Option<Fault> {
     }
     let advice = "Let neighbouring threads touch neighbouring addresses: index the fastest-varying dimension with the \
                   thread's x, store arrays of fields and not of structures, or transpose through shared memory.";
-    (!readings.is_empty()).then(|| Fault {
+    (!readings.is_empty()).then(|| KernelProblem {
         saving: part_of(shape.improvable(), wasted),
         reading: format!("Of every 32 bytes moved, {}.", readings.join(" and ")),
         advice: advice_for(&trace[shape.name], advice),

@@ -48,16 +48,18 @@ impl<'a> Joined<'a> {
     }
 }
 
-impl CounterJoin {
-    pub fn of(trace: &Trace) -> Self {
+impl OfRun for CounterJoin {
+    fn of_run(run: &Arc<Run>, progress: &Progress) -> Result<Self, Cancelled> {
+        let trace = &run.trace;
         if !trace.counters.subjects.iter().any(|subject| subject.kind == SubjectKind::Launch) {
-            return Self::default();
+            return Ok(Self::default());
         }
-        let launches: HashSet<(NameId, Shape)> = kernels(trace).map(|(_, event)| key(trace, event)).collect();
+        let launches: HashSet<(NameId, Shape)> = kernels(trace, progress).map(|(_, event)| key(trace, event)).collect();
         let names: Vec<NameId> = launches.iter().map(|launch| launch.0).collect::<BTreeSet<_>>().into_iter().collect();
         let namesakes = namesakes(trace, &names);
         let mut by_launch = HashMap::default();
         for (name, shape) in launches {
+            progress.check()?;
             let candidates = namesakes.get(&name).into_iter().flatten();
             let fits =
                 |id: &SubjectId| shape.zip(shape_of(trace.counters[*id].launch.as_ref())).is_none_or(|(a, b)| a == b);
@@ -67,9 +69,11 @@ impl CounterJoin {
             }
         }
         let matched = by_launch.keys().map(|launch| launch.0).collect::<HashSet<_>>().len();
-        Self { by_launch, own: own_launches(trace), kernels: names.len(), matched }
+        Ok(Self { by_launch, own: own_launches(trace, progress), kernels: names.len(), matched })
     }
+}
 
+impl CounterJoin {
     pub fn counters_of(&self, trace: &Trace, id: EventId) -> Option<Joined<'_>> {
         let event = Some(&trace[id]).filter(|event| event.kind == Kind::Kernel)?;
         let separate = || self.by_launch.get(&key(trace, event)).map(|subjects| Joined::SeparateRun(subjects));
@@ -99,8 +103,8 @@ impl CounterJoin {
     }
 }
 
-fn kernels(trace: &Trace) -> impl Iterator<Item = (EventId, &Event)> {
-    trace.iter().filter(|(_, event)| event.kind == Kind::Kernel)
+fn kernels<'a>(trace: &'a Trace, progress: &Progress) -> impl Iterator<Item = (EventId, &'a Event)> {
+    progress.until_cancelled(trace.iter()).filter(|(_, event)| event.kind == Kind::Kernel)
 }
 
 fn key(trace: &Trace, event: &Event) -> (NameId, Shape) {
@@ -112,7 +116,7 @@ fn shape_of(launch: Option<&Launch>) -> Shape {
 }
 
 /// In a counter run, a launch is both an event and a subject, with one name and duration.
-fn own_launches(trace: &Trace) -> HashMap<EventId, SubjectId> {
+fn own_launches(trace: &Trace, progress: &Progress) -> HashMap<EventId, SubjectId> {
     if trace.timing == Timing::Real {
         return HashMap::default();
     }
@@ -125,7 +129,7 @@ fn own_launches(trace: &Trace) -> HashMap<EventId, SubjectId> {
         let source = trace[trace[event.place].process].source;
         waiting.get_mut(&(source, event.name, Some(event.duration)))?.pop_front()
     };
-    kernels(trace).filter_map(|(id, event)| Some((id, take(event)?))).collect()
+    kernels(trace, progress).filter_map(|(id, event)| Some((id, take(event)?))).collect()
 }
 
 /// For each of the timeline's names, the measured launches of that kernel. Each file has its own spelling.
@@ -142,10 +146,4 @@ fn namesakes(trace: &Trace, launched: &[NameId]) -> HashMap<NameId, Vec<SubjectI
         }
     }
     namesakes
-}
-
-impl OfRun for CounterJoin {
-    fn of_run(run: &Arc<Run>, _: &Progress) -> Result<Self, Cancelled> {
-        Ok(Self::of(&run.trace))
-    }
 }

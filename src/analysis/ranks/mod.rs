@@ -6,14 +6,16 @@ pub mod collectives;
 
 use std::collections::BTreeMap;
 
+use super::run::{OfScope, Scope};
 use super::time::utilisation::Union;
-use crate::base::{Nanos, Span};
-use crate::model::{Kind, ProcessId, Site, Trace};
+use super::time::work::{WorkClass, WorkClasses};
+use crate::base::{Cancelled, Nanos, Span};
+use crate::model::{ProcessId, Site, SourceId, Trace};
 
 /// A process that gave a GPU work, with all its profiling cycles. All times are unions, over all its GPUs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rank {
-    /// Each cycle is a process of the trace. This is the first.
+    /// The process of its first cycle; each cycle is a process of the trace.
     pub process: ProcessId,
     pub number: u32,
     /// From its first GPU work to the end of its last.
@@ -22,7 +24,7 @@ pub struct Rank {
     pub unrecorded: Nanos,
     /// Kernels, copies, memsets and graphs.
     pub busy: Nanos,
-    /// Kernels that do not communicate, and graphs traced as a whole.
+    /// See [`WorkClass::is_compute`].
     pub compute: Nanos,
     /// NCCL and RCCL kernels, which includes their waiting for other ranks.
     pub communication: Nanos,
@@ -55,73 +57,64 @@ impl Rank {
     }
 }
 
-/// Whether a kernel of this name is NCCL's or RCCL's, or one of MSCCL's that stand in for them.
-pub fn is_communication(kernel: &str) -> bool {
-    let name = kernel.strip_prefix("void ").unwrap_or(kernel);
-    ["nccl", "rccl", "msccl"].iter().any(|library| name.starts_with(library))
-}
-
 /// Whether a table of ranks has something to say: the run has several, or is one of several.
-pub fn has_ranks(trace: &Trace) -> bool {
+pub(super) fn has_ranks(trace: &Trace, classes: &WorkClasses) -> bool {
     let mut on_gpus =
         trace.places.iter().filter(|place| matches!(place.site, Site::Stream(..))).map(|place| place.process);
-    let Some(first) = on_gpus.next().filter(|_| trace.has_timeline()) else { return false };
-    on_gpus.any(|other| {
-        other != first && (trace[trace[other].source].cycle.is_none() || trace.rank_of(other) != trace.rank_of(first))
-    }) || trace.sources.iter().any(|source| source.rank.is_some())
-        || trace.names.ids().any(|name| is_communication(&trace[name]))
+    let Some(first) = on_gpus.next() else { return false };
+    let is_another_rank = |other: ProcessId| {
+        let is_cycle = trace[trace[other].source].cycle.is_some();
+        other != first && (!is_cycle || trace.rank_of(other).number != trace.rank_of(first).number)
+    };
+    let states_rank = (0..trace.sources.len() as u32).any(|file| trace.rank_of_file(SourceId(file)).stated.is_some());
+    trace.has_timeline() && (on_gpus.any(is_another_rank) || states_rank || classes.has_communication())
 }
 
-/// By number. Events that reach out of `range` count with their part inside it.
-pub fn ranks(trace: &Trace, range: Span) -> Vec<Rank> {
-    let mut communicates: Vec<Option<bool>> = vec![None; trace.names.ids().len()];
-    let numbers: Vec<Option<u32>> = trace.places.iter().map(|place| trace.rank_of(place.process)).collect();
-    let mut meters = BTreeMap::<u32, Meter>::new();
-    for (_, event) in trace.touching(range).filter(|(_, event)| event.kind.is_gpu_work()) {
-        let activity = match event.kind {
-            Kind::Memcpy | Kind::Memset => Activity::Transfer,
-            _ if *communicates[event.name.index()].get_or_insert_with(|| is_communication(&trace[event.name])) => {
-                Activity::Communication
+/// By number. Events that reach out of the scope count with their part inside it.
+pub struct Ranks(pub Vec<Rank>);
+
+impl OfScope for Ranks {
+    fn of_scope(scope: &Scope) -> Result<Self, Cancelled> {
+        let (trace, classes) = (scope.trace(), scope.of_run::<WorkClasses>()?);
+        let numbers: Vec<Option<u32>> = trace.places.iter().map(|place| trace.rank_of(place.process).number).collect();
+        let mut by_rank = BTreeMap::<u32, Unions>::new();
+        for (_, event) in trace.touching(scope.range) {
+            scope.progress.check()?;
+            if let Some((class, number)) = classes.of(event).zip(numbers[event.place.index()]) {
+                let span = event.span().clamped(scope.range);
+                by_rank.entry(number).or_default().add(trace[event.place].process, class, span);
             }
-            _ => Activity::Compute,
-        };
-        if let Some(number) = numbers[event.place.index()] {
-            meters.entry(number).or_default().add(trace[event.place].process, activity, event.span().clamped(range));
         }
+        Ok(Self(by_rank.into_iter().filter_map(|(number, unions)| unions.rank(number)).collect()))
     }
-    meters.into_iter().filter_map(|(number, meter)| meter.rank(number)).collect()
-}
-
-#[derive(Clone, Copy)]
-enum Activity {
-    Compute,
-    Communication,
-    Transfer,
 }
 
 #[derive(Default)]
-struct Meter {
+struct Unions {
     /// The active time of each cycle, in time order.
     cycles: Vec<(ProcessId, Span)>,
     busy: Union,
-    kernels: Union,
+    kernels_and_graphs: Union,
     compute: Union,
     communication: Union,
 }
 
-impl Meter {
-    fn add(&mut self, process: ProcessId, activity: Activity, span: Span) {
+impl Unions {
+    fn add(&mut self, process: ProcessId, class: WorkClass, span: Span) {
         match self.cycles.iter_mut().rfind(|(cycle, _)| *cycle == process) {
             Some((_, active)) => *active = active.hull(span),
             None => self.cycles.push((process, span)),
         }
         self.busy.add(span);
-        match activity {
-            Activity::Compute => self.compute.add(span),
-            Activity::Communication => self.communication.add(span),
-            Activity::Transfer => return,
+        if class.is_compute() {
+            self.compute.add(span);
         }
-        self.kernels.add(span);
+        if class == WorkClass::CommunicationKernel {
+            self.communication.add(span);
+        }
+        if class.is_kernel_or_graph() {
+            self.kernels_and_graphs.add(span);
+        }
     }
 
     fn rank(&self, number: u32) -> Option<Rank> {
@@ -133,7 +126,7 @@ impl Meter {
         }
         let unrecorded = active.duration() - recorded.total;
         let (compute, communication) = (self.compute.total, self.communication.total);
-        let overlap = compute + communication - self.kernels.total;
+        let overlap = compute + communication - self.kernels_and_graphs.total;
         Some(Rank { process, number, active, unrecorded, busy: self.busy.total, compute, communication, overlap })
     }
 }

@@ -103,10 +103,9 @@ fn build(scope: &Scope, options: &Options) -> Built {
     let (trace, basis) = (scope.trace(), basis(scope.trace(), options));
     let number = options.get(&THREAD).and_then(|number| number.parse::<usize>().ok()?.checked_sub(1));
     let thread = number.and_then(|number| Some(basis.threads(trace).get(number)?.0));
-    let range = if basis.follows_range(trace) { scope.range } else { Span::ALL };
-    let mut tree = CallTree::top_down(trace, basis, thread, range);
+    let mut tree = CallTree::top_down(scope, basis, thread)?;
     if options.is_on(&BOTTOM_UP) {
-        tree = tree.bottom_up();
+        tree = tree.bottom_up(&scope.progress)?;
     }
 
     let mut rows = Vec::new();
@@ -116,8 +115,11 @@ fn build(scope: &Scope, options: &Options) -> Built {
         rows.push(row);
     }
     let count = units::counted(tree.root().count as usize, if basis == Basis::Samples { "sample" } else { "call" });
-    let extent =
-        if range == scope.range { "" } else { " · whole run, as these samples are not on the timeline's clock" };
+    let extent = if scope.range == Span::ALL || basis.follows_range(trace) {
+        ""
+    } else {
+        " · whole run, as these samples are not on the timeline's clock"
+    };
     let caption = format!("{count} · {}{extent}", units::time(tree.root().total));
     let table = CallsTable::new(Calls { run: Arc::clone(&scope.run), tree }, rows, columns(basis))
         .showing(["name", "share", "total_ns", "self_ns", "count"])

@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use super::fields::{self, RunField};
 use super::{Built, Options, TableSpec};
-use crate::analysis::execution::Execution;
-use crate::analysis::ranks::collectives::Collective;
+use crate::analysis::ranks::collectives::{Collective, Collectives};
 use crate::analysis::run::Scope;
 use crate::base::{Nanos, Span, units};
 use crate::model::{Event, EventId, Trace};
@@ -43,10 +42,10 @@ impl Row {
 
 fn build(scope: &Scope, _: &Options) -> Built {
     let trace = scope.trace();
-    let execution = Execution::of(trace, scope.range);
-    let (mut collectives, exchanges) = (execution.collectives(), execution.exchanges());
-    collectives.retain(|collective| exchanges.is_empty() || !collective.is_stand_in);
-    collectives.extend(exchanges);
+    let all = scope.of_run::<Collectives>()?;
+    let matched = all.matched.iter().filter(|collective| all.exchanges.is_empty() || !collective.is_stand_in);
+    let mut collectives: Vec<Collective> =
+        matched.chain(&all.exchanges).filter(|collective| collective.touches(trace, scope.range)).cloned().collect();
     collectives.sort_by_key(|collective| Reverse(collective.delay.duration()));
     let caption = match collectives.first() {
         Some(first) if first.is_stand_in => {
@@ -54,10 +53,7 @@ fn build(scope: &Scope, _: &Options) -> Built {
         }
         _ => units::counted(collectives.len(), "collective"),
     };
-    let row = |collective: Collective| {
-        let process = trace[trace[collective.events[collective.late]].place].process;
-        Row { last_rank: trace.rank_of(process), collective }
-    };
+    let row = |collective: Collective| Row { last_rank: collective.late_rank(trace), collective };
     let table = Rows::new(Arc::clone(&scope.run), collectives.into_iter().map(row).collect(), columns())
         .with_caption(caption)
         .with_subject(|run, row| Some((run.trace[row.last()].kind, run.trace[row.last()].name)))

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::analysis::run::Run;
-use crate::model::{Kind, NameId, Process, ProcessId, SourceId, Trace};
+use crate::model::{Kind, NameId, Process, ProcessId, RankId, SourceId, Trace};
 use crate::table::{Field, Unit, Value};
 
 /// A column of a table whose rows share nothing but the run.
@@ -22,10 +22,7 @@ pub fn kind<R: 'static>(of: fn(&Trace, &R) -> Kind) -> RunField<R> {
 
 /// `file` and `rank` of a row that belongs to a file.
 pub fn of_file<R: 'static>(of: fn(&Trace, &R) -> SourceId) -> [RunField<R>; 2] {
-    [
-        file(of),
-        RunField::new("rank", "Rank", Unit::Id, move |run, row| run.trace[of(&run.trace, row)].rank.into()).optional(),
-    ]
+    [file(of), rank(move |trace, row| trace.rank_of_file(of(trace, row)))]
 }
 
 /// `file`, `rank` and `pid` of a row that belongs to a process.
@@ -36,10 +33,13 @@ pub fn of_process<R: 'static>(of: fn(&Trace, &R) -> ProcessId) -> [RunField<R>; 
     };
     [
         file(source),
-        RunField::new("rank", "Rank", Unit::Id, move |run, row| run.trace[source(&run.trace, row)].rank.into())
-            .optional(),
+        rank(move |trace, row| trace.rank_of(of(trace, row))),
         RunField::new("pid", "Process", Unit::Id, move |run, row| pid(&run.trace, row).into()).optional(),
     ]
+}
+
+fn rank<R: 'static>(of: impl Fn(&Trace, &R) -> RankId + Send + Sync + 'static) -> RunField<R> {
+    RunField::new("rank", "Rank", Unit::Id, move |run, row| of(&run.trace, row).stated.into()).optional()
 }
 
 fn file<R: 'static>(of: impl Fn(&Trace, &R) -> SourceId + Send + Sync + 'static) -> RunField<R> {

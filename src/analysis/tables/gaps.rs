@@ -24,7 +24,7 @@ pub static SPEC: TableSpec = TableSpec {
 };
 
 fn build(scope: &Scope, _: &Options) -> Built {
-    let gaps = Execution::of(scope.trace(), scope.range).gaps();
+    let gaps = Execution::of(scope)?.gaps()?;
     let idle = units::time(gaps.iter().map(|gap| gap.span.duration()).sum());
     let caption = format!("{}, {idle} in all", units::counted(gaps.len(), "gap"));
     let mut shown = vec!["next_work", "duration_ns", "start_ns", "cause", "cause_share", "host_was_in"];

@@ -34,8 +34,8 @@ pub type OperatorsTable = Rows<Arc<Run>, OperatorRow>;
 
 fn build(scope: &Scope, options: &Options) -> Built {
     let grouping = if options.is_on(&BY_SHAPE) { OperatorGrouping::NameAndShapes } else { OperatorGrouping::Name };
-    loaded::check_operators(scope.trace(), scope.range)?;
-    let rows = operators(scope.trace(), scope.range, grouping, &scope.progress)?;
+    loaded::check_operators(scope)?;
+    let rows = operators(scope, grouping)?;
     let mut shown = vec!["name", "input_shapes"];
     if rows.iter().any(|row| row.times.gpu_total > Nanos::ZERO) {
         shown.extend(["gpu_own_ns", "gpu_total_ns"]);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::fields::RunField;
 use super::{Built, Options, TableSpec};
-use crate::analysis::ranks::{Rank, ranks};
+use crate::analysis::ranks::{Rank, Ranks};
 use crate::analysis::run::{Run, Scope};
 use crate::base::Nanos;
 use crate::table::{Audience, Rows, Target, Unit};
@@ -24,7 +24,7 @@ pub static SPEC: TableSpec = TableSpec {
 pub type RanksTable = Rows<Arc<Run>, Rank>;
 
 fn build(scope: &Scope, _: &Options) -> Built {
-    let rows = if scope.trace().has_timeline() { ranks(scope.trace(), scope.range) } else { Vec::new() };
+    let rows = if scope.trace().has_timeline() { scope.get::<Ranks>()?.0.clone() } else { Vec::new() };
     let times = ["start_ns", "active_ns", "compute_ns", "communication_ns", "overlap_ns", "transfer_ns", "idle_ns"];
     let table = RanksTable::new(Arc::clone(&scope.run), rows, columns())
         .showing(["rank"].into_iter().chain(times).chain(["overlap_share", "clock_offset_ns", "process"]))

@@ -5,21 +5,13 @@ use std::io;
 use std::sync::Arc;
 
 use crate::analysis::contents::Contents;
-use crate::analysis::loaded::NotLoaded;
+pub use crate::analysis::loaded::BuildError;
 use crate::analysis::run::Scope;
 use crate::base::Cancelled;
 use crate::model::{ArgumentPolicy, Trace};
 use crate::table::Table;
 
 pub type Built = Result<Arc<dyn Table>, BuildError>;
-
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum BuildError {
-    #[error(transparent)]
-    Cancelled(#[from] Cancelled),
-    #[error(transparent)]
-    NotLoaded(#[from] NotLoaded),
-}
 
 impl From<BuildError> for io::Error {
     fn from(error: BuildError) -> Self {

@@ -48,19 +48,20 @@ pub static STEP: TableOption = TableOption {
 pub type StepsTable = Rows<Arc<Run>, Step>;
 
 fn build(scope: &Scope, options: &Options) -> Built {
-    let (loops, gpu_ranges) = (scope.of_run::<Loops>()?, scope.of_run::<GpuRanges>()?);
+    let loops = scope.of_run::<Loops>()?;
     loaded::check_numbering(scope.trace())?;
     let repeating = match options.get(&STEP) {
-        Some(name) => loops.candidates.iter().find(|range| range.name == name),
+        Some(name) => loops.named(name),
         None => loops.step(),
     };
-    let mut steps = repeating.map(|range| steps::steps(scope.trace(), &gpu_ranges, range)).unwrap_or_default();
-    if scope.range == Span::ALL {
-        steps.retain(|step| step.is_loaded(scope.trace()));
-    } else if let Some(repeating) = repeating {
-        steps.retain(|step| step.span.touches(scope.range));
-        loaded::check_steps(scope.trace(), repeating, &steps)?;
-    }
+    let steps = match repeating {
+        None => Vec::new(),
+        Some(repeating) if scope.range == Span::ALL => {
+            let all = repeating.steps(&scope.run, &scope.progress)?;
+            all.iter().copied().filter(|step| step.is_loaded(scope.trace())).collect()
+        }
+        Some(repeating) => loaded::steps_touching(scope, repeating)?,
+    };
     let median = Stats::of(&mut steps.iter().map(|step| step.span.duration()).collect::<Vec<Nanos>>()).median;
     let caption =
         median.map(|median| format!("{} · median {}", units::counted(steps.len(), "step"), units::time(median)));

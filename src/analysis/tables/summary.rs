@@ -45,10 +45,7 @@ pub struct Row {
 
 fn build(scope: &Scope, options: &Options) -> Built {
     let (trace, kinds, by_shape) = (scope.trace(), Kinds::chosen(options), options.is_on(&BY_SHAPE));
-    let summary = match by_shape {
-        true => Arc::new(Summary::of(trace, scope.range, Grouping::NameAndShape, &scope.progress)?),
-        false => scope.get::<Summary>()?,
-    };
+    let summary = Summary::grouped(scope, if by_shape { Grouping::NameAndShape } else { Grouping::Name })?;
     let has_ranges = kinds.holds(Kind::Range) && summary.totals.contains_key(&Kind::Range);
     let on_gpu =
         if has_ranges { scope.of_run::<GpuRanges>()?.time_by_name(trace, scope.range) } else { Default::default() };

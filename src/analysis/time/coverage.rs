@@ -1,9 +1,11 @@
-//! The union of many spans, which says how much of any window is covered.
+//! The union of many spans, which says how much of any time range is covered.
 
+use crate::analysis::run::Run;
 use crate::base::zoom_index::ZoomIndex;
 use crate::base::zoom_index::sweep::{Cell, Exactness};
+use crate::base::{Cancelled, Progress};
 use crate::base::{Nanos, Span};
-use crate::model::{Event, Trace};
+use crate::model::Event;
 
 #[derive(Clone, Debug)]
 pub struct Coverage {
@@ -15,17 +17,23 @@ impl Coverage {
     /// The union of spans that are sorted by start.
     pub fn new(sorted: impl IntoIterator<Item = Span>) -> Self {
         let mut spans = Vec::new();
-        sorted.into_iter().for_each(|span| extend(&mut spans, span));
+        for span in sorted {
+            extend(&mut spans, span);
+        }
         Self::indexed(spans)
     }
 
     /// When each of the trace's devices was busy.
-    pub fn of_each_gpu(trace: &Trace) -> Vec<Self> {
+    pub fn of_each_gpu(run: &Run, progress: &Progress) -> Result<Vec<Self>, Cancelled> {
+        let trace = &run.trace;
         let mut gpus = vec![Vec::new(); trace.devices.len()];
         for event in trace.events().filter(|event| event.kind.is_gpu_work()) {
-            trace.device_of(event).into_iter().for_each(|device| extend(&mut gpus[device.index()], event.span()));
+            progress.check()?;
+            if let Some(device) = trace.device_of(event) {
+                extend(&mut gpus[device.index()], event.span());
+            }
         }
-        gpus.into_iter().map(Self::indexed).collect()
+        Ok(gpus.into_iter().map(Self::indexed).collect())
     }
 
     fn indexed(mut spans: Vec<Span>) -> Self {
@@ -34,8 +42,11 @@ impl Coverage {
     }
 
     /// The union of the events that pass `test`.
-    pub fn of(trace: &Trace, test: impl Fn(&Event) -> bool) -> Self {
-        Self::new(trace.events().filter(|event| test(event)).map(Event::span))
+    pub fn of(run: &Run, progress: &Progress, test: impl Fn(&Event) -> bool) -> Result<Self, Cancelled> {
+        let events = progress.until_cancelled(run.trace.events());
+        let coverage = Self::new(events.filter(|event| test(event)).map(Event::span));
+        progress.check()?;
+        Ok(coverage)
     }
 
     /// In order, with a gap between any two.

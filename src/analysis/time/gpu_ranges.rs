@@ -45,7 +45,7 @@ impl Combine for Extent {
 }
 
 /// What one thread launched on one GPU, in the order of the calls.
-struct Launched {
+struct LaunchedWork {
     device: DeviceId,
     work: Vec<EventId>,
     extents: RangeTree<Extent>,
@@ -53,14 +53,17 @@ struct Launched {
     passed: usize,
 }
 
-impl GpuRanges {
-    pub fn of(trace: &Trace) -> Self {
+impl OfRun for GpuRanges {
+    fn of_run(run: &Arc<Run>, progress: &Progress) -> Result<Self, Cancelled> {
+        let trace = &run.trace;
         let ranges = trace.select(|event| event.kind == Kind::Range);
         if ranges.is_empty() {
-            return Self::default();
+            return Ok(Self::default());
         }
-        let (mut threads, mut entries) = (launched_by_thread(trace), Vec::new());
+        let mut threads = launched_by_thread(trace, progress)?;
+        let mut entries = Vec::new();
         for range in ranges {
+            progress.check()?;
             let launched = threads.get_mut(&trace[range].place).into_iter().flatten();
             entries.extend(launched.filter_map(|launched| launched.inside(trace, range)));
         }
@@ -68,9 +71,11 @@ impl GpuRanges {
         for (position, entry) in entries.iter().enumerate() {
             shortcuts.resize(entry.range.index() / STRIDE + 1, position as u32);
         }
-        Self { entries, shortcuts }
+        Ok(Self { entries, shortcuts })
     }
+}
 
+impl GpuRanges {
     pub fn all(&self) -> &[GpuRange] {
         &self.entries
     }
@@ -109,23 +114,28 @@ impl GpuRanges {
     }
 }
 
-fn launched_by_thread(trace: &Trace) -> BTreeMap<PlaceId, Vec<Launched>> {
+fn launched_by_thread(trace: &Trace, progress: &Progress) -> Result<BTreeMap<PlaceId, Vec<LaunchedWork>>, Cancelled> {
     let mut lists = BTreeMap::<(PlaceId, DeviceId), Vec<EventId>>::new();
     for &id in trace.caused() {
+        progress.check()?;
         let work = &trace[id];
-        if let (true, Some(call), Some(device)) = (work.kind.is_gpu_work(), work.parent, trace.device_of(work)) {
+        if work.kind.is_gpu_work()
+            && let Some(call) = work.parent
+            && let Some(device) = trace.device_of(work)
+        {
             lists.entry((trace[call].place, device)).or_default().push(id);
         }
     }
-    let mut threads = BTreeMap::<PlaceId, Vec<Launched>>::new();
+    let mut threads = BTreeMap::<PlaceId, Vec<LaunchedWork>>::new();
     for ((thread, device), work) in lists {
+        progress.check()?;
         let extents = RangeTree::new(work.len(), |index| Extent(trace[work[index]].span()));
-        threads.entry(thread).or_default().push(Launched { device, work, extents, passed: 0 });
+        threads.entry(thread).or_default().push(LaunchedWork { device, work, extents, passed: 0 });
     }
-    threads
+    Ok(threads)
 }
 
-impl Launched {
+impl LaunchedWork {
     /// Ranges must come in the order of their starts.
     fn inside(&mut self, trace: &Trace, range: EventId) -> Option<GpuRange> {
         let call = |work: &EventId| trace[*work].parent.map_or(Span::default(), |call| trace[call].span());
@@ -135,11 +145,5 @@ impl Launched {
         let operations = inside.len() as u32;
         let Extent(span) = self.extents.combined(inside, |index| Extent(trace[self.work[index]].span()));
         (operations > 0).then_some(GpuRange { range, device: self.device, span, operations })
-    }
-}
-
-impl OfRun for GpuRanges {
-    fn of_run(run: &Arc<Run>, _: &Progress) -> Result<Self, Cancelled> {
-        Ok(Self::of(&run.trace))
     }
 }

@@ -7,3 +7,4 @@ pub mod operators;
 pub mod steps;
 pub mod summary;
 pub mod utilisation;
+pub mod work;

@@ -11,8 +11,7 @@ use crate::base::Progress;
 use crate::model::{Kind, NameId, SubjectId, Timing, Trace};
 use std::sync::Arc;
 
-/// The launches of each kernel that no event or total stands for, the most first.
-pub fn launches(trace: &Trace) -> Vec<(NameId, u64)> {
+fn launches(trace: &Trace) -> Vec<(NameId, u64)> {
     let counters = &trace.counters;
     let mut kernels = BTreeMap::<NameId, Vec<SubjectId>>::new();
     for id in counters.subject_ids().filter(|&id| counters[id].has_no_duration) {
@@ -40,12 +39,14 @@ fn count(trace: &Trace, subjects: &[SubjectId]) -> u64 {
     let calls = |wanted: &dyn Fn(SubjectId) -> bool| {
         subjects.iter().filter(|&&id| wanted(id)).map(|&id| trace.counters[id].calls).fold(0, u64::saturating_add)
     };
-    let columns = trace.counters.columns.iter().filter(|_| trace.sources.len() > 1);
-    let most = columns.map(|column| calls(&|id| column.value(id).is_some())).max();
+    if trace.sources.len() < 2 {
+        return calls(&|_| true);
+    }
+    let most = trace.counters.columns.iter().map(|column| calls(&|id| column.value(id).is_some())).max();
     most.filter(|&count| count > 0).unwrap_or_else(|| calls(&|_| true))
 }
 
-/// See [`launches`].
+/// The launches of each kernel that no event or total stands for, the most first.
 pub struct LaunchesWithoutDuration(pub Vec<(NameId, u64)>);
 
 impl OfRun for LaunchesWithoutDuration {

@@ -8,7 +8,8 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Cancelled, Nanos, Progress, Span};
+use crate::analysis::run::Scope;
+use crate::base::{Cancelled, Nanos, Progress};
 use crate::model::{Event, EventId, INPUT_SHAPES, Kind, Trace, Value};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -64,16 +65,14 @@ fn input_shapes<'a>(trace: &'a Trace, event: &Event) -> &'a str {
     if let Some(Value::Text(shapes)) = trace.field(event, INPUT_SHAPES) { shapes } else { "" }
 }
 
-/// The calls that start in `range`, each whole, with the largest own GPU time first, then the largest own CPU time.
-pub fn operators(
-    trace: &Trace,
-    range: Span,
-    grouping: OperatorGrouping,
-    progress: &Progress,
-) -> Result<Vec<OperatorRow>, Cancelled> {
+/// The calls that start in the scope, each whole, with the largest own GPU time first, then the largest own CPU time.
+pub fn operators(scope: &Scope, grouping: OperatorGrouping) -> Result<Vec<OperatorRow>, Cancelled> {
+    let Scope { range, progress, .. } = scope;
+    let trace = scope.trace();
     let calls = Calls::of(trace, progress)?;
     let mut rows = HashMap::<(Kind, &str, Option<&str>), OperatorRow>::default();
     for call in calls.list.iter().filter(|call| !call.is_merged) {
+        progress.check()?;
         let event = &trace[call.id];
         if !(range.start..range.end).contains(&event.start) {
             continue;
@@ -119,28 +118,30 @@ impl Calls {
     fn of(trace: &Trace, progress: &Progress) -> Result<Self, Cancelled> {
         let mut calls = Self { list: Vec::new(), innermost: Vec::with_capacity(trace.len()) };
         for (id, event) in trace.iter() {
-            if id.index().is_multiple_of(1 << 16) {
-                progress.check()?;
-            }
+            progress.check()?;
             calls.add(trace, id, event);
         }
         for event in trace.events().filter(|event| event.kind.is_gpu_work()) {
+            progress.check()?;
             if let Some(position) = trace.cause(event).and_then(|call| calls.innermost[call.index()]) {
                 calls.list[position as usize].times.gpu_own += event.duration;
                 calls.list[position as usize].times.gpu_total += event.duration;
             }
         }
-        calls.add_up(trace);
+        calls.add_up(trace, progress)?;
         Ok(calls)
     }
 
     fn add(&mut self, trace: &Trace, id: EventId, event: &Event) {
-        let parent = event.parent.filter(|_| trace.device_of(event).is_none());
+        let parent = if trace.device_of(event).is_none() { event.parent } else { None };
         let outer = parent.and_then(|parent| self.innermost[parent.index()]);
         let is_call = matches!(event.kind, Kind::Operator | Kind::Range) && trace.device_of(event).is_none();
         // The time of whatever is inside an API call has been taken off with that call.
         let is_in_api = parent.is_some_and(|parent| matches!(trace[parent].kind, Kind::Api | Kind::InnerApi));
-        if let (Some(outer), true) = (outer, (is_call || event.kind == Kind::Api) && !is_in_api) {
+        if let Some(outer) = outer
+            && (is_call || event.kind == Kind::Api)
+            && !is_in_api
+        {
             let outer = &mut self.list[outer as usize];
             outer.children += 1;
             outer.times.cpu_own = (outer.times.cpu_own - event.duration).max(Nanos::ZERO);
@@ -152,8 +153,9 @@ impl Calls {
         }
     }
 
-    fn add_up(&mut self, trace: &Trace) {
+    fn add_up(&mut self, trace: &Trace, progress: &Progress) -> Result<(), Cancelled> {
         for position in (0..self.list.len()).rev() {
+            progress.check()?;
             let Call { id, outer: Some(outer), times, .. } = self.list[position] else { continue };
             let outer = &mut self.list[outer as usize];
             outer.times.gpu_total += times.gpu_total;
@@ -163,5 +165,6 @@ impl Calls {
                 self.list[position].is_merged = true;
             }
         }
+        Ok(())
     }
 }

@@ -1,11 +1,12 @@
 //! Time by kernel, copy, call and range.
 //!
-//! The rule for an event that crosses the edge of the window: it counts as one call and adds only its part inside
-//! to the total, so the totals of adjoining windows add up. Minimum, median, mean, maximum, the histogram, bytes and
+//! The rule for an event that crosses the edge of the time range: it counts as one call and adds only its part inside
+//! to the total, so the totals of adjoining ranges add up. Minimum, median, mean, maximum, the histogram, bytes and
 //! throughput describe whole events.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -47,7 +48,7 @@ fn median(durations: &mut [Nanos]) -> Option<Nanos> {
     let (middle, is_even) = (durations.len() / 2, durations.len().is_multiple_of(2));
     durations.first()?;
     let (lower, &mut upper, _) = durations.select_nth_unstable(middle);
-    let lower = lower.iter().max().filter(|_| is_even).unwrap_or(&upper);
+    let lower = if is_even { lower.iter().max()? } else { &upper };
     Some(Nanos(lower.0.midpoint(upper.0)))
 }
 
@@ -59,7 +60,7 @@ fn mean(total: Nanos, count: u64) -> Option<Nanos> {
 pub struct Row {
     pub key: EventGroup,
     pub stats: Stats,
-    /// The whole durations added up: `stats.total` plus what lies outside the window.
+    /// The whole durations added up: `stats.total` plus what lies outside the time range.
     pub whole_time: Nanos,
     /// Calls in equal steps from the minimum to the maximum. All zero for a row that is only a total.
     pub histogram: [u32; HISTOGRAM_BINS],
@@ -81,11 +82,20 @@ pub struct Summary {
 }
 
 impl Summary {
+    /// The scope keeps the summary by name. The one by shape can have a row for each event, so only its users hold it.
+    pub fn grouped(scope: &Scope, grouping: Grouping) -> Result<Arc<Self>, Cancelled> {
+        match grouping {
+            Grouping::Name => scope.get(),
+            Grouping::NameAndShape => Self::of(scope, grouping).map(Arc::new),
+        }
+    }
+
     /// Rows that a file holds only as totals have no place in time, so they count only for [`Span::ALL`].
-    pub fn of(trace: &Trace, range: Span, grouping: Grouping, progress: &Progress) -> Result<Self, Cancelled> {
+    fn of(scope: &Scope, grouping: Grouping) -> Result<Self, Cancelled> {
+        let trace = scope.trace();
         // Calls are about half of most runs, so this halves the durations that are held at once.
-        let mut rows = rows_of(trace, range, grouping, progress, |kind| kind == Kind::Api)?;
-        rows.extend(rows_of(trace, range, grouping, progress, |kind| kind != Kind::Api)?);
+        let mut rows = rows_of(scope, grouping, |kind| kind == Kind::Api)?;
+        rows.extend(rows_of(scope, grouping, |kind| kind != Kind::Api)?);
         rows.par_sort_unstable_by(|a, b| {
             let tie = |row: &Row| (row.key.kind, &trace[row.key.name], row.key.shape);
             Reverse(a.stats.total).cmp(&Reverse(b.stats.total)).then_with(|| tie(a).cmp(&tie(b)))
@@ -107,18 +117,11 @@ impl Summary {
     }
 }
 
-fn rows_of(
-    trace: &Trace,
-    range: Span,
-    grouping: Grouping,
-    progress: &Progress,
-    is_wanted: impl Fn(Kind) -> bool,
-) -> Result<Vec<Row>, Cancelled> {
+fn rows_of(scope: &Scope, grouping: Grouping, is_wanted: impl Fn(Kind) -> bool) -> Result<Vec<Row>, Cancelled> {
+    let (trace, range, progress) = (scope.trace(), scope.range, &scope.progress);
     let mut groups: HashMap<EventGroup, Group> = HashMap::default();
-    for (id, event) in trace.touching(range) {
-        if id.index().is_multiple_of(1 << 16) {
-            progress.check()?;
-        }
+    for (_, event) in trace.touching(range) {
+        progress.check()?;
         if !is_wanted(event.kind) {
             continue;
         }
@@ -131,7 +134,7 @@ fn rows_of(
         let shape = (grouping == Grouping::NameAndShape).then_some(Shape::Any);
         groups.entry(EventGroup { kind: total.kind, name: total.name, shape }).or_default().totals.push(total);
     }
-    Ok(Vec::from_iter(groups).into_par_iter().map(|(key, group)| group.into_row(key)).collect())
+    Vec::from_iter(groups).into_par_iter().map(|(key, group)| progress.check().map(|()| group.into_row(key))).collect()
 }
 
 fn add_bytes(a: Option<u64>, b: Option<u64>) -> Option<u64> {
@@ -150,7 +153,9 @@ impl Group<'_> {
     fn into_row(mut self, key: EventGroup) -> Row {
         let mut stats = Stats { bytes: self.bytes, ..Stats::of(&mut self.durations) };
         let mut histogram = [0; HISTOGRAM_BINS];
-        if let (Some(min), Some(max), true) = (stats.min, stats.max, self.totals.is_empty()) {
+        if self.totals.is_empty()
+            && let Some((min, max)) = stats.min.zip(stats.max)
+        {
             for &duration in &self.durations {
                 let position = if min == max { 0.5 } else { (duration - min).share_of(max - min) };
                 histogram[((position * HISTOGRAM_BINS as f64) as usize).min(HISTOGRAM_BINS - 1)] += 1;
@@ -172,6 +177,6 @@ impl Group<'_> {
 
 impl OfScope for Summary {
     fn of_scope(scope: &Scope) -> Result<Self, Cancelled> {
-        Self::of(scope.trace(), scope.range, Grouping::Name, &scope.progress)
+        Self::of(scope, Grouping::Name)
     }
 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::coverage::Coverage;
+use super::work::{WorkClass, WorkClasses};
 use crate::analysis::run::{OfScope, Scope};
 use crate::base::Cancelled;
 use crate::base::{Nanos, Span};
-use crate::model::{Device, Kind, SourceId, Trace};
+use crate::model::{Device, SourceId, Trace};
 
 /// The figures of one GPU, or of all taken together.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,8 +18,8 @@ pub struct Usage {
     pub unrecorded: Nanos,
     /// The union of kernels, copies, memsets and graphs.
     pub busy: Nanos,
-    /// The union of kernels.
-    pub computing: Nanos,
+    /// The union of kernels: see [`WorkClass::is_kernel`].
+    pub kernels: Nanos,
     /// The union of copies.
     pub copying: Nanos,
     /// The time in which a copy and a kernel both ran.
@@ -46,24 +47,30 @@ pub struct Utilisation {
     pub range: Span,
 }
 
-impl Utilisation {
-    /// Events that reach out of `range` count with their part inside it.
-    pub fn of(trace: &Trace, range: Span) -> Self {
-        let range = trace.loaded.map_or(range, |loaded| range.clamped(loaded.span));
-        let mut all = Meter::default();
-        let mut devices = vec![Meter::default(); trace.devices.len()];
+impl OfScope for Utilisation {
+    /// Events that reach out of the scope count with their part inside it.
+    fn of_scope(scope: &Scope) -> Result<Self, Cancelled> {
+        let (trace, classes) = (scope.trace(), scope.of_run::<WorkClasses>()?);
+        let range = trace.loaded.map_or(scope.range, |loaded| scope.range.clamped(loaded.span));
+        let mut all = Unions::default();
+        let mut devices = vec![Unions::default(); trace.devices.len()];
         let has_cycles = trace.sources.iter().any(|source| source.cycle.is_some());
-        for (_, event) in trace.touching(range).filter(|(_, event)| event.kind.is_gpu_work()) {
+        for (_, event) in trace.touching(range) {
+            scope.progress.check()?;
+            let Some(class) = classes.of(event) else { continue };
             let span = event.span().clamped(range);
             let file = has_cycles.then(|| trace[trace[event.place].process].source);
-            all.add(event.kind, span, file);
+            all.add(class, span, file);
             if let Some(device) = trace.device_of(event) {
-                devices[device.index()].add(event.kind, span, file);
+                devices[device.index()].add(class, span, file);
             }
         }
-        Self { all: all.usage(), devices: devices.iter().map(Meter::usage).collect(), range: range.clamped(trace.span) }
+        let devices = devices.iter().map(Unions::usage).collect();
+        Ok(Self { all: all.usage(), devices, range: range.clamped(trace.span) })
     }
+}
 
+impl Utilisation {
     /// The GPUs that did work; all that the files list if none did.
     pub fn used_devices<'a>(&self, trace: &'a Trace) -> impl Iterator<Item = &'a Device> {
         let devices = trace.devices.iter().zip(&self.devices);
@@ -72,13 +79,13 @@ impl Utilisation {
 
     /// Visual Profiler's compute utilisation: the union of kernels over the whole trace.
     pub fn compute_share(&self, usage: &Usage) -> f64 {
-        usage.computing.share_of(self.range.duration() - self.all.unrecorded)
+        usage.kernels.share_of(self.range.duration() - self.all.unrecorded)
     }
 }
 
 /// Measures unions without storing them.
 #[derive(Clone, Default)]
-struct Meter {
+struct Unions {
     active: Option<Span>,
     /// The active time of each file, in a run with profiling cycles.
     files: BTreeMap<SourceId, Span>,
@@ -88,31 +95,33 @@ struct Meter {
     kernels_or_copies: Union,
 }
 
-impl Meter {
-    fn add(&mut self, kind: Kind, span: Span, file: Option<SourceId>) {
+impl Unions {
+    fn add(&mut self, class: WorkClass, span: Span, file: Option<SourceId>) {
         if let Some(file) = file {
             self.files.entry(file).and_modify(|active| *active = active.hull(span)).or_insert(span);
         }
         self.active = Some(self.active.map_or(span, |active| active.hull(span)));
         self.work.add(span);
-        match kind {
-            Kind::Kernel => self.kernels.add(span),
-            Kind::Memcpy => self.copies.add(span),
-            _ => return,
+        if class.is_kernel() {
+            self.kernels.add(span);
+        } else if class == WorkClass::Copy {
+            self.copies.add(span);
+        } else {
+            return;
         }
         self.kernels_or_copies.add(span);
     }
 
     fn usage(&self) -> Usage {
-        let (computing, copying) = (self.kernels.total, self.copies.total);
-        let overlapped = computing + copying - self.kernels_or_copies.total;
+        let (kernels, copying) = (self.kernels.total, self.copies.total);
+        let overlapped = kernels + copying - self.kernels_or_copies.total;
         let mut files: Vec<Span> = self.files.values().copied().collect();
         files.sort();
         let unrecorded = match self.active {
             Some(active) if !files.is_empty() => active.duration() - Coverage::new(files).total(),
             _ => Nanos::ZERO,
         };
-        Usage { active: self.active, unrecorded, busy: self.work.total, computing, copying, overlapped }
+        Usage { active: self.active, unrecorded, busy: self.work.total, kernels, copying, overlapped }
     }
 }
 
@@ -127,11 +136,5 @@ impl Union {
     pub fn add(&mut self, span: Span) {
         self.total += span.overlap(Span::new(self.reach, Nanos::MAX));
         self.reach = self.reach.max(span.end);
-    }
-}
-
-impl OfScope for Utilisation {
-    fn of_scope(scope: &Scope) -> Result<Self, Cancelled> {
-        Ok(Self::of(scope.trace(), scope.range))
     }
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::{Content, Group, Packed, Shelf, Track};
+use super::{Content, Group, PackedTrack, Track, TrackKind};
 use crate::base::units;
 use crate::model::{Kind, PlaceId, ProcessId, Site, Trace};
 
@@ -29,7 +29,7 @@ impl LaneBudget {
 
 struct Thread {
     place: PlaceId,
-    packed: Vec<Packed>,
+    packed: Vec<PackedTrack>,
 }
 
 impl Thread {
@@ -39,8 +39,8 @@ impl Thread {
     }
 }
 
-fn kind(packed: &Packed) -> Kind {
-    if let Shelf::Host(_, kind) = packed.shelf { kind } else { Kind::Slice }
+fn kind(packed: &PackedTrack) -> Kind {
+    if let TrackKind::Host(_, kind) = packed.track_kind { kind } else { Kind::Slice }
 }
 
 /// A thread with nothing else was only waiting or being profiled.
@@ -48,10 +48,10 @@ fn is_background(kind: Kind) -> bool {
     matches!(kind, Kind::Os | Kind::Overhead)
 }
 
-pub fn groups(trace: &Trace, process: ProcessId, packed: Vec<Packed>, budget: &mut LaneBudget) -> Vec<Group> {
-    let mut by_place = BTreeMap::<PlaceId, Vec<Packed>>::new();
+pub fn groups(trace: &Trace, process: ProcessId, packed: Vec<PackedTrack>, budget: &mut LaneBudget) -> Vec<Group> {
+    let mut by_place = BTreeMap::<PlaceId, Vec<PackedTrack>>::new();
     for packed in packed {
-        if let Shelf::Host(place, _) = packed.shelf {
+        if let TrackKind::Host(place, _) = packed.track_kind {
             by_place.entry(place).or_default().push(packed);
         }
     }
@@ -71,10 +71,10 @@ pub fn groups(trace: &Trace, process: ProcessId, packed: Vec<Packed>, budget: &m
     let key = format!("file {}/process {}", trace[process].source.0, trace[process].pid);
     let folded_at_first = budget.left == 0;
     let (mut shown, mut rest, mut lanes_shown) = (Vec::new(), Vec::new(), 0);
-    for (rank, thread) in threads.into_iter().enumerate() {
+    for (position, thread) in threads.into_iter().enumerate() {
         let foreground = thread.packed.iter().filter(|packed| !is_background(kind(packed)));
         let lanes: usize = foreground.map(|packed| packed.lanes.len().min(LANES_AT_FIRST)).sum();
-        let is_shown = rank == 0 || (lanes > 0 && lanes_shown + lanes <= budget.per_process);
+        let is_shown = position == 0 || (lanes > 0 && lanes_shown + lanes <= budget.per_process);
         let makes_many_calls = 4 * thread.events(|kind| kind == Kind::Api) > all_calls;
         // The outer frames of a framework say less than its operators.
         let has_operators = thread.events(|kind| kind == Kind::Operator) > 0;
@@ -83,19 +83,24 @@ pub fn groups(trace: &Trace, process: ProcessId, packed: Vec<Packed>, budget: &m
             let is_shown = match kind {
                 Kind::Api => is_shown || makes_many_calls,
                 Kind::Python => is_shown && !has_operators,
-                Kind::Os => rank == 0,
+                Kind::Os => position == 0,
                 Kind::Overhead => false,
                 _ => is_shown,
             };
             lanes_shown += if is_shown { packed.lanes.len().min(LANES_AT_FIRST) } else { 0 };
             let place = &trace[thread.place];
             let name = match place.site {
-                Site::Thread(tid) if rank > 0 && name_uses[&place.label()] > 1 => format!("{} {tid}", place.label()),
+                Site::Thread(tid) if position > 0 && name_uses[&place.label()] > 1 => {
+                    format!("{} {tid}", place.label())
+                }
                 _ => place.label(),
             };
             let (key, label) = (format!("{key}/{:?}/{}", place.site, kind.key()), format!("{name} · {}", noun(kind)));
             let list = if is_shown { &mut shown } else { &mut rest };
-            list.push(Track { shelf: Some(packed.shelf), ..Track::new(key, label, Content::Lanes(packed.lanes)) });
+            list.push(Track {
+                track_kind: Some(packed.track_kind),
+                ..Track::new(key, label, Content::Lanes(packed.lanes))
+            });
         }
     }
     budget.left = budget.left.saturating_sub(lanes_shown);

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::Packer;
 use crate::base::zoom_index::sweep::{Cell, Exactness};
 use crate::base::zoom_index::{Spans, ZoomIndex};
-use crate::base::{Nanos, Span};
+use crate::base::{Cancelled, Nanos, Progress, Span};
 use crate::model::{EventId, Trace};
 
 /// Tells a lane from every other one in the program.
@@ -43,25 +43,34 @@ impl Spans for Shown<'_> {
 
 impl Lane {
     /// Packs events, given by rising id, into as few lanes as hold them all. Nested events go one lane down.
-    pub fn pack(trace: &Trace, events: Vec<EventId>) -> Vec<Self> {
+    pub fn pack(trace: &Trace, events: Vec<EventId>, progress: &Progress) -> Result<Vec<Self>, Cancelled> {
         if events.is_sorted_by(|&a, &b| trace[a].end() <= trace[b].start) {
-            return vec![Self::new(trace, Items { events, moved: Vec::new() })];
+            progress.check()?;
+            return Ok(vec![Self::new(trace, Items { events, moved: Vec::new() })]);
         }
         let mut packer = Packer::<Items>::default();
-        events.into_iter().for_each(|id| packer.lane_for(trace[id].span()).1.events.push(id));
-        packer.lanes.into_iter().map(|items| Self::new(trace, items)).collect()
+        for id in events {
+            progress.check()?;
+            packer.lane_for(trace[id].span()).1.events.push(id);
+        }
+        packer.lanes.into_iter().map(|items| progress.check().map(|()| Self::new(trace, items))).collect()
     }
 
     /// Packs events that are shown at other times than their own.
-    pub fn pack_moved(trace: &Trace, mut events: Vec<(Span, EventId)>) -> Vec<Self> {
+    pub fn pack_moved(
+        trace: &Trace,
+        mut events: Vec<(Span, EventId)>,
+        progress: &Progress,
+    ) -> Result<Vec<Self>, Cancelled> {
         events.sort_unstable_by_key(|&(span, id)| (span.start, Reverse(span.end), id));
         let mut packer = Packer::<Items>::default();
         for (span, id) in events {
+            progress.check()?;
             let (_, lane) = packer.lane_for(span);
             lane.events.push(id);
             lane.moved.push(span);
         }
-        packer.lanes.into_iter().map(|items| Self::new(trace, items)).collect()
+        packer.lanes.into_iter().map(|items| progress.check().map(|()| Self::new(trace, items))).collect()
     }
 
     fn new(trace: &Trace, mut items: Items) -> Self {
@@ -110,7 +119,7 @@ impl Lane {
 
     /// Where an event is in a lane that is not moved.
     pub fn position(&self, event: EventId) -> Option<usize> {
-        self.events().binary_search(&event).ok().filter(|_| !self.is_moved())
+        if self.is_moved() { None } else { self.events().binary_search(&event).ok() }
     }
 
     /// The last event that starts at or before `time`, and the one after it.

@@ -6,17 +6,18 @@ mod lane;
 mod packer;
 
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
 pub use self::host::LANES_AT_FIRST;
 pub use self::lane::{Lane, LaneId};
 pub use self::packer::Packer;
+use super::run::Run;
 use super::time::gpu_ranges::GpuRanges;
 use super::time::utilisation::{Union, Utilisation};
-use crate::base::{Nanos, units};
-use crate::model::{DeviceId, Direction, Event, EventId, Kind, PlaceId, ProcessId, Site, Source, SourceId, Trace};
+use crate::base::{Cancelled, Nanos, Progress, Span, units};
+use crate::model::{DeviceId, Direction, Event, EventId, Kind, PlaceId, ProcessId, Site, SourceId, Trace};
 
 /// More series than this get a group of their own.
 const LOOSE_SERIES: usize = 4;
@@ -29,7 +30,7 @@ pub struct Track {
     /// The share of the GPU's active time that its events cover, or for a kernel's row, of kernel time.
     pub share: Option<f64>,
     pub content: Content,
-    shelf: Option<Shelf>,
+    track_kind: Option<TrackKind>,
 }
 
 #[derive(Debug)]
@@ -42,7 +43,7 @@ pub enum Content {
 
 impl Track {
     fn new(key: String, label: String, content: Content) -> Self {
-        Self { key, label, share: None, content, shelf: None }
+        Self { key, label, share: None, content, track_kind: None }
     }
 
     pub fn lanes(&self) -> &[Lane] {
@@ -95,10 +96,11 @@ impl Group {
         self.tracks.get().map(Vec::as_slice)
     }
 
-    pub fn build(&self, trace: &Trace) {
+    pub fn build(&self, trace: &Trace, progress: &Progress) -> Result<(), Cancelled> {
         if let (None, Some(device)) = (self.tracks(), self.kernels_of) {
-            let _ = self.tracks.set(gpu::kernel_tracks(trace, device, &self.key));
+            let _ = self.tracks.set(gpu::kernel_tracks(trace, device, &self.key, progress)?);
         }
+        Ok(())
     }
 }
 
@@ -118,14 +120,14 @@ pub struct Location {
 
 /// What decides the track of an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Shelf {
+enum TrackKind {
     Host(PlaceId, Kind),
     Stream(DeviceId, PlaceId),
     Copies(DeviceId, Direction),
     OnDevice(DeviceId, Kind),
 }
 
-impl Shelf {
+impl TrackKind {
     /// An event's own track, and a second one that shows it too.
     fn of(trace: &Trace, event: &Event) -> (Self, Option<Self>) {
         let site = trace[event.place].site;
@@ -176,46 +178,58 @@ impl Owner {
 }
 
 /// The events of one track, packed.
-struct Packed {
-    shelf: Shelf,
+struct PackedTrack {
+    track_kind: TrackKind,
     lanes: Vec<Lane>,
     /// The union of its events.
     covered: Nanos,
 }
 
-impl Packed {
-    fn new(trace: &Trace, shelf: Shelf, events: Vec<EventId>) -> Self {
+impl PackedTrack {
+    fn new(trace: &Trace, track_kind: TrackKind, events: Vec<EventId>, progress: &Progress) -> Result<Self, Cancelled> {
         let mut union = Union::default();
-        events.iter().for_each(|&id| union.add(trace[id].span()));
-        Self { shelf, covered: union.total, lanes: Lane::pack(trace, events) }
+        for &id in &events {
+            progress.check()?;
+            union.add(trace[id].span());
+        }
+        Ok(Self { track_kind, covered: union.total, lanes: Lane::pack(trace, events, progress)? })
     }
 }
 
 #[derive(Default)]
-struct Contents {
-    packed: Vec<Packed>,
+struct Members {
+    packed: Vec<PackedTrack>,
     series: Vec<usize>,
 }
 
 #[derive(Debug, Default)]
 pub struct Tracks {
     pub groups: Vec<Group>,
-    homes: foldhash::HashMap<Shelf, TrackId>,
+    by_kind: foldhash::HashMap<TrackKind, TrackId>,
 }
 
 impl Tracks {
-    pub fn of(trace: &Trace, gpu_ranges: &GpuRanges, utilisation: &Utilisation) -> Self {
-        let mut shelves = foldhash::HashMap::<Shelf, Vec<EventId>>::default();
+    pub fn of(run: &Arc<Run>, progress: &Progress) -> Result<Self, Cancelled> {
+        let trace = &run.trace;
+        let gpu_ranges = run.get::<GpuRanges>(progress)?;
+        let utilisation = run.scope(Span::ALL, progress).get::<Utilisation>()?;
+        let mut by_track = foldhash::HashMap::<TrackKind, Vec<EventId>>::default();
         for (id, event) in trace.iter() {
-            let (own, second) = Shelf::of(trace, event);
-            [own].into_iter().chain(second).for_each(|shelf| shelves.entry(shelf).or_default().push(id));
+            progress.check()?;
+            let (own, second) = TrackKind::of(trace, event);
+            by_track.entry(own).or_default().push(id);
+            if let Some(second) = second {
+                by_track.entry(second).or_default().push(id);
+            }
         }
-        let pack = |(shelf, events)| Packed::new(trace, shelf, events);
-        let mut packed: Vec<Packed> = Vec::from_iter(shelves).into_par_iter().map(pack).collect();
-        packed.sort_by_key(|packed| packed.shelf);
+        let pack = |(track_kind, events)| PackedTrack::new(trace, track_kind, events, progress);
+        let mut packed = Vec::from_iter(by_track).into_par_iter().map(pack).collect::<Result<Vec<PackedTrack>, _>>()?;
+        packed.sort_by_key(|packed| packed.track_kind);
 
-        let mut owners = BTreeMap::<Owner, Contents>::new();
-        packed.into_iter().for_each(|packed| owners.entry(packed.shelf.owner(trace)).or_default().packed.push(packed));
+        let mut owners = BTreeMap::<Owner, Members>::new();
+        for packed in packed {
+            owners.entry(packed.track_kind.owner(trace)).or_default().packed.push(packed);
+        }
         for (index, series) in trace.series.iter().enumerate() {
             owners.entry(Owner::of(trace, series.place)).or_default().series.push(index);
         }
@@ -226,15 +240,17 @@ impl Tracks {
             let first = groups.len();
             groups.extend(match part {
                 Part::Process(process) => host::groups(trace, process, contents.packed, &mut budget),
-                Part::Gpu(_, device) => gpu::groups(trace, device, contents.packed, gpu_ranges, utilisation),
+                Part::Gpu(_, device) => {
+                    gpu::groups(trace, device, contents.packed, &gpu_ranges, &utilisation, progress)?
+                }
             });
             add_series(trace, contents.series, &mut groups, first, gpus);
             if trace.sources.len() > 1 {
-                groups[first].label += &format!(" · {}", source_label(&trace[source]));
+                groups[first].label += &format!(" · {}", source_label(trace, source));
             }
         }
-        let homes = all_tracks(&groups).filter_map(|(id, track)| Some((track.shelf?, id))).collect();
-        Self { groups, homes }
+        let by_kind = all_tracks(&groups).filter_map(|(id, track)| Some((track.track_kind?, id))).collect();
+        Ok(Self { groups, by_kind })
     }
 
     pub fn get(&self, id: TrackId) -> Option<&Track> {
@@ -253,7 +269,7 @@ impl Tracks {
 
     /// An event in its own track: its thread's or its stream's.
     pub fn locate(&self, trace: &Trace, event: EventId) -> Option<Location> {
-        let track = *self.homes.get(&Shelf::of(trace, &trace[event]).0)?;
+        let track = *self.by_kind.get(&TrackKind::of(trace, &trace[event]).0)?;
         let mut lanes = self.get(track)?.lanes().iter().enumerate();
         lanes.find_map(|(lane, events)| Some(Location { track, lane, index: events.position(event)? }))
     }
@@ -264,8 +280,9 @@ impl Tracks {
     }
 }
 
-fn source_label(file: &Source) -> String {
-    match (file.rank, file.run, file.cycle) {
+fn source_label(trace: &Trace, source: SourceId) -> String {
+    let file = &trace[source];
+    match (trace.rank_of_file(source).stated, file.run, file.cycle) {
         (None, ..) => file.file_name(),
         // Each run has its own rank of this number, often in a file of the same name.
         (Some(_), Some(run), _) => format!("{}, run {}", file.file_name(), run + 1),

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::outline::{Outline, without_digits};
 use crate::base::Nanos;
-use crate::model::{Builder, Cycle, ProcessId, SourceId, Timing, Trace};
+use crate::model::{Builder, Cycle, SourceId, Timing};
 
 /// After so long a pause, a process that counts its calls from the start again is taken for a new one.
 const RUNS_APART: Nanos = Nanos(5 * 60 * 1_000_000_000);

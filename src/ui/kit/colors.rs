@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::theme::rgb;
 use crate::analysis::names::spelling::neutral_name;
-use crate::analysis::ranks::is_communication;
+use crate::analysis::time::work::is_communication;
 use crate::model::{Detail, Direction, Event, Kind, NameId, Trace};
 
 const KERNELS: [u32; 12] = [

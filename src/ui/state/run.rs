@@ -8,7 +8,6 @@ use crate::analysis::contents::Contents;
 use crate::analysis::cpu::regions::Regions;
 use crate::analysis::findings::Diagnosis;
 use crate::analysis::kernels::counter_join::CounterJoin;
-use crate::analysis::ranks::has_ranks;
 use crate::analysis::run::Run;
 use crate::analysis::tables::TableSpec;
 use crate::analysis::time::coverage::Coverage;
@@ -55,15 +54,15 @@ impl OpenRun {
         let (utilisation, gpu_ranges) = rayon::join(|| whole.get::<Utilisation>(), || whole.of_run::<GpuRanges>());
         let (utilisation, gpu_ranges) = (utilisation?, gpu_ranges?);
         let has_work = utilisation.all.active.is_some();
-        let coverages = || {
+        let coverages = || -> Result<_, Cancelled> {
             let is_activity = |kind: Kind| if has_work { kind.is_gpu_work() } else { kind != Kind::Range };
-            let several = utilisation.devices.iter().filter(|usage| usage.active.is_some()).count() > 1;
-            (
-                Coverage::of(trace, |event| is_activity(event.kind)),
-                if several { Coverage::of_each_gpu(trace) } else { Vec::new() },
-            )
+            let activity = Coverage::of(&analysis, progress, |event| is_activity(event.kind))?;
+            let has_several = utilisation.devices.iter().filter(|usage| usage.active.is_some()).count() > 1;
+            Ok((activity, if has_several { Coverage::of_each_gpu(&analysis, progress)? } else { Vec::new() }))
         };
-        let (tracks, (activity, gpus)) = rayon::join(|| Tracks::of(trace, &gpu_ranges, &utilisation), coverages);
+        let (tracks, coverages) = rayon::join(|| Tracks::of(&analysis, progress), coverages);
+        let tracks = tracks?;
+        let (activity, gpus) = coverages?;
         trace.caused();
         Ok(Self {
             colors: Colors::of(trace),

@@ -167,9 +167,8 @@ impl Timeline {
         let unbuilt: Vec<usize> = (0..tracks.groups.len()).filter(is_wanted).collect();
         if !unbuilt.is_empty() {
             let (run, groups) = (Arc::clone(scene.run), unbuilt.clone());
-            self.building.get(&scene.services.jobs, &unbuilt, move |_| {
-                groups.into_iter().for_each(|index| run.tracks.groups[index].build(&run.trace));
-                Ok(())
+            self.building.get(&scene.services.jobs, &unbuilt, move |progress| {
+                groups.into_iter().try_for_each(|index| run.tracks.groups[index].build(&run.trace, progress))
             });
         }
         let built = tracks.built_groups();

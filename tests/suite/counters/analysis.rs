@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::support::whole;
 use warpglass::analysis::kernels::counter_join::{CounterJoin, Joined};
 use warpglass::analysis::kernels::limiter::{self, Bound, Limiter};
 use warpglass::analysis::kernels::matrix::figures::{Aggregation, Figures, RowKind, Statistic};
@@ -125,10 +126,11 @@ fn counters_join_a_timeline_by_name_and_shape() {
     let folder = corpus!("");
     let open = |names: [&str; 2]| try_load(&[&folder.join(names[0]), &folder.join(names[1])]).unwrap();
     let joined = |names, part: &str| {
-        let trace = open(names);
-        let join = CounterJoin::of(&trace);
+        let all = whole(open(names));
+        let trace = all.trace();
+        let join = all.of_run::<CounterJoin>().unwrap();
         let kernels = trace.iter().filter(|(_, event)| event.kind == Kind::Kernel && trace[event.name].contains(part));
-        let counts = kernels.map(|(id, _)| match join.counters_of(&trace, id) {
+        let counts = kernels.map(|(id, _)| match join.counters_of(trace, id) {
             Some(Joined::SeparateRun(subjects)) => subjects.len(),
             Some(Joined::Own(_)) => panic!("the runs are separate"),
             None => 0,

@@ -1,5 +1,6 @@
 //! Small Nsight Compute files made here, each with something that real ones do.
 
+use crate::support::whole;
 use warpglass::analysis::kernels::counter_join::{CounterJoin, Joined};
 use warpglass::base::Nanos;
 use warpglass::model::{CounterUnit, Trace};
@@ -54,14 +55,15 @@ fn later_tables_of_names_continue_or_replace_the_first() {
         block(&["lts__t_sectors.sum"], &[(0, 700), (2, 9)]),
         block(&["dram__bytes_read.sum", "gpu__time_duration.sum"], &[(0, 128), (1, 800)]),
     ];
-    let trace = open(report(&blocks)).unwrap();
+    let all = whole(open(report(&blocks)).unwrap());
+    let trace = all.trace();
     assert_eq!(&trace[trace.counters.subjects[0].name], "scale(float*)");
-    assert_eq!(values(&trace, NAMES[1]), [Some(64.0), None, None, Some(128.0)]);
-    assert_eq!(values(&trace, "lts__t_sectors.sum"), [None, None, Some(9.0), None]);
+    assert_eq!(values(trace, NAMES[1]), [Some(64.0), None, None, Some(128.0)]);
+    assert_eq!(values(trace, "lts__t_sectors.sum"), [None, None, Some(9.0), None]);
     assert_eq!(trace.events().map(|event| event.duration.0).collect::<Vec<_>>(), [500, 600, 700, 800]);
-    let join = CounterJoin::of(&trace);
+    let join = all.of_run::<CounterJoin>().unwrap();
     for ((event, _), subject) in trace.iter().zip(trace.counters.subject_ids()) {
-        assert_eq!(join.counters_of(&trace, event), Some(Joined::Own(&subject)));
+        assert_eq!(join.counters_of(trace, event), Some(Joined::Own(&subject)));
     }
 }
 

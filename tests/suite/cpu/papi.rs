@@ -1,5 +1,6 @@
 //! PAPI's high-level output.
 
+use crate::support::whole;
 use serde_json::{Value, json};
 use warpglass::analysis::cpu::regions::{Rate, Regions};
 use warpglass::base::Nanos;
@@ -33,8 +34,9 @@ pub fn report(times: &[u64]) -> String {
 #[test]
 fn regions_form_a_tree_with_weighted_rates_and_spread() {
     let files = folder(&[("rank_000000.json", &report(&[1000, 2000])), ("rank_000001.json", &report(&[3000, 6000]))]);
-    let trace = load(files.path());
-    let regions = Regions::of(&trace);
+    let all = whole(load(files.path()));
+    let trace = all.trace();
+    let regions = all.of_run::<Regions>().unwrap();
     let [solve, halo] = &regions.list[..] else { panic!("{regions:?}") };
     assert_eq!(
         (solve.depth, solve.calls, solve.time, solve.own_time),
@@ -47,8 +49,8 @@ fn regions_form_a_tree_with_weighted_rates_and_spread() {
     let (threads, ranks) = (solve.across_threads().unwrap(), solve.across_ranks().unwrap());
     assert_eq!((threads.count, threads.min, threads.imbalance()), (4, Nanos(1000), 1.0));
     assert_eq!((ranks.count, ranks.min, ranks.imbalance()), (2, Nanos(2000), 0.5));
-    assert_eq!(solve.value(&trace, trace.counters.find("temperature").unwrap()), Some(3000.0));
-    assert_eq!(solve.time_by_thread.keys().last().unwrap().label(&trace), "Rank 1, thread 1");
+    assert_eq!(solve.value(trace, trace.counters.find("temperature").unwrap()), Some(3000.0));
+    assert_eq!(solve.time_by_thread.keys().last().unwrap().label(trace), "Rank 1, thread 1");
 
     let printed = &json(&[&"regions", &files.path()])["rows"];
     assert_eq!(
@@ -71,7 +73,10 @@ fn summed_entries_are_totals_timed_by_their_cycles() {
 #[test]
 fn a_jobs_output_can_hold_several_reports_or_a_cut_one() {
     let output = format!("{{ step 1\nPAPI-HL Output:\n{}done\nPAPI-HL Output:\n{}", report(&[1000]), report(&[3000]));
-    assert_eq!(Regions::of(&read(&output).unwrap()).list[0].across_ranks().unwrap().max, Nanos(3000));
+    assert_eq!(
+        whole(read(&output).unwrap()).of_run::<Regions>().unwrap().list[0].across_ranks().unwrap().max,
+        Nanos(3000)
+    );
     assert!(read(&output[..output.len() - 9]).unwrap_err().contains("line 6: the PAPI report that starts here is cut"));
     assert!(read("PAPI-HL Info: PAPI has been initiated!\n").unwrap_err().contains("papi_hl_output"));
 }
@@ -85,14 +90,15 @@ fn every_files_regions_have_their_calls_and_sums() {
     let files: Vec<_> = all.iter().filter(|(name, _)| name.contains("/papi/")).collect();
     assert!(!files.is_empty());
     for (name, wanted) in files {
-        let trace = load(&base.join(name));
+        let all = whole(load(&base.join(name)));
+        let trace = all.trace();
         assert_eq!(trace.counters.subjects.len() as u64, wanted["region_records"], "{name}");
-        let regions = Regions::of(&trace);
+        let regions = all.of_run::<Regions>().unwrap();
         for spot in wanted["spots"].as_array().unwrap() {
             let counter = trace.counters.find(spot["counter"].as_str().unwrap()).unwrap();
             let named = || regions.list.iter().filter(|region| spot["region"] == trace[region.name]);
             assert_eq!(named().map(|region| region.calls).sum::<u64>(), spot["calls"], "{name}");
-            let sum: f64 = named().filter_map(|region| region.value(&trace, counter)).sum();
+            let sum: f64 = named().filter_map(|region| region.value(trace, counter)).sum();
             assert_eq!(Some(sum), spot["sum_over_threads_and_calls"].as_f64(), "{name}: {spot}");
         }
     }

@@ -1,5 +1,6 @@
 //! `perf stat`.
 
+use crate::support::whole;
 use serde_json::Value;
 use warpglass::analysis::cpu::regions::{Rate, Regions};
 use warpglass::model::{Kind, Trace};
@@ -43,12 +44,13 @@ fn text_is_read_in_any_locale() {
     let german = english.replace(',', "_").replace('.', ",").replace('_', ".");
     let spaced = english.replace(',', " ").replace('.', ",");
     for text in [english, &german, &spaced] {
-        let trace = read(text).unwrap();
-        assert_eq!([values(&trace, "task-clock:u"), values(&trace, "page-faults:u")], [[1_204_500_000.0], [1234.0]]);
-        assert_eq!(total(&trace, Kind::Range), (1, 2_000_100_000));
-        assert_eq!(Regions::of(&trace).list[0].rates[&Rate::InstructionsPerCycle], 1.5);
-        assert!(caveat(&trace, "cycles:u").unwrap().contains("66.67%"));
-        assert_eq!((caveat(&trace, "branches:u"), trace.diagnostics.len()), (Some("Not counted"), 0));
+        let all = whole(read(text).unwrap());
+        let trace = all.trace();
+        assert_eq!([values(trace, "task-clock:u"), values(trace, "page-faults:u")], [[1_204_500_000.0], [1234.0]]);
+        assert_eq!(total(trace, Kind::Range), (1, 2_000_100_000));
+        assert_eq!(all.of_run::<Regions>().unwrap().list[0].rates[&Rate::InstructionsPerCycle], 1.5);
+        assert!(caveat(trace, "cycles:u").unwrap().contains("66.67%"));
+        assert_eq!((caveat(trace, "branches:u"), trace.diagnostics.len()), (Some("Not counted"), 0));
     }
 }
 

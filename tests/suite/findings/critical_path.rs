@@ -1,18 +1,21 @@
 //! Critical paths that were worked out on paper.
 
-use warpglass::analysis::execution::critical_path::Step;
+use warpglass::analysis::execution::critical_path::SegmentKind;
+use warpglass::analysis::run::Scope;
 use warpglass::model::Direction::{DeviceToHost, HostToDevice};
-use warpglass::model::{Detail, Kind, Memory, Trace, Wait};
+use warpglass::model::{Detail, Kind, Memory, Wait};
 
 use super::script::{Script, diagnose, transfer, us};
+use crate::support::whole;
 
 /// Each segment as `start-end what`, in microseconds.
-fn path(trace: &Trace) -> Vec<String> {
-    let segments = diagnose(trace).critical_path.segments.into_iter().map(|segment| {
-        let what = match segment.step {
-            Step::Work(id) => trace[trace[id].name].to_owned(),
-            Step::Queued(_) => "queued".to_owned(),
-            Step::Host(thread) => trace[thread].label(),
+fn path(scope: &Scope) -> Vec<String> {
+    let trace = scope.trace();
+    let segments = diagnose(scope).critical_path.segments.into_iter().map(|segment| {
+        let what = match segment.kind {
+            SegmentKind::Work(id) => trace[trace[id].name].to_owned(),
+            SegmentKind::Queued(_) => "queued".to_owned(),
+            SegmentKind::Host(thread) => trace[thread].label(),
         };
         format!("{}-{} {what}", segment.span.start.0 / 1000, segment.span.end.0 / 1000)
     });
@@ -38,7 +41,7 @@ fn the_path_crosses_streams_and_follows_the_hosts_waits() {
     script.call("cudaStreamSynchronize", [25, 404]).gpu(Kind::Sync, "Wait", [25, 404], Detail::Wait(Wait::Stream));
     script.host(Kind::Range, "think", [404, 600]).launch("d", 600, [610, 700]);
     script.call("cudaMemcpy", [606, 760]).copy(transfer(DeviceToHost, Memory::Pageable, 64), [703, 750]);
-    let trace = script.trace();
+    let all = whole(script.trace());
     let expected = [
         "10-300 Copy host to device (pinned)",
         "300-305 queued",
@@ -49,9 +52,9 @@ fn the_path_crosses_streams_and_follows_the_hosts_waits() {
         "700-703 Thread 1",
         "703-750 Copy device to host (pageable)",
     ];
-    assert_eq!(path(&trace), expected);
+    assert_eq!(path(&all), expected);
 
-    let shares = diagnose(&trace).critical_path.shares;
+    let shares = diagnose(&all).critical_path.shares;
     let expected = [
         ("Copy host to device (pinned)", 290),
         ("think", 196),
@@ -77,7 +80,7 @@ fn the_path_passes_to_the_thread_that_woke_a_sleeper() {
         }
         script.launch("backward", 3100, [3105, 4000]);
         let expected = ["5-3000 forward", "3000-3100 Thread 1", "3100-3105 Thread 2", "3105-4000 backward"];
-        assert_eq!(path(&script.trace()), expected);
+        assert_eq!(path(&whole(script.trace())), expected);
     }
 }
 
@@ -86,5 +89,5 @@ fn without_calls_the_path_follows_what_finished_last() {
     let mut script = Script::new();
     script.kernel("long", [0, 500]).stream = 8;
     script.kernel("short", [100, 200]).kernel("after", [520, 600]);
-    assert_eq!(path(&script.trace()), ["0-500 long", "500-520 queued", "520-600 after"]);
+    assert_eq!(path(&whole(script.trace())), ["0-500 long", "500-520 queued", "520-600 after"]);
 }

@@ -6,6 +6,6 @@ mod kernel_rules;
 mod properties;
 mod rank_rules;
 mod recorded;
-mod script;
+pub mod script;
 mod timeline_rules;
 mod window;

@@ -1,8 +1,9 @@
 //! What must hold for any run, however tangled.
 
+use crate::support::{scope, whole};
 use proptest::prelude::*;
 use warpglass::analysis::findings::Diagnosis;
-use warpglass::base::{Nanos, Progress, Span};
+use warpglass::base::{Nanos, Span};
 use warpglass::model::{Direction, Kind, Memory};
 
 use super::script::{Script, transfer, us};
@@ -30,7 +31,7 @@ proptest! {
                 call => script.call(CALLS[call], times),
             };
         }
-        let diagnosis = Diagnosis::of(&script.trace(), Span::new(us(from), us(from + length)), &Progress::default()).unwrap();
+        let diagnosis = scope(&whole(script.trace()).run, Span::new(us(from), us(from + length))).get::<Diagnosis>().unwrap();
 
         prop_assert!(diagnosis.findings.is_sorted_by(|a, b| a.saving >= b.saving));
         prop_assert!(diagnosis.findings.iter().all(|finding| finding.saving <= diagnosis.reference));

@@ -1,8 +1,10 @@
 //! The rules about several ranks.
 
+use crate::support::{scope, whole};
 use egui::Role;
-use warpglass::analysis::execution::Execution;
-use warpglass::analysis::findings::Rule;
+use warpglass::analysis::findings::{Diagnosis, Rule};
+use warpglass::analysis::ranks::collectives::Collectives;
+use warpglass::analysis::tables::{self, Options};
 use warpglass::base::Span;
 use warpglass::model::Kind;
 use warpglass::ui::state::Highlight;
@@ -103,8 +105,21 @@ fn sends_and_receives_count_as_a_collective_only_where_they_end_together() {
     let apart: fn(&mut Script, [i64; 2]) =
         |script, [start, _]| _ = script.launch("ncclKernel_SendRecv", start - 5, [start, start + 100]);
     let late = |meet| -> Vec<_> {
-        let trace = job(load, meet, 0).trace();
-        Execution::of(&trace, Span::ALL).exchanges().iter().map(|it| (it.late, it.delay.duration())).collect()
+        let collectives = whole(job(load, meet, 0).trace()).of_run::<Collectives>().unwrap();
+        collectives.exchanges.iter().map(|it| (it.late, it.delay.duration())).collect()
     };
     assert_eq!((late(together), late(apart)), (vec![(1, us(4000)); 4], vec![]));
+}
+
+#[test]
+fn a_time_range_keeps_the_matches_of_the_whole_run() {
+    let load = |pid, _| [1000, 6000, 2000][pid as usize - 1];
+    let run = whole(job(load, in_a_kernel, 0).trace()).run;
+    // At its end, two ranks have entered their third collective, and the late one has not.
+    let part = scope(&run, Span::new(us(0), us(25_000)));
+    assert_eq!((tables::collectives::SPEC.build)(&part, &Options::default()).unwrap().len(), 3);
+    let diagnosis = part.get::<Diagnosis>().unwrap();
+    let straggler = diagnosis.findings.iter().find(|finding| finding.rule == Rule::Straggler).unwrap();
+    // The third wait begins at 24.1 ms.
+    assert_eq!((straggler.subject.as_str(), straggler.saving), ("Process 2", us(2 * 4000 + 900)));
 }

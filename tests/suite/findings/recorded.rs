@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
+use crate::support::whole;
 use serde_json::Value;
 use warpglass::analysis::findings::{Status, changes};
 
@@ -104,7 +105,7 @@ fn page_faults_and_the_failed_allocation_are_shown() {
 fn findings_of_two_runs_are_fixed_new_or_remaining() {
     let folder = corpus!("recorded/heat");
     let [before, after, again] =
-        ["before", "after", "after2"].map(|run| diagnose(&load(&folder.join(format!("{run}.sqlite")))).findings);
+        ["before", "after", "after2"].map(|run| diagnose(&whole(load(&folder.join(format!("{run}.sqlite"))))).findings);
     let changed = changes(&before, &after);
     assert_eq!((changed[0].status, after[changed[0].after.unwrap()].subject.as_str()), (Status::New, "write_snapshot"));
     assert_eq!(changed.iter().filter(|change| change.status == Status::Fixed).count(), before.len());

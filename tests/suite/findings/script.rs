@@ -1,8 +1,11 @@
 //! Writes small runs by hand. All times are microseconds.
 
 use warpglass::analysis::findings::{Diagnosis, Finding, Rule};
+use warpglass::analysis::run::Scope;
 use warpglass::base::Nanos;
 use warpglass::model::{Builder, Detail, Direction, Kind, Launch, Memory, Record, SourceId, Trace, Transfer};
+
+use crate::support::whole;
 
 pub fn us(microseconds: i64) -> Nanos {
     Nanos(microseconds * 1000)
@@ -87,7 +90,7 @@ impl Script {
     }
 
     pub fn diagnose(self) -> Diagnosis {
-        diagnose(&self.trace())
+        diagnose(&whole(self.trace()))
     }
 
     pub fn findings(self, rule: Rule) -> Vec<Finding> {
@@ -108,6 +111,6 @@ impl Script {
     }
 }
 
-pub fn diagnose(trace: &Trace) -> Diagnosis {
-    Diagnosis::of_whole(trace)
+pub fn diagnose(scope: &Scope) -> Diagnosis {
+    Diagnosis::clone(&scope.get().unwrap())
 }

@@ -1,9 +1,10 @@
 //! Each rule that reads the timeline: a run with the problem, its saving worked out by hand, and a run without.
 
+use crate::support::{scope, whole};
 use warpglass::analysis::execution::breakdown::TimeCategory;
 use warpglass::analysis::execution::{Activity, Role};
 use warpglass::analysis::findings::{Diagnosis, Rule};
-use warpglass::base::{Progress, Span};
+use warpglass::base::Span;
 use warpglass::model::Direction::{DeviceToHost, HostToDevice};
 use warpglass::model::{Detail, Kind, Memory, Timing, Transfer, Value};
 
@@ -85,8 +86,8 @@ fn what_could_win_under_one_percent_is_left_out() {
 
 #[test]
 fn a_window_sees_only_its_own_part() {
-    let trace = with_a_gap().trace();
-    let findings = |start, end| Diagnosis::of(&trace, Span::new(us(start), us(end)), &Progress::default()).unwrap();
+    let run = whole(with_a_gap().trace()).run;
+    let findings = |start, end| scope(&run, Span::new(us(start), us(end))).get::<Diagnosis>().unwrap();
     assert_eq!(findings(0, 1500).findings, []);
     let middle = findings(505, 2510);
     assert_eq!((middle.reference, middle.findings[0].saving), (us(2005), us(1005)));

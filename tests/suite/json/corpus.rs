@@ -1,13 +1,12 @@
 //! Real traces against the values that their own tools give.
 
+use crate::support::whole;
 use serde_json::Value as Json;
-use warpglass::analysis::time::gpu_ranges::GpuRanges;
 use warpglass::analysis::time::operators::{OperatorGrouping, operators};
 use warpglass::analysis::time::steps;
 use warpglass::analysis::time::summary::Summary;
 use warpglass::analysis::time::utilisation::Utilisation;
-use warpglass::base::{Nanos, Progress, Span};
-use warpglass::model::Grouping;
+use warpglass::base::{Nanos, Span};
 use warpglass::model::{Kind, Trace};
 
 use super::named;
@@ -36,12 +35,13 @@ fn damaged_files_give_their_totals_and_say_what_was_wrong() {
     check_totals("quirks");
     let folder = corpus!("quirks");
     for case in parse(&folder.join("cases.json")).as_array().unwrap() {
-        let trace = load(&folder.join(case["file"].as_str().unwrap()));
+        let all = whole(load(&folder.join(case["file"].as_str().unwrap())));
+        let trace = all.trace();
         let kernels = trace.events().filter(|event| event.kind == Kind::Kernel);
         let span = kernels.map(|event| event.span()).reduce(Span::hull).unwrap();
         assert_eq!(span.duration().0, case["kernel_span_ns"], "{case}");
         if let Some(busy) = case["gpu_busy_ns"].as_i64() {
-            assert_eq!(Utilisation::of(&trace, Span::ALL).all.busy, Nanos(busy));
+            assert_eq!(all.get::<Utilisation>().unwrap().all.busy, Nanos(busy));
         }
         let is_sound = ["overlapping-slices", "missing-table"].iter().any(|kind| case["kind"] == *kind);
         assert!(is_sound || trace.diagnostics.iter().any(|warning| warning.first_byte.is_some()), "{case}");
@@ -58,11 +58,12 @@ fn chrome_files_give_their_slices() {
     let files: Vec<_> = files.collect();
     assert_eq!(files.len(), 8);
     for (name, wanted) in files {
-        let trace = load(&folder.join(name));
+        let all = whole(load(&folder.join(name)));
+        let trace = all.trace();
         let sum =
             |field| ["complete_events", "begin_end_pairs"].iter().filter_map(|of| wanted[of][field].as_i64()).sum();
-        assert_eq!(total(&trace, Kind::Slice), (sum("count"), sum("total_ns")), "{name}");
-        let summary = Summary::of(&trace, Span::ALL, Grouping::Name, &Progress::default()).unwrap();
+        assert_eq!(total(trace, Kind::Slice), (sum("count"), sum("total_ns")), "{name}");
+        let summary = all.get::<Summary>().unwrap();
         if let Some(top) = summary.rows.iter().find(|row| row.key.kind == Kind::Slice) {
             assert_eq!(&trace[top.key.name], wanted["top_slice"]["name"], "{name}");
             assert_eq!(top.stats.total.0, wanted["top_slice"]["total_ns"], "{name}");
@@ -128,11 +129,11 @@ fn profiler_steps_are_the_steps() {
     for (name, count) in
         [("recorded/torch/fp32.pt.trace.json.gz", 3), ("public/kineto/2021-resnet50-v100.pt.trace.json.gz", 6)]
     {
-        let trace = load(&corpus!(name));
-        let gpu_ranges = GpuRanges::of(&trace);
-        let likeliest = &steps::candidates(&trace, &gpu_ranges)[0];
+        let all = whole(load(&corpus!(name)));
+        let loops = all.of_run::<steps::Loops>().unwrap();
+        let likeliest = loops.step().unwrap();
         assert_eq!(likeliest.name, "ProfilerStep", "{name}");
-        assert_eq!(steps::steps(&trace, &gpu_ranges, likeliest).len(), count, "{name}");
+        assert_eq!(likeliest.steps(&all.run, &all.progress).unwrap().len(), count, "{name}");
     }
 }
 
@@ -140,9 +141,9 @@ fn profiler_steps_are_the_steps() {
 #[ignore = "needs the corpus in ../shared"]
 fn operators_agree_with_pytorchs_key_averages() {
     for run in ["fp32", "bf16"] {
-        let trace = load(&corpus!(format!("recorded/torch/{run}.pt.trace.json.gz")));
+        let all = whole(load(&corpus!(format!("recorded/torch/{run}.pt.trace.json.gz"))));
         let averages = parse(&corpus!(format!("recorded/torch/vendor-output/{run}.key_averages.json")));
-        let rows = operators(&trace, Span::ALL, OperatorGrouping::Name, &Progress::default()).unwrap();
+        let rows = operators(&all, OperatorGrouping::Name).unwrap();
         assert!(rows.len() > 80);
         let mut faults = Vec::new();
         for row in &rows {

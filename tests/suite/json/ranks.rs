@@ -2,9 +2,10 @@
 
 use std::io::Write;
 
-use warpglass::analysis::ranks::ranks;
+use crate::support::{scope, whole};
+use warpglass::analysis::ranks::Ranks;
 use warpglass::analysis::time::operators::{OperatorGrouping, operators};
-use warpglass::base::{Nanos, Progress, Span};
+use warpglass::base::{Nanos, Span};
 
 use super::{events, file, read};
 use crate::corpus;
@@ -23,7 +24,7 @@ fn rank_file(rank: u32, base: i64, kernels: &[(&str, u32, u32)]) -> String {
 #[test]
 #[ignore = "needs the corpus in ../shared"]
 fn ranks_give_the_breakdown_of_holistic_trace_analysis() {
-    let ranks = ranks(&load(&corpus!("public/kineto/2023-nccl-2ranks")), Span::ALL);
+    let ranks = whole(load(&corpus!("public/kineto/2023-nccl-2ranks"))).get::<Ranks>().unwrap().0.clone();
     let wanted = [(1_222_847, 675_191, 210_320, 337_336, "14.95"), (1_231_186, 651_136, 271_973, 308_077, "19.93")];
     assert_eq!(ranks.iter().map(|rank| rank.number).collect::<Vec<_>>(), [0, 1]);
     for (rank, (span, idle, compute, rest, overlap)) in ranks.iter().zip(wanted) {
@@ -37,19 +38,20 @@ fn ranks_give_the_breakdown_of_holistic_trace_analysis() {
 fn ranks_share_a_clock_and_keep_their_numbers() {
     let five = file(rank_file(5, 1_700_000_000_000_000_001, &[("gemm", 10, 10), ("ncclDevKernel_AllReduce", 16, 10)]));
     let two = file(rank_file(2, 1_700_000_000_000_005_000, &[("relu", 10, 1), ("relu", 20, 1)]));
-    let trace = try_load(&[five.path(), two.path()]).unwrap();
-    assert_eq!(events(&trace)[..2], [("gemm", 0, 10_000), ("relu", 4999, 1000)]);
-    let figures: Vec<_> = (ranks(&trace, Span::ALL).iter())
+    let all = whole(try_load(&[five.path(), two.path()]).unwrap());
+    let trace = all.trace();
+    assert_eq!(events(trace)[..2], [("gemm", 0, 10_000), ("relu", 4999, 1000)]);
+    let figures: Vec<_> = (all.get::<Ranks>().unwrap().0.iter())
         .map(|rank| (rank.number, [rank.compute, rank.communication, rank.overlap, rank.idle()].map(|time| time.0)))
         .collect();
     assert_eq!(figures, [(2, [2000, 0, 0, 9000]), (5, [10_000, 10_000, 4000, 0])]);
-    let late = ranks(&trace, Span::new(Nanos(8000), Nanos(12_000)));
+    let late = scope(&all.run, Span::new(Nanos(8000), Nanos(12_000))).get::<Ranks>().unwrap().0.clone();
     assert_eq!([late[0].compute, late[0].communication, late[0].overlap], [Nanos(2000), Nanos(4000), Nanos(2000)]);
 }
 
 #[test]
 fn operators_look_through_python_and_split_by_shape() {
-    let trace = read(
+    let all = whole(read(
         r#"{"schemaVersion": 1, "traceEvents": [
         {"ph":"X","cat":"cpu_op","name":"linear","pid":1,"tid":1,"ts":0,"dur":100},
         {"ph":"X","cat":"python_function","name":"hook","pid":1,"tid":1,"ts":5,"dur":90},
@@ -57,9 +59,9 @@ fn operators_look_through_python_and_split_by_shape() {
         {"ph":"X","cat":"cuda_runtime","name":"launch","pid":1,"tid":1,"ts":12,"dur":5,"args":{"correlation":9}},
         {"ph":"X","cat":"cpu_op","name":"mm","pid":1,"tid":1,"ts":40,"dur":30,"args":{"Input Dims":[[4, 3]]}},
         {"ph":"X","cat":"kernel","name":"gemm","pid":0,"tid":7,"ts":200,"dur":7,"args":{"correlation":9}}]}"#,
-    );
+    ));
     let table = |grouping| -> Vec<_> {
-        let rows = operators(&trace, Span::ALL, grouping, &Progress::default()).unwrap();
+        let rows = operators(&all, grouping).unwrap();
         (rows.into_iter().map(|row| {
             let times = [row.times.cpu_own, row.times.cpu_total, row.times.gpu_own, row.times.gpu_total];
             format!(

@@ -65,9 +65,7 @@ fn a_straggler_is_found_over_all_cycles() {
     let findings = answer["findings"].as_array().unwrap();
     let straggler = findings.iter().find(|finding| finding["rule"] == "straggler").unwrap();
     assert_eq!((&straggler["subject"], &straggler["saving_ns"]), (&"rank 1".into(), &100_000_000.into()));
-    assert!(
-        straggler["message"].as_str().unwrap().contains("20 of 20 points where ranks meet, and keeps the other rank ")
-    );
+    assert!(straggler["message"].as_str().unwrap().contains("20 of 20 collectives, and keeps the other rank "));
     assert!(findings.iter().all(|finding| finding["saving_ns"].as_i64().unwrap() <= 160_000_000));
     assert!(!answer.to_string().contains("other processes"));
 }

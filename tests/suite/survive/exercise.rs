@@ -11,13 +11,13 @@ use warpglass::analysis::findings::Diagnosis;
 use warpglass::analysis::kernels::matrix::figures::{Aggregation, Figures};
 use warpglass::analysis::kernels::measure::Measure;
 use warpglass::analysis::kernels::occupancy::{Knob, Occupancy};
-use warpglass::analysis::ranks;
+use warpglass::analysis::ranks::{Ranks, collectives::Collectives};
+use warpglass::analysis::run::Scope;
 use warpglass::analysis::time::operators::{OperatorGrouping, operators};
+use warpglass::analysis::time::steps::Loops;
 use warpglass::analysis::time::summary::Summary;
-use warpglass::analysis::time::{no_duration, steps};
 use warpglass::base::{Nanos, Progress, Span};
 use warpglass::model::Grouping;
-use warpglass::model::Trace;
 use warpglass::ui::app::{App, Origin, WindowFrame};
 use warpglass::ui::kit::services::Services;
 use warpglass::ui::state::{Action, OpenRun, Pane};
@@ -31,23 +31,29 @@ pub fn panes_of(run: &OpenRun) -> Vec<Pane> {
 /// `other` is what it is compared with.
 pub fn analyse(run: &OpenRun, other: &OpenRun) {
     let (trace, progress) = (&run.trace, &Progress::default());
-    check_totals(trace);
-    for window in [Span::ALL, Span::new(Nanos(trace.span.end.0 / 3), Nanos(trace.span.end.0 / 2 + 1))] {
-        let diagnosis = Diagnosis::of(trace, window, progress).unwrap();
+    let whole = run.analysis.scope(Span::ALL, progress);
+    check_totals(&whole);
+    for range in [Span::ALL, Span::new(Nanos(trace.span.end.0 / 3), Nanos(trace.span.end.0 / 2 + 1))] {
+        let scope = run.analysis.scope(range, progress);
+        let execution = Execution::of(&scope).unwrap();
+        let diagnosis = scope.get::<Diagnosis>().unwrap();
         assert!(diagnosis.findings.iter().all(|it| (Nanos::ZERO..=diagnosis.reference).contains(&it.saving)));
-        let execution = Execution::of(trace, window);
-        assert!(execution.gaps().iter().all(|gap| gap.cause.1 <= gap.span.duration()));
-        assert!(execution.collectives().iter().all(|collective| collective.delay.duration() >= Nanos::ZERO));
-        operators(trace, window, OperatorGrouping::NameAndShapes, progress).unwrap();
-        assert!(ranks::ranks(trace, window).iter().all(|rank| rank.idle() >= Nanos::ZERO));
+        assert!(execution.gaps().unwrap().iter().all(|gap| gap.cause.1 <= gap.span.duration()));
+        operators(&scope, OperatorGrouping::NameAndShapes).unwrap();
+        assert!(scope.get::<Ranks>().unwrap().0.iter().all(|rank| rank.idle() >= Nanos::ZERO));
         for basis in Basis::available(trace) {
-            CallTree::top_down(trace, basis, None, window).bottom_up();
+            CallTree::top_down(&scope, basis, None).unwrap().bottom_up(progress).unwrap();
         }
     }
-    for repeating in steps::candidates(trace, &run.gpu_ranges).iter().take(3) {
-        steps::steps(trace, &run.gpu_ranges, repeating);
+    let collectives = whole.of_run::<Collectives>().unwrap();
+    assert!(collectives.matched.iter().all(|collective| collective.delay.duration() >= Nanos::ZERO));
+    for repeating in whole.of_run::<Loops>().unwrap().candidates.iter().take(3) {
+        assert!(repeating.steps(&run.analysis, progress).unwrap().iter().all(|step| step.idle() >= Nanos::ZERO));
     }
-    run.tracks.groups.iter().for_each(|group| group.build(trace));
+    for group in &run.tracks.groups {
+        group.build(trace, progress).unwrap();
+    }
+    whole.of_run::<Regions>().unwrap();
     analyse_counters(run);
     for pair in [[run, other], [other, run]] {
         Comparison::of(pair.map(|run| &run.analysis), &Settings::default(), progress).unwrap().trips(0.05);
@@ -55,10 +61,11 @@ pub fn analyse(run: &OpenRun, other: &OpenRun) {
 }
 
 /// A total is the true sum, in numbers that cannot overflow.
-fn check_totals(trace: &Trace) {
+fn check_totals(whole: &Scope) {
+    let trace = whole.trace();
     assert!(trace.events().all(|it| it.start.0 >= 0 && it.duration.0 >= 0 && it.end() <= trace.span.end));
     let times = trace.events().map(|event| event.duration).chain(trace.totals.iter().map(|row| row.total));
-    let summary = Summary::of(trace, Span::ALL, Grouping::NameAndShape, &Progress::default()).unwrap();
+    let summary = Summary::grouped(whole, Grouping::NameAndShape).unwrap();
     assert!(summary.rows.iter().all(|row| row.stats.total >= Nanos::ZERO));
     assert_eq!(
         summary.totals.values().map(|kind| i128::from(kind.total.0)).sum::<i128>(),
@@ -68,8 +75,6 @@ fn check_totals(trace: &Trace) {
 
 fn analyse_counters(run: &OpenRun) {
     let trace = &run.trace;
-    Regions::of(trace);
-    no_duration::launches(trace);
     let figures = Figures::new(&run.analysis, Aggregation::default_for(trace));
     for measure in Measure::all(trace).into_iter().take(50) {
         figures.largest(measure);

@@ -13,7 +13,7 @@ use crate::base::{Nanos, Span};
 use crate::model::{EventId, Kind, NameId, PlaceId, Trace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Step {
+pub enum SegmentKind {
     /// A kernel, copy, memset or graph ran.
     Work(EventId),
     /// This work was free to start, but had not.
@@ -25,7 +25,7 @@ pub enum Step {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Segment {
     pub span: Span,
-    pub step: Step,
+    pub kind: SegmentKind,
 }
 
 /// The time that one name spends on the path.
@@ -55,9 +55,12 @@ enum Owner {
 
 impl CriticalPath {
     /// Empty if the file's gaps are not the program's own.
-    pub fn of(execution: &Execution<'_>) -> Self {
+    pub(in crate::analysis) fn of(execution: &Execution<'_>) -> Self {
+        if !execution.has_real_times() {
+            return Self::default();
+        }
         let last = execution.gpu_processes.iter().max_by_key(|gpu_process| gpu_process.active.end);
-        let Some(gpu_process) = last.filter(|_| execution.has_real_times()) else { return Self::default() };
+        let Some(gpu_process) = last else { return Self::default() };
         let segments = walk::segments(execution, gpu_process);
         Self { shares: shares(execution, &segments), segments }
     }
@@ -73,7 +76,7 @@ impl CriticalPath {
     /// Where the path runs through the host for a thousandth of its length or more.
     pub fn host_stretches(&self) -> Vec<Span> {
         let shortest = Nanos(self.length().0 / 1000);
-        let on_host = self.segments.iter().filter(|segment| matches!(segment.step, Step::Host(_)));
+        let on_host = self.segments.iter().filter(|segment| matches!(segment.kind, SegmentKind::Host(_)));
         on_host.map(|segment| segment.span).filter(|span| span.duration() >= shortest).collect()
     }
 
@@ -97,15 +100,19 @@ fn shares(execution: &Execution<'_>, segments: &[Segment]) -> Vec<Share> {
         let owner = event.map_or(Owner::Nobody(activity), |id| Owner::Event(trace[id].kind, threads.group(&trace[id])));
         let (time, events) = totals.entry(owner).or_default();
         *time += span.duration();
-        events.extend(event.filter(|id| events.last() != Some(id)));
+        if let Some(id) = event
+            && events.last() != Some(&id)
+        {
+            events.push(id);
+        }
     };
-    let mut sweep = Sweep::new(trace, threads);
-    for &Segment { span, step } in segments {
-        match step {
-            Step::Work(id) => add(span, Some(id), Activity::Unknown),
-            Step::Queued(id) if trace.cause(&trace[id]).is_none() => add(span, None, Activity::Unknown),
-            Step::Queued(_) => add(span, None, Activity::Queued),
-            Step::Host(thread) => sweep.visit(thread, span, |part, state| match state {
+    let mut sweep = Sweep::new(trace, threads, execution.progress);
+    for &Segment { span, kind } in execution.progress.until_cancelled(segments) {
+        match kind {
+            SegmentKind::Work(id) => add(span, Some(id), Activity::Unknown),
+            SegmentKind::Queued(id) if trace.cause(&trace[id]).is_none() => add(span, None, Activity::Unknown),
+            SegmentKind::Queued(_) => add(span, None, Activity::Queued),
+            SegmentKind::Host(thread) => sweep.visit(thread, span, |part, state| match state {
                 ThreadState::Event(inner) => {
                     add(part, threads.call(inner).or(threads.subject(inner)), Activity::HostCode)
                 }

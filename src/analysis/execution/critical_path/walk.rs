@@ -4,7 +4,7 @@
 
 use foldhash::HashMap;
 
-use super::{Segment, Step};
+use super::{Segment, SegmentKind};
 use crate::analysis::execution::{Execution, GpuProcess, Thread};
 use crate::base::{Nanos, Span};
 use crate::model::{Detail, EventId, Kind, PlaceId, Site, Wait};
@@ -45,7 +45,7 @@ struct Walk<'a> {
 }
 
 pub(super) fn segments(execution: &Execution<'_>, gpu_process: &GpuProcess) -> Vec<Segment> {
-    let mut by_end: Vec<_> = gpu_process.work.iter().map(|&id| (execution.span(id).end, id)).collect();
+    let mut by_end: Vec<_> = execution.each(&gpu_process.work).map(|id| (execution.span(id).end, id)).collect();
     by_end.sort();
     let Some(&(now, last)) = by_end.last() else { return Vec::new() };
     let ahead_in_stream = ahead_in_stream(execution, gpu_process);
@@ -56,7 +56,10 @@ pub(super) fn segments(execution: &Execution<'_>, gpu_process: &GpuProcess) -> V
     let mut walk =
         Walk { execution, gpu_process, by_end, wakers, ahead_in_stream, unvisited, bound: last, segments, now };
     let mut position = Some(Position::Work(last));
-    while let Some(here) = position.filter(|_| walk.now > gpu_process.active.start) {
+    while let Some(here) = position
+        && walk.now > gpu_process.active.start
+        && execution.progress.check().is_ok()
+    {
         position = match here {
             Position::Work(id) => walk.through_work(id),
             Position::Thread(place) => walk.through_thread(execution.threads.get(place)),
@@ -70,7 +73,7 @@ fn ahead_in_stream(execution: &Execution<'_>, gpu_process: &GpuProcess) -> Vec<O
     let trace = execution.trace;
     let mut ahead = vec![None; trace.len()];
     let mut latest: Vec<Option<EventId>> = vec![None; trace.places.len()];
-    for &id in &gpu_process.work {
+    for id in execution.each(&gpu_process.work) {
         let latest = &mut latest[trace[id].place.index()];
         ahead[id.index()] = *latest;
         *latest = latest.filter(|&old| trace[old].end() > trace[id].end()).or(Some(id));
@@ -79,11 +82,11 @@ fn ahead_in_stream(execution: &Execution<'_>, gpu_process: &GpuProcess) -> Vec<O
 }
 
 impl Walk<'_> {
-    /// Gives the time from `start` until now to `step`.
-    fn back_to(&mut self, start: Nanos, step: Step) {
+    /// Gives the time from `start` until now to `kind`.
+    fn back_to(&mut self, start: Nanos, kind: SegmentKind) {
         let start = start.max(self.gpu_process.active.start);
         if start < self.now {
-            self.segments.push(Segment { span: Span::new(start, self.now), step });
+            self.segments.push(Segment { span: Span::new(start, self.now), kind });
             self.now = start;
         }
     }
@@ -91,7 +94,7 @@ impl Walk<'_> {
     fn through_work(&mut self, id: EventId) -> Option<Position> {
         let trace = self.execution.trace;
         self.bound = id;
-        self.back_to(trace[id].start, Step::Work(id));
+        self.back_to(trace[id].start, SegmentKind::Work(id));
         let call = trace.cause(&trace[id]);
         let launched = call.map(|call| (trace[call].end().min(self.now), Position::Thread(trace[call].place)));
         let ahead = self.ahead_in_stream[id.index()].map(|id| (trace[id].end().min(self.now), Position::Work(id)));
@@ -102,9 +105,9 @@ impl Walk<'_> {
             let candidates = self.finished_in(Span::new(ready, self.now)).take(MAX_CANDIDATES);
             candidates.into_iter().find(|&(_, other)| call.is_none() || trace.cause(&trace[other]) <= call)
         };
-        let inferred = (known.is_none() || self.now - ready > LAUNCH_LATENCY).then(elsewhere).flatten();
+        let inferred = if known.is_none() || self.now - ready > LAUNCH_LATENCY { elsewhere() } else { None };
         let cause = inferred.map(|(end, other)| (end, Position::Work(other))).or(known);
-        self.back_to(cause.map_or(ready, |cause| cause.0), Step::Queued(id));
+        self.back_to(cause.map_or(ready, |cause| cause.0), SegmentKind::Queued(id));
         cause.map(|cause| cause.1)
     }
 
@@ -115,21 +118,26 @@ impl Walk<'_> {
     }
 
     fn through_thread(&mut self, thread: &Thread) -> Option<Position> {
-        let (trace, step) = (self.execution.trace, Step::Host(thread.place));
+        let (trace, kind) = (self.execution.trace, SegmentKind::Host(thread.place));
         let mut left = self.unvisited.get(&thread.place).copied().unwrap_or(thread.events.len());
         let mut next = None;
-        while let (Some(&id), None) = (thread.events[..left].last(), next) {
+        while next.is_none()
+            && self.execution.progress.check().is_ok()
+            && let Some(&id) = thread.events[..left].last()
+        {
             let has_begun = trace[id].start < self.now;
             // A blocking copy is met twice: waiting for its own copy, and then for what came before that.
-            if let Some((end, work)) = has_begun.then(|| self.awaited(id)).flatten() {
+            if has_begun && let Some((end, work)) = self.awaited(id) {
                 next = Some((end, Position::Work(work)));
             } else {
                 left -= 1;
-                next = (trace[id].start <= self.now).then(|| self.handed_over(thread, left)).flatten();
+                if trace[id].start <= self.now {
+                    next = self.handed_over(thread, left);
+                }
             }
         }
         self.unvisited.insert(thread.place, left);
-        self.back_to(next.map_or(self.gpu_process.active.start, |next| next.0), step);
+        self.back_to(next.map_or(self.gpu_process.active.start, |next| next.0), kind);
         next.map(|next| next.1)
     }
 

@@ -121,7 +121,7 @@ pub fn kind_of(subject: &Subject) -> Kind {
 
 /// Where a subject ran, such as `Rank 2 · Thread 0` or `GPU 1`.
 pub fn place(trace: &Trace, subject: &Subject) -> String {
-    let process = match (trace[subject.source].rank, subject.process) {
+    let process = match (trace.rank_of_file(subject.source).stated, subject.process) {
         (Some(rank), _) => Some(format!("Rank {rank}")),
         (None, Some(process)) if trace.processes.len() > 1 => Some(trace[process].label()),
         (None, _) => None,
