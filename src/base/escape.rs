@@ -1,4 +1,5 @@
-//! Names from a trace stay text: never an escape sequence in a terminal, a formula in a spreadsheet or markup on a page.
+//! Names from a trace stay text: never an escape sequence in a terminal, a formula in a spreadsheet or markup on a
+//! page.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -62,7 +63,7 @@ pub fn markdown_text(text: &str) -> String {
     out
 }
 
-/// For an element's content or an attribute in double quotes.
+/// Escapes text for an element's content or an attribute in double quotes.
 pub fn html_text(text: &str) -> String {
     let entities = [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;")];
     entities.iter().fold(printable(text).into_owned(), |text, (letter, entity)| text.replace(letter, entity))

@@ -13,7 +13,7 @@ pub struct BytePool {
     bounds: Vec<usize>,
     table: HashTable<u32>,
     hasher: RandomState,
-    /// What was interned last, and is likely to come again.
+    /// The string that was interned last, which is likely to come again.
     last: u32,
 }
 

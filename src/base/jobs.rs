@@ -15,7 +15,7 @@ pub enum Threading {
 
 static RUNNING_JOBS: AtomicUsize = AtomicUsize::new(0);
 
-/// In the whole program; a benchmark waits for them.
+/// The number of jobs that run in the whole program. A benchmark waits for them.
 #[cfg(feature = "internals")]
 pub fn running_jobs() -> usize {
     RUNNING_JOBS.load(Ordering::SeqCst)
@@ -145,7 +145,8 @@ impl<K: PartialEq + Clone, T: Send + 'static> Cached<K, T> {
         key: &K,
         work: impl FnOnce(&Progress) -> Result<T, Cancelled> + Send + 'static,
     ) -> Option<Arc<T>> {
-        self.get(jobs, key, work).filter(|_| self.is_for(key))
+        let latest = self.get(jobs, key, work);
+        if self.is_for(key) { latest } else { None }
     }
 
     pub fn latest(&self) -> Option<&Arc<T>> {
@@ -177,7 +178,7 @@ impl<K: PartialEq + Clone, T: Send + 'static> Cached<K, T> {
         }
         let Some(result) = job.take() else { return };
         self.running = None;
-        if let (true, Some(result)) = (is_wanted, result.map(Result::ok).transpose()) {
+        if is_wanted && let Some(result) = result.map(Result::ok).transpose() {
             self.done = Some((key.clone(), result.map(Arc::new)));
             self.generation += 1;
         }

@@ -2,28 +2,28 @@
 
 use super::units;
 
-/// Of a compressed file, an archive or a pipe.
+/// The unpacked size of a compressed file, an archive or a pipe.
 pub const UNPACKED_BYTES: u64 = 1_000_000_000_000;
 /// Profiles shrink to between a fifth and a fiftieth. Only a run of equal bytes shrinks by this much.
 pub const PACKING_RATIO: u64 = 500;
 /// Up to this size, the ratio does not matter.
 pub const FREELY_UNPACKED_BYTES: u64 = 256_000_000;
-/// In one folder or archive, with those below it.
+/// The files in one folder or archive, with those below it.
 pub const FILES: usize = 50_000;
-/// Of the values inside one event. It bounds the parser's recursion.
+/// The nesting of the values inside one event. It bounds the parser's recursion.
 pub const JSON_DEPTH: u32 = 200;
 /// An event or member of a JSON trace that has not ended after so many bytes is damaged.
 pub const JSON_ITEM_BYTES: usize = 256_000_000;
 /// A tree of elements is freed by recursion.
 pub const XML_DEPTH: usize = 64;
 pub const NAME_BYTES: usize = 1_000_000;
-/// In rules of the grammar, of which a level of templates takes about six.
+/// The depth of a symbol in rules of the grammar, of which a level of templates takes about six.
 pub const MANGLED_DEPTH: u32 = 256;
 /// Back-references let a short symbol expand without end.
 pub const DEMANGLED_BYTES: usize = 256_000;
 /// The threads, streams, GPUs and series of one file.
 pub const TRACKS: usize = 250_000;
-/// Of one file. Each of a thread's ranges is looked for on every GPU that the thread gave work to.
+/// The GPUs of one file. Each of a thread's ranges is looked for on every GPU that the thread gave work to.
 pub const GPUS: usize = 4096;
 /// The columns of one table, and the counters of one file.
 pub const COLUMNS: usize = 50_000;

@@ -49,7 +49,8 @@ pub fn time(time: Nanos) -> String {
 pub fn exact_time(time: Nanos) -> String {
     let length = time.0.unsigned_abs();
     let power = (length.checked_ilog10().unwrap_or(0) / 3).min(3);
-    let (size, places) = (1000u64.pow(power), 3 * power as usize);
+    let size = 1000u64.pow(power);
+    let places = 3 * power as usize;
     let digits = format!("{}.{:0places$}", count(length / size), length % size);
     let sign = if time.0 < 0 { "−" } else { "" };
     format!("{sign}{} {}", digits.trim_end_matches('0').trim_end_matches('.'), TIME_UNITS[power as usize])
@@ -59,12 +60,12 @@ pub fn bytes(bytes: f64) -> String {
     scaled(bytes, &["B", "kB", "MB", "GB", "TB", "PB"])
 }
 
-/// Bytes a second; `None` for no time at all.
+/// Bytes per second; `None` for no time at all.
 pub fn throughput(moved: u64, during: Nanos) -> Option<String> {
     (during.0 > 0).then(|| format!("{}/s", bytes(moved as f64 * 1e9 / during.as_f64())))
 }
 
-/// With groups of three digits: `20,480`.
+/// A count with groups of three digits: `20,480`.
 pub fn count(count: u64) -> String {
     let mut text = count.to_string();
     for at in (1..text.len()).rev().skip(2).step_by(3) {
@@ -98,7 +99,8 @@ pub fn number(value: f64) -> String {
 
 /// Three significant digits in the largest fitting unit; each of `units` is 1000 times the one before.
 pub fn scaled(value: f64, units: &[&str]) -> String {
-    let (mut size, mut unit) = (value.abs(), 0);
+    let mut size = value.abs();
+    let mut unit = 0;
     while size >= 999.5 && unit + 1 < units.len() {
         size /= 1000.0;
         unit += 1;

@@ -19,7 +19,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    // Into memory first, as the generator panics when a write fails.
+    // The script goes into memory first, as the generator panics when a write fails.
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut super::grammar(), "warpglass", &mut script);
     output::print(|out| out.write_all(&script))

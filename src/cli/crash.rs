@@ -25,7 +25,8 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let (trace, _) = arguments.files.load(&super::run::TimeRange::default())?;
     let crashes: Vec<&Crash> = trace.sources.iter().filter_map(|source| source.crash.as_deref()).collect();
     if let (None, Some(source)) = (crashes.first(), trace.sources.first()) {
-        let (file, profiler) = (source.path.display(), &source.profiler);
+        let file = source.path.display();
+        let profiler = &source.profiler;
         return Err(format!("{file}: this is a profile ({profiler}), not a core dump or a sanitizer's report").into());
     }
     let faults = crashes.iter().flat_map(|&crash| crash.faults.iter().map(move |fault| (crash, fault)));
@@ -46,7 +47,8 @@ fn fault_json(crash: &Crash, fault: &Fault) -> Value {
             |it: &Frame| json!({ "function": it.function, "pc": hexadecimal(it.pc), "file": it.file, "line": it.line });
         frames.iter().map(frame).collect()
     };
-    let (first, grid) = (fault.occurrences.first(), fault.grid.and_then(|grid| crash.grids.get(grid)));
+    let first = fault.occurrences.first();
+    let grid = fault.grid.and_then(|grid| crash.grids.get(grid));
     let arguments = grid.iter().flat_map(|grid| &grid.arguments);
     json!({
         "exception": fault.exception,

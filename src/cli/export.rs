@@ -81,7 +81,8 @@ pub fn run(arguments: &Arguments) -> Outcome {
         return compare(arguments);
     }
     let (trace, range) = arguments.files.load(&arguments.range)?;
-    let (inputs, out) = (Inputs::named(&arguments.files.files).and_those_of(&trace), &arguments.output);
+    let inputs = Inputs::named(&arguments.files.files).and_those_of(&trace);
+    let out = &arguments.output;
     let name = arguments.run.clone().unwrap_or_else(|| Origin::Files(arguments.files.files.clone()).title());
     output::warn(&trace.warning_texts());
     let policy = ArgumentPolicy::show_if(arguments.show_arguments);

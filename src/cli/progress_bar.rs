@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::base::Progress;
 use crate::base::escape::printable;
 
-/// Also how long a job may take before a bar appears.
+/// How often the bar is drawn, and how long a job may take before a bar appears.
 const TICK: Duration = Duration::from_millis(150);
 const STEPS: u64 = 1000;
 

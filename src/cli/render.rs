@@ -120,18 +120,20 @@ pub fn run(arguments: &Arguments) -> Outcome {
         if let Some(document) = app.add_run(Origin::Files(arguments.files.files.clone()), run) {
             document.view.viewport = viewport;
             document.view.hides_timeline = matches!(arguments.view, View::Pane(Pane::Counters | Pane::Kernel));
-            arguments.source.iter().for_each(|folder| document.set_source_folder(folder.clone()));
-            selection
-                .into_iter()
-                .chain(arguments.view.pane().map(Action::ShowPane))
-                .for_each(|action| document.apply(action));
+            if let Some(folder) = &arguments.source {
+                document.set_source_folder(folder.clone());
+            }
+            for action in selection.into_iter().chain(arguments.view.pane().map(Action::ShowPane)) {
+                document.apply(action);
+            }
         }
     })
 }
 
 fn compare(arguments: &Arguments) -> Outcome {
     let [a, b] = arguments.files.pair("--view compare")?;
-    let ((run_a, range), (run_b, _)) = (arguments.open(slice::from_ref(a))?, arguments.open(slice::from_ref(b))?);
+    let (run_a, range) = arguments.open(slice::from_ref(a))?;
+    let (run_b, _) = arguments.open(slice::from_ref(b))?;
     let viewport = viewport(&run_a, range);
     let selection = arguments.select.as_ref().map(|name| select(&run_a.trace, range, name)).transpose()?;
     let runs = [(a, run_a), (b, run_b)].map(|(path, run)| (Origin::Files(vec![path.clone()]), Some(Arc::new(run))));
@@ -154,7 +156,8 @@ fn saved_view(arguments: &Arguments, opened: &Opened) -> Outcome {
         }
         _ => {}
     }
-    let ((remote, options), mut runs) = (arguments.files.loading(&arguments.range)?, Vec::new());
+    let (remote, options) = arguments.files.loading(&arguments.range)?;
+    let mut runs = Vec::new();
     for index in 0..opened.found.len() {
         let (trace, fingerprints) = workspace::load(opened, index, &remote, &options)?;
         let named: Vec<PathBuf> = opened.files().map(|file| file.path.clone()).chain([opened.path.clone()]).collect();
@@ -164,8 +167,10 @@ fn saved_view(arguments: &Arguments, opened: &Opened) -> Outcome {
         run.fingerprints = fingerprints;
         runs.push(Arc::new(run));
     }
-    let (range, saved) = (options.range.unwrap_or(Span::ALL), opened.workspace.runs[0].view.visible);
-    let (viewport, shown) = (viewport(&runs[0], range), options.range.or(saved.map(Span::from)).unwrap_or(Span::ALL));
+    let range = options.range.unwrap_or(Span::ALL);
+    let saved = opened.workspace.runs[0].view.visible;
+    let viewport = viewport(&runs[0], range);
+    let shown = options.range.or(saved.map(Span::from)).unwrap_or(Span::ALL);
     let selection = arguments.select.as_ref().map(|name| select(&runs[0].trace, shown, name)).transpose()?;
     arguments.draw(|app| {
         app.add_workspace(opened, runs);
@@ -173,9 +178,13 @@ fn saved_view(arguments: &Arguments, opened: &Opened) -> Outcome {
             compare.open_on(viewport, selection);
         } else if let Some(document) = app.document_mut() {
             document.view.viewport = viewport.unwrap_or(document.view.viewport);
-            arguments.source.iter().for_each(|folder| document.set_source_folder(folder.clone()));
+            if let Some(folder) = &arguments.source {
+                document.set_source_folder(folder.clone());
+            }
             let actions = selection.into_iter().chain(arguments.view.pane().map(Action::ShowPane));
-            actions.for_each(|action| document.apply(action));
+            for action in actions {
+                document.apply(action);
+            }
         }
     })
 }

@@ -1,10 +1,9 @@
-//! The arguments that name a run and a part of it, shared by the commands that read one.
+//! The arguments that name a run and a time range of it, shared by the commands that read one.
 
 use std::error::Error;
 use std::fmt::Display;
 use std::path::PathBuf;
 
-use super::output::Style;
 use super::progress_bar::with_progress;
 use super::workspace;
 use crate::base::{Nanos, Span, units};
@@ -26,8 +25,8 @@ pub struct Files {
 }
 
 fn clock_offset(text: &str) -> Result<(u32, Nanos), String> {
-    let parts = text.split_once('=').and_then(|(rank, time)| Some((rank.trim().parse().ok()?, time)));
-    let (rank, time) = parts.ok_or("expected a rank and a time, such as 1=-250us")?;
+    let fields = text.split_once('=').and_then(|(rank, time)| Some((rank.trim().parse().ok()?, time)));
+    let (rank, time) = fields.ok_or("expected a rank and a time, such as 1=-250us")?;
     Ok((rank, time.parse()?))
 }
 
@@ -61,7 +60,7 @@ pub struct Reading {
 }
 
 impl Reading {
-    /// The run, and the part of it that was asked for: [`Span::ALL`] if no part was.
+    /// The run, and the time range that was asked for: [`Span::ALL`] if none was.
     pub fn load(&self, files: &[PathBuf], range: &TimeRange) -> Result<(Trace, Span), Box<dyn Error>> {
         self.load_with(files, range, &[])
     }
@@ -70,7 +69,7 @@ impl Reading {
         let usual = Config::from_environment();
         let config = Config { nsys_host: self.nsys_host.clone().or(usual.nsys_host), ..usual };
         let options =
-            import::Options { range: range.part()?, rank_offsets: rank_offsets.to_vec(), ..import::Options::default() };
+            import::Options { range: range.span()?, rank_offsets: rank_offsets.to_vec(), ..import::Options::default() };
         Ok((Remote::new(config), options))
     }
 
@@ -81,14 +80,14 @@ impl Reading {
         rank_offsets: &[(u32, Nanos)],
     ) -> Result<(Trace, Span), Box<dyn Error>> {
         let (remote, options) = self.loading(range, rank_offsets)?;
-        let (trace, part) = match workspace::open(files)? {
+        let (trace, span) = match workspace::open(files)? {
             Some(opened) => workspace::load_only_run(&opened, &remote, &options)?,
             None => (with_progress(|progress| open::run(&remote, files, &options, progress))?, options.range),
         };
-        if part.is_some() && !trace.has_timeline() {
+        if span.is_some() && !trace.has_timeline() {
             return Err(about_run(&trace, "it has no start times, so --from and --to cannot apply").into());
         }
-        Ok((trace, part.unwrap_or(Span::ALL)))
+        Ok((trace, span.unwrap_or(Span::ALL)))
     }
 }
 
@@ -110,7 +109,7 @@ pub struct TimeRange {
 
 impl TimeRange {
     /// `None` if neither flag was given.
-    pub fn part(&self) -> Result<Option<Span>, String> {
+    pub fn span(&self) -> Result<Option<Span>, String> {
         let span = Span::new(self.from.unwrap_or(Span::ALL.start), self.to.unwrap_or(Span::ALL.end));
         if span.start >= span.end {
             let (from, to) = (units::exact_time(span.start), units::exact_time(span.end));

@@ -106,7 +106,7 @@ fn heading(trace: &Trace, utilisation: &Utilisation, rows: &[Row]) -> Vec<String
     let all = &utilisation.all;
     if let (Some(active), Some(busy), true) = (all.active_time(), all.busy_share(), trace.has_timeline()) {
         let (busy, compute) = (units::percent(busy), units::percent(utilisation.compute_share(all)));
-        lines.push(format!("GPU busy {busy} of {} active · compute utilisation {compute}", units::time(active)));
+        lines.push(format!("GPU busy {busy} of {} active · kernel share of the run {compute}", units::time(active)));
     }
     lines
 }

@@ -19,17 +19,18 @@ pub fn open(files: &[PathBuf]) -> Result<Option<Opened>, Box<dyn Error>> {
     }
     let opened = Opened::read(path, &Progress::default())?;
     for file in opened.files() {
-        let trouble = match file.state {
+        let problem = match file.state {
             State::Missing => "is missing. Put it beside the workspace, or locate it in the window",
             State::OnHost => "is on a host, which a workspace cannot make a command connect to. Give that name as FILE",
             State::InPlace | State::Moved | State::Changed => continue,
         };
-        return Err(format!("{}: the workspace's trace {} {trouble}", path.display(), file.path.display()).into());
+        return Err(format!("{}: the workspace's trace {} {problem}", path.display(), file.path.display()).into());
     }
     Ok(Some(opened))
 }
 
-/// For a command that reads one run. With it comes the part to describe: that of `options`, or else the workspace's.
+/// Loads the run for a command that reads one. With it comes the time range to describe: that of `options`, or else the
+/// workspace's.
 pub fn load_only_run(
     opened: &Opened,
     remote: &Remote,
@@ -37,30 +38,33 @@ pub fn load_only_run(
 ) -> Result<(Trace, Option<Span>), Box<dyn Error>> {
     if let [run] = &opened.workspace.runs[..] {
         let (trace, _) = load(opened, 0, remote, options)?;
-        let part = options.range.or(run.options().range.filter(|_| trace.has_timeline()));
-        return Ok((trace, part));
+        let range = if trace.has_timeline() { options.range.or(run.options().range) } else { options.range };
+        return Ok((trace, range));
     }
     let name = |run: usize| match (&opened.workspace.runs[run].sample, &opened.found[run][..]) {
         (Some(sample), _) => format!("the sample {sample}"),
         (None, files) => files.iter().map(|file| file.name().display().to_string()).collect::<Vec<_>>().join(" + "),
     };
-    let (path, a, b) = (opened.path.display(), name(0), name(1));
+    let path = opened.path.display();
+    let a = name(0);
+    let b = name(1);
     Err(format!("{path}: this workspace is a comparison, which the window and `render` open. Its runs are {a} and {b}")
         .into())
 }
 
-/// The nth run, with the workspace's clock offsets and, unless `options` has one, its part.
+/// The nth run, with the workspace's clock offsets and, unless `options` has one, its time range.
 pub fn load(
     opened: &Opened,
     run: usize,
     remote: &Remote,
     options: &import::Options,
 ) -> Result<(Trace, Fingerprints), Box<dyn Error>> {
-    let (stored, origin) = (&opened.workspace.runs[run], Origin::of_stored(opened, run)?);
-    let import::Options { clock_offsets, range: part, .. } = stored.options();
-    let own_part = part.filter(|_| options.range.is_none());
+    let stored = &opened.workspace.runs[run];
+    let origin = Origin::of_stored(opened, run)?;
+    let import::Options { clock_offsets, range, .. } = stored.options();
+    let own_range = if options.range.is_none() { range } else { None };
     let read = |clock_offsets| {
-        let options = import::Options { clock_offsets, range: options.range.or(own_part), ..options.clone() };
+        let options = import::Options { clock_offsets, range: options.range.or(own_range), ..options.clone() };
         with_progress(|progress| origin.read(remote, &options, progress)).map_err(|failure| match failure.command {
             Some(command) => format!("{}\n  {command}", failure.message),
             None => failure.message,
@@ -71,11 +75,11 @@ pub fn load(
         drop(trace);
         (trace, fingerprints) = read(offsets)?;
     }
-    let part = own_part.map(|part| {
+    let range = own_range.map(|range| {
         format!(
             "The workspace has only the part from {} to {}",
-            units::exact_time(part.start),
-            units::exact_time(part.end)
+            units::exact_time(range.start),
+            units::exact_time(range.end)
         )
     });
     let mut found = opened.found[run].clone();
@@ -85,7 +89,7 @@ pub fn load(
         }
     }
     let remarks = found.iter().filter_map(remark).map(|text| (DiagnosticId::ChangedFile, text));
-    for (id, text) in remarks.chain(part.map(|text| (DiagnosticId::PartialRun, text))) {
+    for (id, text) in remarks.chain(range.map(|text| (DiagnosticId::PartialRun, text))) {
         let file = Some(opened.path.clone());
         trace.diagnostics.push(Diagnostic { id, source: SourceId(0), file, text, count: 1, first_byte: None });
     }

@@ -23,7 +23,9 @@ impl Failures {
     /// the system's event loop; one in a job is left for the job's tab to show.
     pub fn watch(arrivals: Arrivals) -> Self {
         let failures = Self { has_drawn: Arc::default(), arrivals };
-        let (in_hook, ui_thread, print) = (failures.clone(), thread::current().id(), panic::take_hook());
+        let in_hook = failures.clone();
+        let ui_thread = thread::current().id();
+        let print = panic::take_hook();
         panic::set_hook(Box::new(move |panic| {
             log::error!("{panic}\n{}", Backtrace::force_capture());
             print(panic);
@@ -58,7 +60,8 @@ impl Failures {
         std::process::exit(2)
     }
 
-    /// In a fresh process, because a renderer that panicked leaves the event loop unusable. Returns only on failure.
+    /// Starts a fresh process, because a renderer that panicked leaves the event loop unusable. Returns only on
+    /// failure.
     fn start_with_opengl(&self) -> std::io::Error {
         let program = match env::current_exe() {
             Ok(program) => program,

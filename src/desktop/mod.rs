@@ -17,7 +17,7 @@ use egui::{IconData, Rangef, ViewportBuilder};
 
 use self::arrivals::Arrivals;
 use self::failure::Failures;
-use self::shell::{Parts, Shell};
+use self::shell::{Shell, ShellConfig};
 use self::stored::{Geometry, SMALLEST_WINDOW, Stored};
 use crate::base::fs::folders;
 use crate::base::jobs::{Panicked, Threading};
@@ -69,7 +69,9 @@ pub fn run(requests: Vec<Request>) -> Result<(), NoDisplay> {
     log_file::start();
     let arrivals = Arrivals::default();
     let failures = Failures::watch(arrivals.clone());
-    requests.into_iter().for_each(|request| arrivals.inbox.post(request));
+    for request in requests {
+        arrivals.inbox.post(request);
+    }
     let from_system = arrivals.clone();
     platform::listen_for_documents(move |paths| from_system.receive(paths));
 
@@ -88,7 +90,7 @@ pub fn run(requests: Vec<Request>) -> Result<(), NoDisplay> {
         });
         let services = Services { picker: Arc::new(file_dialogs::pick), ..Services::headless(&context) }
             .with_threading(Threading::Background);
-        let mut shell = Shell::new(Parts { services, arrivals, menu, settings_file, stored });
+        let mut shell = Shell::new(ShellConfig { services, arrivals, menu, settings_file, stored });
         shell.app.answer_ssh_questions(std::env::current_exe()?);
         Ok(Box::new(Window { shell, failures: failures.clone() }))
     });

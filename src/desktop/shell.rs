@@ -14,11 +14,11 @@ use crate::ui::kit::services::Services;
 /// The room that the Mac's three window buttons take from the tab bar.
 const WINDOW_BUTTONS_WIDTH: f32 = 70.0;
 
-/// Beside the settings.
+/// This folder lies beside the settings.
 const RECOVERY_FOLDER: &str = "recovery";
 
 /// What the shell needs from outside.
-pub struct Parts {
+pub struct ShellConfig {
     pub services: Services,
     pub arrivals: Arrivals,
     pub menu: Option<Box<dyn NativeMenu>>,
@@ -29,7 +29,7 @@ pub struct Parts {
 
 pub struct Shell {
     pub app: App,
-    parts: Parts,
+    config: ShellConfig,
     /// What this window read or wrote last. `parts.stored` has the size as it is now.
     saved: Stored,
     title: String,
@@ -38,33 +38,33 @@ pub struct Shell {
 }
 
 impl Shell {
-    pub fn new(parts: Parts) -> Self {
+    pub fn new(config: ShellConfig) -> Self {
         let title_bar_inset = if cfg!(target_os = "macos") { WINDOW_BUTTONS_WIDTH } else { 0.0 };
-        let chrome = WindowFrame { draws_menu: parts.menu.is_none(), title_bar_inset };
-        let mut app = App::new(parts.services.clone(), parts.stored.settings.clone(), chrome);
-        app.inbox = parts.arrivals.inbox.clone();
-        parts.arrivals.attach(&parts.services.context);
-        app.keep_recovery_copies(parts.settings_file.with_file_name(RECOVERY_FOLDER));
-        Self { app, saved: parts.stored.clone(), parts, title: String::new(), logged: BTreeSet::new() }
+        let frame = WindowFrame { draws_menu: config.menu.is_none(), title_bar_inset };
+        let mut app = App::new(config.services.clone(), config.stored.settings.clone(), frame);
+        app.inbox = config.arrivals.inbox.clone();
+        config.arrivals.attach(&config.services.context);
+        app.keep_recovery_copies(config.settings_file.with_file_name(RECOVERY_FOLDER));
+        Self { app, saved: config.stored.clone(), config, title: String::new(), logged: BTreeSet::new() }
     }
 
     pub fn show(&mut self, ui: &mut Ui) {
         self.obey_menu(ui.ctx());
         self.app.show(ui);
-        if let Some(menu) = &mut self.parts.menu {
+        if let Some(menu) = &mut self.config.menu {
             menu.reflect(&self.app);
         }
         self.log_loads();
         self.name_window(ui.ctx());
         self.note_geometry(ui.ctx());
-        // Not while a divider is being dragged.
-        if self.app.settings != self.parts.stored.settings && !ui.input(|input| input.pointer.any_down()) {
+        // Nothing is saved while a divider is being dragged.
+        if self.app.settings != self.config.stored.settings && !ui.input(|input| input.pointer.any_down()) {
             self.save();
         }
     }
 
     pub fn save(&mut self) {
-        let Parts { stored, settings_file, .. } = &mut self.parts;
+        let ShellConfig { stored, settings_file, .. } = &mut self.config;
         stored.settings.clone_from(&self.app.settings);
         match stored.save(&self.saved, settings_file) {
             Ok(()) => self.saved.clone_from(stored),
@@ -74,7 +74,7 @@ impl Shell {
     }
 
     fn obey_menu(&mut self, context: &Context) {
-        let Some(menu) = &mut self.parts.menu else { return };
+        let Some(menu) = &mut self.config.menu else { return };
         for action in menu.take_chosen() {
             match action {
                 Action::Request(request) => self.app.inbox.post(request),
@@ -111,7 +111,7 @@ impl Shell {
     fn note_geometry(&mut self, context: &Context) {
         let (maximized, fullscreen) = context.input(|input| (input.viewport().maximized, input.viewport().fullscreen));
         if fullscreen != Some(true) {
-            let window = &mut self.parts.stored.window;
+            let window = &mut self.config.stored.window;
             // On a Mac, egui learns this only at the launch. There a zoomed window is just a large one.
             window.is_maximized = maximized == Some(true) && !cfg!(target_os = "macos");
             if !window.is_maximized {

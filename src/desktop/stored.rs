@@ -13,7 +13,7 @@ use crate::ui::state::settings::Settings;
 /// Rises when a field changes its meaning. A field that is only added or dropped needs no new version.
 const VERSION: u32 = 1;
 pub const SMALLEST_WINDOW: [f32; 2] = [860.0, 520.0];
-/// In points; more than any display has.
+/// This many points are more than any display has.
 const LARGEST_SIZE: f32 = 16_000.0;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,7 +28,7 @@ pub struct Stored {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Geometry {
-    /// In points, when neither maximised nor full screen.
+    /// The size in points, when the window is neither maximised nor full screen.
     pub size: [f32; 2],
     pub is_maximized: bool,
 }

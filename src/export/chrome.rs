@@ -1,4 +1,4 @@
-//! A run, or a part of one, in Chrome's JSON trace format. `import::chrome::warpglass` reads it back.
+//! A run, or a time range of one, in Chrome's JSON trace format. `import::chrome::warpglass` reads it back.
 //!
 //! Perfetto drops a slice that overlaps another of its row without lying inside it, and takes one that does lie inside
 //! for a child. So only a thread's events nest here, and whatever else overlaps gets a further row.
@@ -19,7 +19,7 @@ use crate::analysis::tracks::Packer;
 use crate::base::escape::PrintableJson;
 use crate::base::units::Unit;
 use crate::base::{Cancelled, Nanos, Progress, Span};
-use crate::model::{ArgumentPolicy, Detail, Event, EventId, Kind, PlaceId, Series, Site, SourceId, Trace, Value};
+use crate::model::{ArgumentPolicy, Detail, Event, EventId, Kind, PlaceId, Series, Site, SourceId, Trace};
 
 /// Rows that are no thread are numbered from here, above the system's thread ids.
 const FIRST_FREE_TID: u64 = (1 << 22) + 1;
@@ -53,7 +53,8 @@ impl fmt::Display for Micros {
 /// Keeps each wanted number that is still free, and gives the others the lowest that nobody wants.
 fn unique(wanted: Vec<Option<u64>>, first: u64) -> Vec<u64> {
     let all: BTreeSet<u64> = wanted.iter().flatten().copied().collect();
-    let (mut taken, mut free) = (BTreeSet::new(), (first..).filter(|number| !all.contains(number)));
+    let mut taken = BTreeSet::new();
+    let mut free = (first..).filter(|number| !all.contains(number));
     let pick = |number: Option<u64>| number.filter(|&number| taken.insert(number)).or_else(|| free.next());
     wanted.into_iter().filter_map(pick).collect()
 }
@@ -69,11 +70,12 @@ struct Writer<'a, W> {
     range: Span,
     policy: ArgumentPolicy,
     out: PrintableJson<W>,
-    /// By process, place and device. Files of one run may use the same numbers, and viewers hold them in 32 bits.
+    /// The numbers of each process, place and device. Files of one run may use the same numbers, and viewers hold them
+    /// in 32 bits.
     pids: Vec<u64>,
     tids: Vec<u64>,
     gpus: Vec<u64>,
-    /// By process; empty unless the run has several.
+    /// The rank of each process; empty unless the run has several.
     ranks: HashMap<usize, u32>,
     next_tid: u64,
     /// For each thread that has been named, the ends of the slices that are open on its own row.
@@ -154,7 +156,8 @@ impl<'a, W: Write> Writer<'a, W> {
                 "sharedMemPerMultiprocessor": device.shared_bytes_per_multiprocessor,
             })
         });
-        let (devices, base) = (serde_json::Value::from_iter(devices), self.trace.origin.0);
+        let devices = serde_json::Value::from_iter(devices);
+        let base = self.trace.origin.0;
         write!(self.out, r#"{{"warpglassExport":1,"displayTimeUnit":"ns","baseTimeNanoseconds":{base},"#)?;
         let sources = (0..self.trace.sources.len() as u32).map(SourceId);
         let commands: Vec<_> = sources.flat_map(|source| self.trace.command_lines(source, self.policy)).collect();
@@ -183,7 +186,8 @@ impl<'a, W: Write> Writer<'a, W> {
             is_used[trace[place].process.index()] = true;
         }
         for (index, process) in trace.processes.iter().enumerate().filter(|(index, _)| is_used[*index]) {
-            let (pid, label) = (self.pids[index], process.label_with(self.policy));
+            let pid = self.pids[index];
+            let label = process.label_with(self.policy);
             // Viewers put the pid after the name themselves.
             let name = label.strip_suffix(&format!(" ({pid})")).or(label.strip_suffix(&format!(" {pid}")));
             let rank = self.ranks.get(&index).map(|rank| format!("Rank {rank} · ")).unwrap_or_default();
@@ -222,7 +226,9 @@ impl<'a, W: Write> Writer<'a, W> {
         while stack.pop_if(|end| *end <= span.start).is_some() {}
         // Overhead cuts across the program's own nesting.
         let fits = event.kind != Kind::Overhead && stack.last().is_none_or(|&end| span.end <= end);
-        stack.extend(fits.then_some(span.end));
+        if fits {
+            stack.push(span.end);
+        }
         Ok(fits)
     }
 
@@ -254,16 +260,21 @@ impl<'a, W: Write> Writer<'a, W> {
     }
 
     fn slice(&mut self, id: EventId, event: &Event) -> io::Result<()> {
-        let (trace, span) = (self.trace, event.span().clamped(self.range));
-        let (pid, tid) = (self.pid(event.place), self.row(event, span)?);
+        let trace = self.trace;
+        let span = event.span().clamped(self.range);
+        let pid = self.pid(event.place);
+        let tid = self.row(event, span)?;
         self.arrow_ends.entry(id).and_modify(|end| *end = Some((pid, tid, span.start)));
-        let (start, duration, kind) = (Micros(span.start), Micros(span.duration()), event.kind.key());
+        let start = Micros(span.start);
+        let duration = Micros(span.duration());
+        let kind = event.kind.key();
         write!(
             self.next()?.0,
             r#"{{"ph":"X","cat":"{kind}","pid":{pid},"tid":{tid},"ts":{start},"dur":{duration},"name":"#
         )?;
         serde_json::to_writer(&mut self.out, &trace[event.name])?;
-        let (cause, effects) = (trace.cause(event), if is_call(event) { trace.effects(id) } else { &[] });
+        let cause = trace.cause(event);
+        let effects = if is_call(event) { trace.effects(id) } else { &[] };
         if let Some(call) = cause.filter(|&call| self.is_linked(call, id)) {
             write!(self.out.0, r#","bind_id":{},"flow_in":true"#, FIRST_BIND_ID + call.index())?;
         } else if effects.iter().any(|&work| self.is_linked(id, work)) {
@@ -282,11 +293,11 @@ impl<'a, W: Write> Writer<'a, W> {
                 arguments.add("stream", stream)?;
             }
         }
-        // Not the profiler's number, which can be missing or used twice.
+        // This is not the profiler's number, which can be missing or used twice.
         arguments.optional("launch", cause.or((!effects.is_empty()).then_some(id)).map(|call| call.index() + 1))?;
         arguments.optional("uncut duration (ns)", (span != event.span()).then_some(event.duration))?;
         arguments.detail(trace[event.detail])?;
-        // In an object of their own, as a file's labels can be anything.
+        // The details get an object of their own, as a file's labels can be anything.
         arguments.optional("details", details(trace, event, self.policy))?;
         self.out.0.write_all(b"}}")
     }
@@ -298,7 +309,8 @@ impl<'a, W: Write> Writer<'a, W> {
                 continue;
             };
             for (phase, (pid, tid, time)) in [(r#""s""#, from), (r#""f","bp":"e""#, to)] {
-                let (id, time) = (index + 1, Micros(time));
+                let id = index + 1;
+                let time = Micros(time);
                 let common = r#""cat":"flow","name":"flow""#;
                 write!(self.next()?, r#"{{"ph":{phase},{common},"id":{id},"pid":{pid},"tid":{tid},"ts":{time}}}"#)?;
             }
@@ -312,9 +324,11 @@ impl<'a, W: Write> Writer<'a, W> {
             Site::Process => json!(format!("{}{unit}", series.name)),
             _ => json!(format!("{} · {}{unit}", self.place_name(series.place), series.name)),
         };
-        let (pid, range) = (self.pid(series.place), self.range.start..self.range.end);
+        let pid = self.pid(series.place);
+        let range = self.range.start..self.range.end;
         for &(time, value) in series.points.iter().filter(|point| range.contains(&point.0)) {
-            let (time, value) = (Micros(time), json!(value));
+            let time = Micros(time);
+            let value = json!(value);
             write!(self.next()?, r#"{{"ph":"C","name":{name},"pid":{pid},"ts":{time},"args":{{"value":{value}}}}}"#)?;
         }
         Ok(())

@@ -56,7 +56,8 @@ fn replaceable_content(path: &Path, target: &Path) -> Result<Content, Error> {
     }
 }
 
-/// The files and folders that runs were read from. They are told by device and inode, which no link or spelling changes.
+/// The files and folders that runs were read from. They are told by device and inode, which no link or spelling
+/// changes.
 #[derive(Clone, Debug, Default)]
 pub struct Inputs {
     paths: Vec<PathBuf>,
@@ -76,14 +77,14 @@ impl Inputs {
     /// Adds the files that were found on the way, such as a project's sessions.
     pub fn and_those_of(mut self, trace: &Trace) -> Self {
         for source in &trace.sources {
-            let whole = source.recordings.as_ref().map(|recordings| &recordings.file);
-            self.paths.extend([&source.path].into_iter().chain(whole).chain(&source.companions).cloned());
+            let container = source.recordings.as_ref().map(|recordings| &recordings.file);
+            self.paths.extend([&source.path].into_iter().chain(container).chain(&source.companions).cloned());
         }
         self
     }
 
-    /// For a path from a save dialog, where the user has agreed to replace the file. Text in an input folder that is
-    /// no profile may then be replaced, as nothing marks a table that the window has saved there.
+    /// Relaxes the check for a path from a save dialog, where the user has agreed to replace the file. Text in an input
+    /// folder that is no profile may then be replaced, as nothing marks a table that the window has saved there.
     pub fn confirmed(self) -> Self {
         Self { is_confirmed: true, ..self }
     }
@@ -95,7 +96,7 @@ impl Inputs {
             Err(error) if error.kind() == ErrorKind::IsADirectory => return Ok(()),
             other => other.map_err(Error::at(path))?,
         };
-        let file = identity(destination.path()).filter(|_| destination.path().is_file());
+        let file = if destination.path().is_file() { identity(destination.path()) } else { None };
         let is_file = |other: &Path| file.is_some() && identity(other) == file;
         if self.paths.iter().any(|input| is_file(input)) {
             return Err(Error::IsInput(path.to_owned()));
@@ -110,7 +111,7 @@ impl Inputs {
         }
     }
 
-    /// For a result that is a profile itself: fails also for a new file in an input folder.
+    /// Checks the path of a result that is a profile itself, and so fails also for a new file in an input folder.
     pub fn check_apart(&self, path: &Path) -> Result<(), Error> {
         self.check(path)?;
         let Ok(Destination::File(target)) = Destination::of(path) else { return Ok(()) };
@@ -169,14 +170,20 @@ impl Inputs {
             }
             drafts.into_iter().try_for_each(Draft::finish)
         };
-        write_all().inspect_err(|_| made.iter().for_each(|folder| _ = fs::remove_dir(folder)))
+        let outcome = write_all();
+        if outcome.is_err() {
+            for folder in made {
+                let _ = fs::remove_dir(folder);
+            }
+        }
+        outcome
     }
 }
 
 /// A result that is being written. Dropping it leaves nothing, and what was there stays.
 pub struct Draft {
     out: AtomicFile,
-    /// As the user named it.
+    /// The path as the user named it.
     path: PathBuf,
 }
 

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 
 /// A shorter argument is no secret, and would match a message's own words and numbers.
 const MIN_QUOTED_LENGTH: usize = 4;
-/// As long as a pid.
+/// A number in a label is at most as long as a pid.
 const MAX_NUMBER_LENGTH: usize = 7;
 const MAX_WORD_LENGTH: usize = 14;
 const MAX_ACRONYM_LENGTH: usize = 5;
@@ -27,29 +27,29 @@ impl ArgumentPolicy {
     }
 }
 
-/// It cannot be serialised, and prints as its program.
+/// A command line cannot be serialised, and prints as its program.
 #[derive(Clone, Default)]
 pub struct CommandLine {
-    /// Without its folder. `None` if the text does not start with a name.
+    /// The program's name, without its folder. `None` if the text does not start with a name.
     program: Option<String>,
-    pub(super) whole: String,
+    pub(super) full: String,
     has_arguments: bool,
 }
 
 impl CommandLine {
-    /// For a file that states the program's path and its arguments apart.
+    /// Joins a program's path and its arguments, where a file states them apart.
     pub fn new(path: &str, arguments: &str) -> Self {
-        let whole = format!("{path} {arguments}").trim().to_owned();
-        Self { program: file_name(path).map(str::to_owned), whole, has_arguments: !arguments.trim().is_empty() }
+        let full = format!("{path} {arguments}").trim().to_owned();
+        Self { program: file_name(path).map(str::to_owned), full, has_arguments: !arguments.trim().is_empty() }
     }
 
-    /// For a line as a shell takes it, or for arguments that were joined by spaces.
+    /// Reads a line as a shell takes it, or arguments that were joined by spaces.
     pub fn parse(line: &str) -> Self {
-        let whole = line.trim();
-        let path = program_path(whole);
+        let full = line.trim();
+        let path = program_path(full);
         let program = path.and_then(file_name);
-        let has_arguments = program.and(path).unwrap_or_default() != whole.trim_matches(QUOTES);
-        Self { program: program.map(str::to_owned), whole: whole.to_owned(), has_arguments }
+        let has_arguments = program.and(path).unwrap_or_default() != full.trim_matches(QUOTES);
+        Self { program: program.map(str::to_owned), full: full.to_owned(), has_arguments }
     }
 
     pub fn from_words(words: &[String]) -> Self {
@@ -60,7 +60,7 @@ impl CommandLine {
         }
     }
 
-    /// For what a file calls a process, which can be a label such as `CPU HIP API` as well as a command line.
+    /// Reads what a file calls a process, which can be a label such as `CPU HIP API` as well as a command line.
     pub fn from_title(title: &str) -> Self {
         let title = title.trim();
         // Warpglass's own exports put the rank first, and the pid last.
@@ -68,7 +68,7 @@ impl CommandLine {
         let Some((rank, rest)) = ranked else { return Self::from_label_or_line(title) };
         let rest = Self::from_label_or_line(rest);
         let program = format!("{rank} · {}", rest.program().unwrap_or("Process"));
-        Self { program: Some(program), whole: title.to_owned(), ..rest }
+        Self { program: Some(program), full: title.to_owned(), ..rest }
     }
 
     fn from_label_or_line(title: &str) -> Self {
@@ -85,7 +85,7 @@ impl CommandLine {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.whole.is_empty()
+        self.full.is_empty()
     }
 
     /// Whether it has more than the program's path.
@@ -93,10 +93,10 @@ impl CommandLine {
         self.has_arguments
     }
 
-    /// The program's name, or the whole line if the user has asked for it.
+    /// The program's name, or the full line if the user has asked for it.
     pub fn text(&self, policy: ArgumentPolicy) -> Option<&str> {
         match policy {
-            ArgumentPolicy::Show if self.has_arguments => Some(&self.whole),
+            ArgumentPolicy::Show if self.has_arguments => Some(&self.full),
             _ => self.program(),
         }
     }
@@ -115,7 +115,7 @@ impl ArgumentFilter {
     pub fn of(commands: impl IntoIterator<Item = CommandLine>) -> Self {
         let mut words = HashSet::default();
         for command in commands {
-            let arguments = command.whole.replacen(program_path(&command.whole).unwrap_or_default(), "", 1);
+            let arguments = command.full.replacen(program_path(&command.full).unwrap_or_default(), "", 1);
             words.extend(
                 arguments.split(is_separator).filter(|word| word.len() >= MIN_QUOTED_LENGTH).map(str::to_owned),
             );
@@ -144,7 +144,8 @@ fn ends_word(letter: char) -> bool {
 
 /// Splits before the first space or operator that is not quoted or escaped.
 fn first_word(line: &str) -> (&str, &str) {
-    let (mut quote, mut is_escaped) = (None, false);
+    let mut quote = None;
+    let mut is_escaped = false;
     for (at, letter) in line.char_indices() {
         match quote {
             _ if is_escaped => {}

@@ -15,7 +15,8 @@ pub struct Crash {
     /// Like faults are one, in the order in which the file first has them.
     pub faults: Vec<Fault>,
     pub grids: Vec<Grid>,
-    /// By device, grid, multiprocessor and block; at each level, those that hold a fault come first.
+    /// The warps are sorted by device, grid, multiprocessor and block; at each level, those that hold a fault come
+    /// first.
     pub warps: Vec<Warp>,
     /// What is at each address of code that the dump mentions: one frame, and more where functions were inlined.
     pub code: BTreeMap<u64, Vec<Frame>>,
@@ -74,7 +75,7 @@ pub struct Occurrence {
 
 #[derive(Clone, Debug, Default)]
 pub struct Fault {
-    /// As NVIDIA's tools call it.
+    /// The exception's name in NVIDIA's tools.
     pub exception: String,
     /// What happened, in plain words.
     pub meaning: &'static str,
@@ -158,7 +159,8 @@ impl Crash {
         Self { origin, faults: Vec::new(), grids: Vec::new(), warps: Vec::new(), code: BTreeMap::new() }
     }
 
-    /// The innermost first. A caller's line is that of the call, which lies just before the return address.
+    /// A lane's frames, the innermost first. A caller's line is that of the call, which lies just before the return
+    /// address.
     pub fn backtrace(&self, lane: &Lane) -> Vec<Frame> {
         let callers = lane.return_addresses.iter().map(|&address| (address, address.saturating_sub(1)));
         let frames = std::iter::once((lane.pc, lane.pc)).chain(callers).flat_map(|(pc, inside)| {

@@ -30,9 +30,9 @@ pub enum Detail {
 /// The shape of a kernel launch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Launch {
-    /// In blocks, also for vendors who count work-items. All zero when unknown.
+    /// The grid's size in blocks, also for vendors who count work-items. All zero when unknown.
     pub grid: [u32; 3],
-    /// In threads. All zero when unknown.
+    /// The block's size in threads. All zero when unknown.
     pub block: [u32; 3],
     pub registers_per_thread: Option<u32>,
     pub static_shared_bytes: Option<u32>,

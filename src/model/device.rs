@@ -35,7 +35,7 @@ pub struct Device {
 }
 
 impl Device {
-    /// Sets threads a warp, then warps, blocks, registers and shared bytes a multiprocessor. Zero is unknown.
+    /// Sets threads per warp, then warps, blocks, registers and shared bytes per SM. Zero is unknown.
     pub fn set_limits(&mut self, limits: [Option<u32>; 5]) {
         [
             self.threads_per_warp,

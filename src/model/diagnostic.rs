@@ -57,7 +57,8 @@ pub struct Diagnostic {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (text, count) = (&self.text, units::count(self.count));
+        let text = &self.text;
+        let count = units::count(self.count);
         match (self.count, self.first_byte) {
             (1, None) => write!(out, "{text}"),
             (1, Some(byte)) => write!(out, "{text} (1 time, at byte {byte})"),
@@ -86,7 +87,7 @@ impl Warning {
         Self { id, count: 1, message: message.into(), file: None, unnamed: None }
     }
 
-    /// With `label` before its sentence, such as the `A` of a comparison.
+    /// The same warning with `label` before its sentence, such as the `A` of a comparison.
     pub fn labelled(self, label: &str) -> Self {
         let unnamed = self.unnamed.map(|text| format!("{label}: {text}"));
         Self { message: format!("{label}: {}", self.message), unnamed, ..self }
@@ -108,8 +109,8 @@ impl fmt::Display for Warning {
 }
 
 impl Trace {
-    /// One for each diagnostic, in their order. Outputs get shared, so a file is named by the shortest end of its path
-    /// that tells it from the run's other files.
+    /// A warning for each diagnostic, in their order. Outputs get shared, so a file is named by the shortest end of its
+    /// path that tells it from the run's other files.
     pub fn warnings(&self) -> Vec<Warning> {
         let sources = self.sources.iter().map(|source| source.path.as_path());
         let others = self.diagnostics.iter().filter_map(|diagnostic| diagnostic.file.as_deref());
@@ -148,7 +149,8 @@ fn shortest_names(paths: HashSet<&Path>) -> HashMap<&Path, String> {
 
 /// `c`, `b/c` and `a/b/c` for `/a/b/c`.
 fn tails(path: &Path) -> Vec<&Path> {
-    let (mut components, mut tails) = (path.components(), Vec::new());
+    let mut components = path.components();
+    let mut tails = Vec::new();
     loop {
         let tail = components.as_path();
         match components.next() {

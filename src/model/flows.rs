@@ -59,7 +59,8 @@ impl Flows {
         let bound = bind_all(arrows.as_flattened(), &lists, events, places);
         let mut forward: Vec<_> = bound.as_chunks().0.iter().filter_map(|&[from, to]| from.zip(to)).collect();
         forward.retain(|&(from, to)| {
-            let (call, work) = (events[from.index()], &mut events[to.index()]);
+            let call = events[from.index()];
+            let work = &mut events[to.index()];
             let is_launch = call.kind == Kind::Api && work.kind.is_gpu_work() && work.parent.is_none();
             if is_launch {
                 work.parent = Some(from);
@@ -99,8 +100,8 @@ fn bind_all(
             continue;
         }
         let latest = list[..list.partition_point(|item| item.0 <= time)].last().map(|item| item.1);
-        let around =
-            |id: &EventId| events[id.index()].parent.filter(|_| matches!(places[place.index()].site, Site::Thread(_)));
+        let is_thread = matches!(places[place.index()].site, Site::Thread(_));
+        let around = |id: &EventId| if is_thread { events[id.index()].parent } else { None };
         let mut outwards = std::iter::successors(if latest == last.0 { last.1 } else { latest }, around);
         bound[index] = outwards.find(|id| events[id.index()].end() >= time);
         last = (latest, bound[index]);

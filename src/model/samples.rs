@@ -63,7 +63,9 @@ impl Samples {
     }
 
     pub(super) fn shift(&mut self, by: Nanos) {
-        self.list.iter_mut().filter_map(|sample| sample.time.as_mut()).for_each(|time| *time += by);
+        for time in self.list.iter_mut().filter_map(|sample| sample.time.as_mut()) {
+            *time += by;
+        }
     }
 }
 

@@ -37,7 +37,7 @@ pub struct Source {
     /// The profiler and its version, such as `Nsight Systems 2025.3`.
     pub profiler: String,
     pub timing: Timing,
-    /// Added to the file's times to put them on the clock that all files of a run share.
+    /// This is added to the file's times to put them on the clock that all files of a run share.
     pub clock_offset: Nanos,
     /// The part of `clock_offset` that the user asked for.
     pub manual_offset: Nanos,

@@ -6,13 +6,17 @@ use super::{ArgumentPolicy, CommandLine, SourceId, Trace};
 const MAX_LINES_PER_FILE: usize = 8;
 
 impl Trace {
-    /// The whole command lines of a file, where they say more than a program's name. Empty unless they are asked for.
+    /// The full command lines of a file, where they say more than a program's name. Empty unless they are asked for.
     pub fn command_lines(&self, source: SourceId, policy: ArgumentPolicy) -> Vec<&str> {
         let of_processes = self.processes.iter().filter(|it| it.source == source).filter_map(|it| it.command.as_ref());
         let mut lines = Vec::new();
         // A file that states what was launched may also list every other process of the machine.
-        for command in self[source].command.iter().chain(of_processes.filter(|_| self[source].command.is_none())) {
-            let line = command.whole.as_str();
+        let commands: Vec<&CommandLine> = match &self[source].command {
+            Some(launched) => vec![launched],
+            None => of_processes.collect(),
+        };
+        for command in commands {
+            let line = command.full.as_str();
             if policy == ArgumentPolicy::Show && command.has_arguments() && !lines.contains(&line) {
                 lines.push(line);
             }

@@ -89,7 +89,7 @@ impl Trace {
         self.events.iter().enumerate().map(|(index, event)| (EventId::from_index(index), event))
     }
 
-    /// The events that touch `range`, by start. Of a run that was loaded in part, they must touch that part too.
+    /// The events that touch `range`, by start. If only a time range was loaded, they must touch that too.
     pub fn touching(&self, range: Span) -> impl Iterator<Item = (EventId, &Event)> {
         let end = self.count_before(range.end);
         let mut next = 0usize;
@@ -125,11 +125,15 @@ impl Trace {
     /// Changes the path of every file and folder that the run names, as from a copy's to the original's.
     pub fn rename_files(&mut self, rename: impl Fn(&mut PathBuf)) {
         for source in &mut self.sources {
-            let whole = source.recordings.as_mut().map(|recordings| &mut recordings.file);
+            let container = source.recordings.as_mut().map(|recordings| &mut recordings.file);
             let others = source.companions.iter_mut().chain(&mut source.duplicates);
-            [&mut source.path].into_iter().chain(whole).chain(others).for_each(&rename);
+            for path in [&mut source.path].into_iter().chain(container).chain(others) {
+                rename(path);
+            }
         }
-        self.diagnostics.iter_mut().filter_map(|diagnostic| diagnostic.file.as_mut()).for_each(rename);
+        for path in self.diagnostics.iter_mut().filter_map(|diagnostic| diagnostic.file.as_mut()) {
+            rename(path);
+        }
     }
 
     pub fn launch(&self, event: &Event) -> Option<&Launch> {
@@ -179,21 +183,25 @@ impl Trace {
     /// Every GPU event that has a call, in the order of the calls. Built at the first use.
     pub fn caused(&self) -> &[EventId] {
         self.caused.get_or_init(|| {
-            // Not in parallel: a worker that stole a task asking for this list would wait for itself.
+            // This is not done in parallel: a thread that stole a task asking for this list would wait for itself.
             let mut pairs: Vec<_> = self.iter().filter_map(|(id, event)| Some((self.cause(event)?, id))).collect();
             pairs.sort();
             pairs.iter().map(|pair| pair.1).collect()
         })
     }
 
-    /// Outwards from an event: for GPU work its call, then what is around that on the thread.
+    /// The events that enclose an event, innermost first: for GPU work its call, then what is around that on the
+    /// thread.
     pub fn ancestors(&self, id: EventId) -> impl Iterator<Item = EventId> {
         std::iter::successors(self[id].parent, |&id| self[id].parent)
     }
 
     /// How long GPU work waited between the return of its call and its start.
     pub fn queue_wait(&self, event: &Event) -> Option<Nanos> {
-        let call = self.cause(event).filter(|_| event.kind.is_gpu_work())?;
+        if !event.kind.is_gpu_work() {
+            return None;
+        }
+        let call = self.cause(event)?;
         Some((event.start - self[call].end()).max(Nanos::ZERO))
     }
 }

@@ -11,7 +11,7 @@ const DEFAULT_CACHE_MEGABYTES: u64 = 10_000;
 
 #[derive(Clone)]
 pub struct Config {
-    /// In place of `~/.ssh/config`.
+    /// The file that ssh reads in place of `~/.ssh/config`.
     pub ssh_config: Option<PathBuf>,
     /// Without it, ssh asks its questions on the terminal.
     pub askpass: Option<Askpass>,
@@ -19,7 +19,7 @@ pub struct Config {
     pub cache_bytes: u64,
     /// This machine's `nsys`.
     pub nsys: Option<PathBuf>,
-    /// Exports the reports that neither their own host nor this machine can.
+    /// The host that exports the reports that neither their own host nor this machine can.
     pub nsys_host: Option<String>,
 }
 

@@ -9,7 +9,7 @@ pub struct Entry {
     pub bytes: u64,
     /// Seconds since 1970.
     pub modified: i64,
-    /// Differs whenever the content may.
+    /// A stamp that differs whenever the content may.
     pub version: String,
     /// The device and the inode, which are the same under every name.
     pub identity: String,

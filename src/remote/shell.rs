@@ -36,9 +36,12 @@ pub fn line(script: &str) -> String {
 
 /// A command for the user's terminal that runs `script` on `host`, in a login shell.
 pub fn in_terminal(host: &str, script: &str) -> String {
-    let in_quotes = script.chars().fold(String::new(), |mut text, letter| {
-        text.extend(matches!(letter, '"' | '$' | '`' | '\\').then_some('\\').into_iter().chain([letter]));
-        text
-    });
+    let mut in_quotes = String::new();
+    for letter in script.chars() {
+        if matches!(letter, '"' | '$' | '`' | '\\') {
+            in_quotes.push('\\');
+        }
+        in_quotes.push(letter);
+    }
     format!("ssh -t {} {}", word(host), word(format!("bash -lc \"{in_quotes}\"")))
 }

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::open;
-use super::samples::Sample;
-use super::workspace::{self, Fingerprints};
+use super::samples::{SAMPLES, Sample};
+use super::workspace::{self, Cause, Fingerprints, Found, Opened};
 use crate::base::Progress;
 use crate::base::fs::temporary::Temporary;
 use crate::import;
@@ -18,6 +18,15 @@ pub enum Origin {
 }
 
 impl Origin {
+    /// The origin of the nth run of a workspace.
+    pub fn of_stored(opened: &Opened, run: usize) -> Result<Self, workspace::Error> {
+        let Some(name) = &opened.workspace.runs[run].sample else {
+            return Ok(Self::Files(opened.found[run].iter().map(Found::name).collect()));
+        };
+        let unknown = || Cause::Damaged(format!("there is no sample called “{name}”")).about(&opened.path);
+        SAMPLES.iter().find(|sample| sample.name == name).map(Self::Sample).ok_or_else(unknown)
+    }
+
     pub fn title(&self) -> String {
         let name = |path: &Path| path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
         match self {
@@ -30,7 +39,7 @@ impl Origin {
         }
     }
 
-    /// None for a sample.
+    /// The files that were named. A sample has none.
     pub fn paths(&self) -> &[PathBuf] {
         if let Self::Files(paths) = self { paths } else { &[] }
     }
@@ -65,7 +74,7 @@ fn read_files(
     progress: &Progress,
 ) -> Result<(Trace, Fingerprints), Failure> {
     if let Some(path) = paths.iter().find(|path| workspace::is_workspace(path)) {
-        return Err(workspace::Cause::NotAlone.about(path).to_string().into());
+        return Err(Cause::NotAlone.about(path).to_string().into());
     }
     let failure = |error: open::Error| {
         // A host that was asked to export may be out of reach, and another may do.
@@ -85,7 +94,7 @@ pub struct Failure {
     pub command: Option<String>,
     /// Whether a host with `nsys` would help.
     pub needs_nsys: bool,
-    /// Whether a part of the run would fit where the whole does not.
+    /// Whether a time range would fit where the whole run does not.
     pub is_too_big: bool,
 }
 

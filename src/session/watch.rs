@@ -8,7 +8,7 @@ use crate::base::fs;
 use crate::base::jobs::{Job, JobRunner, Threading};
 
 const INTERVAL: Duration = Duration::from_secs(1);
-/// Of a larger folder, only so much is watched.
+/// Only so many files of a folder are watched.
 const MAX_FILES: usize = 2000;
 
 /// The state of some files at one moment.
@@ -31,7 +31,8 @@ impl Stamp {
 }
 
 fn state_of(paths: &[PathBuf]) -> Option<u64> {
-    let (mut hasher, mut has_any) = (DefaultHasher::new(), false);
+    let mut hasher = DefaultHasher::new();
+    let mut has_any = false;
     for path in paths {
         let files = fs::walk(path).take(MAX_FILES).flatten();
         for file in files.filter(|file| !super::workspace::has_extension(file)) {

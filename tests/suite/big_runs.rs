@@ -1,4 +1,4 @@
-//! What makes big runs work: reading a database's pages directly, loading a part, and the limit on memory.
+//! What makes big runs work: reading a database's pages directly, loading a time range, and the limit on memory.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -117,7 +117,7 @@ fn a_part_of_a_big_run_loads_where_the_whole_does_not_fit() {
 #[test]
 fn the_window_loads_the_part_that_is_asked_for() {
     let mut window = Window::opened(&sample("heat-before"));
-    window.app().inbox.post(Request::Command(Command::LoadPart));
+    window.app().inbox.post(Request::Command(Command::LoadRange));
     window.settle();
     for (field, time) in [("From", "0.6s"), ("To", "610 ms")] {
         let node =
@@ -128,7 +128,7 @@ fn the_window_loads_the_part_that_is_asked_for() {
         window.settle();
     }
     window.snapshot("load_a_part");
-    window.click("Load part");
+    window.click("Load range");
     let part = Some(Span::new(Nanos(600_000_000), Nanos(610_000_000)));
     assert_eq!((window.app().active_tab().unwrap().options.range, window.view().measured), (part, part));
 }

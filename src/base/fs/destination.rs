@@ -28,7 +28,8 @@ impl Destination {
             return Ok(Self::StandardOutput);
         }
         // Links are followed one at a time, since on Linux a descriptor is itself a link to the file that it has open.
-        let (own_descriptors, mut path) = (Path::new("/dev/fd").canonicalize().ok(), path.to_owned());
+        let own_descriptors = Path::new("/dev/fd").canonicalize().ok();
+        let mut path = path.to_owned();
         for _ in 0..MAX_LINKS {
             let Ok(folder) = folder_of(&path).canonicalize() else { return Ok(Self::File(path)) };
             if own_descriptors.as_ref() == Some(&folder) {

@@ -107,7 +107,8 @@ pub fn create(path: &Path) -> io::Result<File> {
 
 /// Copies all of `content`, and returns its length.
 pub fn fill(file: &mut File, mut content: impl Read) -> io::Result<u64> {
-    let (mut block, mut length) = (Vec::new(), 0);
+    let mut block = Vec::new();
+    let mut length = 0;
     while content.by_ref().take(BLOCK_BYTES).read_to_end(&mut block)? > 0 {
         file.write_all(&block).map_err(WriteError)?;
         length += block.len() as u64;
@@ -129,7 +130,8 @@ fn remove_on_signals() {
             let current = current_root();
             if let Some(root) = current.upgrade() {
                 // Under another name, no other thread can add files to it.
-                let (folder, renamed) = (root.folder.path(), root.folder.path().with_extension("removed"));
+                let folder = root.folder.path();
+                let renamed = root.folder.path().with_extension("removed");
                 let _ = fs::remove_dir_all(if fs::rename(folder, &renamed).is_ok() { &renamed } else { folder });
             }
             let _ = signal_hook::low_level::emulate_default_handler(signal);

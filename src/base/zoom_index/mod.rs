@@ -31,14 +31,14 @@ impl Spans for [Span] {
 
 #[derive(Clone, Copy, Debug)]
 struct Node {
-    /// From its first start to its last end.
+    /// The time from its first start to its last end.
     extent: Span,
     /// The time in all spans before it.
     covered_before: Nanos,
     /// Its longest span; of equals, the first.
     longest: u32,
     longest_duration: Nanos,
-    /// In nanoseconds, roughly.
+    /// The widest gap between two of its spans, in nanoseconds, roughly.
     widest_gap: f32,
 }
 
@@ -58,7 +58,7 @@ impl Node {
 /// The spans themselves are not stored: every query is given the ones that the index was built from.
 #[derive(Clone, Debug)]
 pub struct ZoomIndex {
-    /// The lowest first. The highest has at most [`FAN_OUT`] nodes.
+    /// The lowest level comes first. The highest has at most [`FAN_OUT`] nodes.
     levels: Vec<Vec<Node>>,
     total: Nanos,
 }
@@ -67,7 +67,8 @@ impl ZoomIndex {
     pub fn new(spans: &(impl Spans + ?Sized)) -> Self {
         let mut total = Nanos::ZERO;
         let mut single = |index: usize| {
-            let (extent, covered_before) = (spans.span(index), total);
+            let extent = spans.span(index);
+            let covered_before = total;
             total += extent.duration();
             Node { extent, covered_before, longest: index as u32, longest_duration: extent.duration(), widest_gap: 0.0 }
         };
@@ -120,7 +121,7 @@ impl ZoomIndex {
     pub fn covered(&self, spans: &(impl Spans + ?Sized), range: Span) -> Nanos {
         let Range { start, end } = self.touching(spans, range);
         let inside = |indices: Range<usize>| indices.map(|index| spans.span(index).overlap(range)).sum::<Nanos>();
-        // Only the first and the last can reach out of the window, so whole blocks lie between them.
+        // Only the first and the last can reach out of the range, so whole blocks lie between them.
         let blocks = (start + 1).div_ceil(BLOCK)..end.saturating_sub(1) / BLOCK;
         if blocks.is_empty() {
             return inside(start..end);
@@ -133,7 +134,8 @@ impl ZoomIndex {
 /// `partition_point` for an answer known to be at or after `from`, and usually near it.
 #[inline]
 pub fn gallop<T>(items: &[T], from: usize, is_before: impl Fn(&T) -> bool) -> usize {
-    let (mut low, mut step) = (from.min(items.len()), 1);
+    let mut low = from.min(items.len());
+    let mut step = 1;
     while items.get(low + step - 1).is_some_and(&is_before) {
         low += step;
         step *= 2;

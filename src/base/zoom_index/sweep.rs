@@ -49,7 +49,7 @@ struct Sweep<'a, S: ?Sized, F> {
 impl ZoomIndex {
     /// Visits the columns that hold something, from left to right. Column `c` is `edges[c]..edges[c + 1]`.
     ///
-    /// Edges must not decrease. Zoomed in below a nanosecond a pixel, most columns are empty and are passed over.
+    /// Edges must not decrease. Zoomed in below a nanosecond a pixel, most columns are empty and are skipped.
     pub fn for_each_cell(
         &self,
         spans: &(impl Spans + ?Sized),
@@ -67,7 +67,9 @@ impl ZoomIndex {
         if left < right {
             sweep.descend(self.levels.len() - 1, 0);
         }
-        sweep.open.into_iter().for_each(|(cell, _)| (sweep.visit)(cell));
+        if let Some((cell, _)) = sweep.open {
+            (sweep.visit)(cell);
+        }
     }
 }
 
@@ -113,7 +115,8 @@ impl<S: Spans + ?Sized, F: FnMut(Cell)> Sweep<'_, S, F> {
         }
         let density = covered.share_of(node.extent.duration());
         for (at, &span) in taken[..count].iter().enumerate() {
-            let (longest, longest_duration) = (first + at * step, span.duration());
+            let longest = first + at * step;
+            let longest_duration = span.duration();
             let mut stretch = Stretch { extent: span, covered: longest_duration, longest, longest_duration };
             if step > 1 {
                 stretch.extent.end = taken[..count].get(at + 1).map_or(node.extent.end, |next| next.start);
@@ -138,7 +141,8 @@ impl<S: Spans + ?Sized, F: FnMut(Cell)> Sweep<'_, S, F> {
         if !extent.touches(self.range) {
             return;
         }
-        let (edges, mut from) = (self.edges, extent.start.max(self.range.start));
+        let edges = self.edges;
+        let mut from = extent.start.max(self.range.start);
         loop {
             let first = self.seek(from);
             let fills = from == edges[first] && extent.end >= edges[first + 1];
@@ -167,7 +171,11 @@ impl<S: Spans + ?Sized, F: FnMut(Cell)> Sweep<'_, S, F> {
                     (open.longest, *longest) = (cell.longest, duration);
                 }
             }
-            open => open.replace((cell, duration)).into_iter().for_each(|(done, _)| (self.visit)(done)),
+            open => {
+                if let Some((done, _)) = open.replace((cell, duration)) {
+                    (self.visit)(done);
+                }
+            }
         }
     }
 }

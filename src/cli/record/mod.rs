@@ -63,7 +63,8 @@ fn variable(text: &str) -> Result<(String, String), &'static str> {
 impl Arguments {
     /// The program and the files that it is given. The host may be this machine, or share its folders.
     fn inputs(&self) -> Inputs {
-        let (home, cwd) = (std::env::home_dir().unwrap_or_default(), self.cwd.as_deref().unwrap_or_default());
+        let home = std::env::home_dir().unwrap_or_default();
+        let cwd = self.cwd.as_deref().unwrap_or_default();
         let there = home.join(cwd.trim_start_matches("~/"));
         let words = self.command.iter().map(|word| word.rsplit('=').next().unwrap_or(word));
         let paths = words.flat_map(|word| [PathBuf::from(word), there.join(word)]);
@@ -87,7 +88,8 @@ impl Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let (plan, out) = (arguments.plan()?, &arguments.output);
+    let plan = arguments.plan()?;
+    let out = &arguments.output;
     arguments.inputs().check(out)?;
     // A long run must not end in finding that its result has nowhere to go.
     destination::check(out, &plan)?;
@@ -127,7 +129,7 @@ fn record(remote: &Remote, plan: &Plan) -> Result<Recording, String> {
     let mut watch = |event: Event<'_>| {
         let _ = match event {
             Event::Started(commands) => {
-                // Not before: until now ssh may have been asking on the terminal.
+                // Input is not read before this: until now ssh may have been asking on the terminal.
                 let control = control.clone();
                 std::thread::spawn(move || pass_input(&control));
                 writeln!(io::stderr(), "{}$ {}", plan.host, commands.replace('\n', &format!("\n{}$ ", plan.host)))

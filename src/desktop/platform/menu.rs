@@ -107,12 +107,14 @@ pub fn items(menu: Menu) -> Vec<Item> {
         let keys = entry.shortcut.filter(|keys| keys.modifiers.command);
         let action = Action::Request(Request::Command(entry.command));
         items.push(Item::Choice(Choice { label: entry.label.to_owned(), keys, action }));
-        items.extend((entry.command == Command::OpenFolder).then_some(Item::OpenRecent));
+        if entry.command == Command::OpenFolder {
+            items.push(Item::OpenRecent);
+        }
     }
     items
 }
 
-/// In place of the system's own, which would not ask about unsaved notes.
+/// This item replaces the system's own, which would not ask about unsaved notes.
 pub fn quit_item() -> Item {
     let keys = Some(KeyboardShortcut::new(Modifiers::COMMAND, Key::Q));
     Item::Choice(Choice { label: "Quit Warpglass".to_owned(), keys, action: Action::Request(Request::Quit) })
@@ -126,13 +128,15 @@ pub fn recent_items(app: &App) -> Vec<Item> {
     let mut items = Vec::new();
     for (paths, title) in recent.iter().zip(&titles) {
         let is_ambiguous = titles.iter().filter(|other| *other == title).count() > 1;
-        let label = match paths.first().and_then(|path| path.parent()).filter(|_| is_ambiguous) {
-            Some(folder) => format!("{title} — {}", folder.display()),
-            None => title.clone(),
+        let label = match paths.first().and_then(|path| path.parent()) {
+            Some(folder) if is_ambiguous => format!("{title} — {}", folder.display()),
+            _ => title.clone(),
         };
         items.push(choice(label, Request::Open(Origin::Files(paths.clone()))));
     }
-    items.extend((!items.is_empty()).then_some(Item::Separator));
+    if !items.is_empty() {
+        items.push(Item::Separator);
+    }
     items.push(choice("Clear Menu".to_owned(), Request::ClearRecent));
     items
 }

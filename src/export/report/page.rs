@@ -79,7 +79,11 @@ impl Page {
     }
 
     pub fn list(&mut self, items: &[String]) {
-        self.within("ul", "list", |page| items.iter().for_each(|item| page.element("li", "", item)));
+        self.within("ul", "list", |page| {
+            for item in items {
+                page.element("li", "", item);
+            }
+        });
     }
 
     pub fn facts<L: AsRef<str>>(&mut self, facts: &[(L, String)]) {

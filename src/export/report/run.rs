@@ -96,7 +96,7 @@ fn cards(trace: &Trace, summary: &Summary, utilisation: &Utilisation) -> Vec<Car
         let events = summary.totals.values().map(|total| total.count).fold(0, u64::saturating_add);
         cards.push(card("Length", units::time(utilisation.range.duration()), units::counted(events as usize, "event")));
         if let Some((active, busy)) = utilisation.all.active_time().zip(utilisation.all.busy_share()) {
-            cards.push(card("GPU active", units::time(active), "first to last GPU work".to_owned()));
+            cards.push(card("GPU span", units::time(active), "first to last GPU work".to_owned()));
             cards.push(card("GPU busy", units::percent(busy), "of the active time".to_owned()));
         }
     }

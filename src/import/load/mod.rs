@@ -128,7 +128,7 @@ fn read(format: &Format, input: &Input, builder: &mut Builder) -> Result<()> {
     if input.has_changed() {
         builder.warn(DiagnosticId::UnfinishedRecording, "The file changed while it was being read, so parts may be missing. Open it again once the profiler has finished");
     }
-    builder.finish_intake();
+    builder.finish_filtering();
     Ok(builder.check_limits()?)
 }
 

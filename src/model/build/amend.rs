@@ -1,4 +1,4 @@
-//! For importers that learn what to do with a record only at the end of the file.
+//! Changes what a builder holds, for importers that learn what to do with a record only at the end of the file.
 
 use super::builder::LONGEST_EVENT;
 use super::event_filter::Skipped;
@@ -25,13 +25,14 @@ impl Renumbering {
     }
 
     pub fn record(&self, old: Record, absorber: &mut Builder) -> Record {
-        let (name, detail) = (NameId(self.names[old.name.index()]), self.details[old.detail.0 as usize]);
+        let name = NameId(self.names[old.name.index()]);
+        let detail = self.details[old.detail.0 as usize];
         Record { name, detail, fields: self.fields(old.fields, absorber), place: self.place(old.place), ..old }
     }
 }
 
 impl Builder {
-    /// One list after the other.
+    /// Joins two lists of fields, one after the other.
     pub fn join_fields(&mut self, first: FieldsId, second: FieldsId) -> FieldsId {
         if second == FieldsId::default() || second == first {
             return first;
@@ -53,7 +54,9 @@ impl Builder {
         }
         let range = range.start..=range.end;
         self.events.retain(|event| range.contains(&event.start));
-        self.series.values.iter_mut().for_each(|series| series.points.retain(|point| range.contains(&point.0)));
+        for series in &mut self.series.values {
+            series.points.retain(|point| range.contains(&point.0));
+        }
     }
 
     /// The profiler's numbers of the GPUs so far.

@@ -35,7 +35,7 @@ impl Record {
     }
 }
 
-/// Collects one file. To read on several threads, [`fork`](Self::fork) it and [`absorb`](Self::absorb) the parts in
+/// Collects one file. To read on several threads, [`fork`](Self::fork) it and [`absorb`](Self::absorb) the forks in
 /// the file's order. Ids belong to the builder that gave them out.
 #[derive(Debug)]
 pub struct Builder {
@@ -92,7 +92,7 @@ impl Builder {
         }
     }
 
-    /// An empty builder for a small part of the same file. It keeps all events, which are chosen when it is absorbed.
+    /// An empty builder for a chunk of the same file. It keeps all events, which are chosen when it is absorbed.
     pub fn fork(&self) -> Self {
         Self { current_file: self.current_file.clone(), ..Self::new(self.source_id) }
     }
@@ -147,7 +147,8 @@ impl Builder {
 
     /// A stream of a GPU, or with `None` the GPU as a whole.
     pub fn gpu(&mut self, pid: u64, device: u64, stream: Option<u64>) -> PlaceId {
-        let (process, device) = (self.process(pid), self.device(device));
+        let process = self.process(pid);
+        let device = self.device(device);
         self.place(process, stream.map_or(Site::Device(device), |stream| Site::Stream(device, stream)))
     }
 
@@ -170,12 +171,14 @@ impl Builder {
 
     /// A copy's record, with the name that all profilers' copies share.
     pub fn copy(&mut self, transfer: Transfer, place: PlaceId) -> Record {
-        let (name, detail) = (self.name(transfer.copy_name()), self.detail(Detail::Transfer(transfer)));
+        let name = self.name(transfer.copy_name());
+        let detail = self.detail(Detail::Transfer(transfer));
         Record { detail, ..Record::new(Kind::Memcpy, name, place) }
     }
 
     pub fn memset(&mut self, transfer: Transfer, place: PlaceId) -> Record {
-        let (name, detail) = (self.name("Memset"), self.detail(Detail::Transfer(transfer)));
+        let name = self.name("Memset");
+        let detail = self.detail(Detail::Transfer(transfer));
         Record { detail, ..Record::new(Kind::Memset, name, place) }
     }
 
@@ -259,7 +262,8 @@ impl Builder {
         // Only the fields of the events that are kept are taken in, as each event can have its own.
         let mut fields = vec![None; other.fields.len()];
         for event in other.events {
-            let (detail, place) = (details[event.detail.0 as usize], places[event.place.index()]);
+            let detail = details[event.detail.0 as usize];
+            let place = places[event.place.index()];
             let event = Event { name: name(event.name), detail, place, ..event };
             if self.admits(&event) {
                 let intern = || FieldsId(self.fields.intern(other.fields.get(event.fields.0)));

@@ -4,9 +4,11 @@ use crate::base::limits::{COLUMNS, Exceeded, GPUS, NAME_BYTES, TRACKS};
 use crate::model::Builder;
 
 impl Builder {
-    /// Checked once a file is read, so that no event pays for it. The analyses and views rely on it.
+    /// The limits are checked once a file is read, so that no event pays for it. The analyses and views rely on it.
     pub fn check_limits(&self) -> Result<(), Exceeded> {
-        let (places, devices, columns) = (&self.places.values, &self.devices.values, &self.counters.columns);
+        let places = &self.places.values;
+        let devices = &self.devices.values;
+        let columns = &self.counters.columns;
         Exceeded::Tracks.check(places.len() + devices.len() + self.series.values.len(), TRACKS)?;
         Exceeded::Gpus.check(devices.len(), GPUS)?;
         Exceeded::Columns.check(columns.len(), COLUMNS)?;

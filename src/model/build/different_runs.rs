@@ -8,7 +8,7 @@ use std::path::Path;
 use super::outline::{Outline, without_digits};
 use crate::base::{Nanos, Span};
 use crate::model::diagnostic::SOURCE_NAME;
-use crate::model::{Builder, DiagnosticId, Source, Timing, Trace};
+use crate::model::{Builder, DiagnosticId, Timing};
 
 /// Times beyond this count from 1970. Earlier ones count from the start of a machine or of the recording.
 const YEAR_2001: Nanos = Nanos(1_000_000_000_000_000_000);

@@ -80,7 +80,8 @@ fn drop_kinds(file: &mut Builder, kinds: &[Kind]) {
 fn drop_later_passes(files: &mut [Builder]) {
     let mut passes: Vec<(&str, usize, HashSet<String>)> = Vec::new();
     for file in files.iter_mut().filter(|file| file.source.timing == Timing::CounterRun) {
-        let (format, launches) = (file.source.format, file.counters.subjects.len());
+        let format = file.source.format;
+        let launches = file.counters.subjects.len();
         let names: HashSet<String> = file.counters.columns.iter().map(|column| column.counter.name.clone()).collect();
         let is_later = passes.iter().any(|pass| (pass.0, pass.1) == (format, launches) && pass.2.is_disjoint(&names));
         if is_later && !names.is_empty() && file.has_events(|_| true) {

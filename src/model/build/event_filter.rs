@@ -1,19 +1,20 @@
-//! Which events a builder keeps, so that part of a run can be loaded, and a run that cannot fit is stopped early.
+//! Which events a builder keeps, so that a time range of a run can be loaded, and a run that cannot fit is stopped
+//! early.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
 
 use super::partial::{LaunchSearch, Selection, Survey, group};
-use crate::base::{Nanos, Progress, Span};
+use crate::base::{Nanos, Progress, Span, lock};
 use crate::model::{Builder, Event, Kind, NameId, PlaceId};
 
 /// What an event takes at the peak of a load, with the window's indexes.
 const BYTES_PER_EVENT: usize = 64;
 const EVENTS_PER_CHECK: usize = 1024;
-/// Too few events to tell from them how many the whole file holds.
+/// Up to this many events are too few to tell how many the whole file holds.
 const TOO_FEW_TO_PROJECT: usize = 1 << 20;
 /// Each range of a partly loaded run keeps up to eight more events, so ranges get only this fraction of the budget.
 const RANGE_FRACTION: usize = 16;
@@ -42,8 +43,13 @@ pub struct MemoryBudget {
 
 impl MemoryBudget {
     pub fn new(bytes: u64, progress: &Progress) -> Arc<Self> {
-        let (used, ranges, exceeded) = Default::default();
-        Arc::new(Self { bytes: bytes as usize, progress: progress.clone(), used, ranges, exceeded })
+        Arc::new(Self {
+            bytes: bytes as usize,
+            progress: progress.clone(),
+            used: Mutex::default(),
+            ranges: AtomicUsize::new(0),
+            exceeded: AtomicBool::new(false),
+        })
     }
 
     pub fn is_exceeded(&self) -> bool {
@@ -61,7 +67,7 @@ impl MemoryBudget {
 
     /// Returns what all files hold.
     fn set_used(&self, file: usize, bytes: usize) -> usize {
-        let (files, sum) = &mut *self.used.lock().unwrap_or_else(PoisonError::into_inner);
+        let (files, sum) = &mut *lock(&self.used);
         *sum = *sum - files.insert(file, bytes).unwrap_or(0) + bytes;
         *sum
     }
@@ -82,7 +88,7 @@ pub struct EventFilter {
     pub file: usize,
     budget: Option<Arc<MemoryBudget>>,
     seen: usize,
-    /// Of all events, kept or not: the first, and a sum by which a copy of the file is told.
+    /// The first event and a checksum of all, kept or not. A copy of the file is recognised by them.
     pub first: Option<Event>,
     pub checksum: i64,
     /// Whether a survey has stopped keeping events.
@@ -98,7 +104,7 @@ impl EventFilter {
         Self { keep, file, budget: Some(Arc::clone(budget)), ..Self::default() }
     }
 
-    /// From the first to the last of the events that were not kept.
+    /// The time from the first to the last of the events that were not kept.
     pub fn skipped_span(&self) -> Option<Span> {
         self.skipped.values().map(|skipped| skipped.span).reduce(Span::hull)
     }
@@ -108,7 +114,7 @@ impl EventFilter {
         self.examples.values().flatten().filter(|event| self.skipped.contains_key(&event.kind))
     }
 
-    /// For a file whose content is dropped. Later passes read it again, and must not keep all of it.
+    /// The filter for a file whose content is dropped. Later passes read it again, and must not keep all of it.
     pub fn emptied(self) -> Self {
         Self { keep: self.keep, file: self.file, ..Self::default() }
     }
@@ -153,7 +159,8 @@ impl Builder {
         } else if self.event_filter.seen.is_multiple_of(EVENTS_PER_CHECK) {
             self.check_budget();
         }
-        let (event_filter, place) = (&mut self.event_filter, &self.places.values[event.place.index()]);
+        let event_filter = &mut self.event_filter;
+        let place = &self.places.values[event.place.index()];
         let pid = self.processes.values[place.process.index()].pid;
         event_filter.seen += 1;
         event_filter.first.get_or_insert(*event);
@@ -188,8 +195,8 @@ impl Builder {
         self.event_filter.pending_bytes = bytes;
     }
 
-    /// To be called once the file has been read.
-    pub fn finish_intake(&mut self) {
+    /// Frees what the filter needed while reading. Call it once the file has been read.
+    pub fn finish_filtering(&mut self) {
         self.keep_outermost_work();
         match &mut self.event_filter.keep {
             Keep::All => {}

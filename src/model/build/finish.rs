@@ -136,7 +136,7 @@ fn share_one_clock(files: &mut [Builder], timing: Timing) -> Result<(), TimeOver
     Ok(())
 }
 
-/// From the earliest event to the end of the last; in a file without events, of its series.
+/// The time from the earliest event to the end of the last; in a file without events, of its series.
 pub fn extent(file: &Builder) -> Option<Span> {
     let points =
         || file.series.values.iter().flat_map(|series| &series.points).map(|point| Span::new(point.0, point.0));
@@ -147,12 +147,16 @@ pub fn extent(file: &Builder) -> Option<Span> {
 fn shift(file: &mut Builder, by: Nanos) {
     if by != Nanos::ZERO {
         file.events.par_iter_mut().for_each(|event| event.start += by);
-        file.series.values.iter_mut().flat_map(|series| &mut series.points).for_each(|point| point.0 += by);
+        for point in file.series.values.iter_mut().flat_map(|series| &mut series.points) {
+            point.0 += by;
+        }
         file.samples.shift(by);
         for skipped in file.event_filter.skipped.values_mut() {
             skipped.span = skipped.span.shifted(by);
         }
-        file.flows.iter_mut().flatten().for_each(|end| end.time += by);
+        for end in file.flows.iter_mut().flatten() {
+            end.time += by;
+        }
     }
 }
 
@@ -175,7 +179,7 @@ fn start_at_zero(all: &mut Builder) -> Result<(Nanos, Span), TimeOverflow> {
     Ok((span.start, span.shifted(-span.start)))
 }
 
-/// Gives kernels their whole C++ names, and returns the short form of each.
+/// Gives kernels their full C++ names, and returns the short form of each.
 fn demangle_kernels(all: &mut Builder) -> HashMap<NameId, String> {
     let events = all.events.iter_mut().map(|event| (event.kind, &mut event.name));
     let totals = all.totals.iter_mut().map(|total| (total.kind, &mut total.name));
@@ -184,18 +188,19 @@ fn demangle_kernels(all: &mut Builder) -> HashMap<NameId, String> {
     let mut demangled: Vec<Option<NameId>> = vec![None; all.names.ids().len()];
     for (_, name) in events.chain(totals).chain(launches).filter(|(kind, _)| *kind == Kind::Kernel) {
         *name = *demangled[name.index()].get_or_insert_with(|| match demangle(&all.names[*name]) {
-            Cow::Owned(whole) => all.names.intern(&whole),
+            Cow::Owned(full) => all.names.intern(&full),
             Cow::Borrowed(_) => *name,
         });
     }
     let mut kernels: Vec<NameId> = demangled.into_iter().flatten().collect();
     kernels.sort_unstable();
     kernels.dedup();
-    let whole: Vec<&str> = kernels.iter().map(|&name| &all.names[name]).collect();
-    kernels.iter().copied().zip(cpp::shorten(&whole)).collect()
+    let full: Vec<&str> = kernels.iter().map(|&name| &all.names[name]).collect();
+    kernels.iter().copied().zip(cpp::shorten(&full)).collect()
 }
 
-/// By start, outer events first. Ties keep the file's order, which `parent` holds meanwhile so as to sort in place.
+/// Sorts by start, outer events first. Ties keep the file's order, which `parent` holds meanwhile so as to sort in
+/// place.
 fn sort(events: &mut [Event]) {
     events.par_iter_mut().enumerate().for_each(|(index, event)| event.parent = Some(EventId::from_index(index)));
     let tie = |event: &Event| (Reverse(event.duration), event.kind, event.parent);

@@ -14,7 +14,9 @@ pub fn join(events: &mut [Event], places: &mut [Place], processes: &[Process]) {
     number_threads(events, places);
     let mut calls = nest(events, places, processes.len());
     adopt_gpu_places(places, processes, &calls);
-    calls.iter_mut().for_each(|calls| calls.par_sort_unstable());
+    for calls in &mut calls {
+        calls.par_sort_unstable();
+    }
     events.par_iter_mut().enumerate().for_each_init(usize::default, |near, (index, event)| {
         let place = &places[event.place.index()];
         if event.correlation != 0 && place.site.device().is_some() {
@@ -29,8 +31,8 @@ fn number_threads(events: &[Event], places: &mut [Place]) {
     let is_nameless =
         |place: &Place| place.name.is_none() && matches!(place.site, Site::Thread(tid) if tid > LARGEST_THREAD_ID);
     let mut nameless: Vec<bool> = places.iter().map(is_nameless).collect();
-    let (mut left, mut turns) =
-        (nameless.iter().filter(|&&is| is).count(), foldhash::HashMap::<ProcessId, u32>::default());
+    let mut left = nameless.iter().filter(|&&is| is).count();
+    let mut turns = foldhash::HashMap::<ProcessId, u32>::default();
     for event in events {
         if left == 0 {
             break;
@@ -59,7 +61,8 @@ fn nest(events: &mut [Event], places: &[Place], processes: usize) -> Vec<Calls> 
         if !matches!(place.site, Site::Thread(_)) {
             continue;
         }
-        let (id, stack) = (EventId::from_index(index), &mut stacks[event.place.index()]);
+        let id = EventId::from_index(index);
+        let stack = &mut stacks[event.place.index()];
         let holders = stack.iter().rposition(|open| open.end >= event.end()).map_or(0, |at| at + 1);
         event.parent = stack[..holders].last().map(|open| open.id);
         let repeats_parent = stack[..holders].last().is_some_and(|open| open.correlation == event.correlation);

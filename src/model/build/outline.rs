@@ -12,7 +12,7 @@ pub struct Outline {
     pub format: &'static str,
     pub timing: Timing,
     pub stated_rank: Option<u32>,
-    /// On the clock that the run's files share.
+    /// The file's extent, on the clock that the run's files share.
     pub span: Option<Span>,
     /// The numbers by which the file's name tells a rank or a machine, as in `node2_rank5.json`.
     pub numbers_in_name: Vec<u64>,
@@ -101,7 +101,7 @@ fn numbers_in_name(name: &str) -> Vec<u64> {
     numbers
 }
 
-/// Equal for the names that a program makes from one pattern with a rank, a pid or a time.
+/// The result is equal for the names that a program makes from one pattern with a rank, a pid or a time.
 pub fn without_digits(name: &str) -> String {
     name.chars().filter(|letter| !letter.is_ascii_digit()).collect()
 }

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use crate::base::Nanos;
 use crate::model::{Builder, DeviceId, DiagnosticId, Event, Kind, ProcessId};
 
-/// For each event; `None` for one on the host, and where nothing tells.
+/// The owner of each event; `None` for one on the host, and where nothing tells.
 type Owners = Vec<Option<ProcessId>>;
 
 struct Merged<'a> {
@@ -51,7 +51,9 @@ impl<'a> Merged<'a> {
         for (process, call) in calls() {
             merged.callers.insert(process);
             let list = merged.calls.entry(call.correlation).or_default();
-            list.extend(list.last().is_none_or(|last| last.0 != process).then_some((process, call.start)));
+            if list.last().is_none_or(|last| last.0 != process) {
+                list.push((process, call.start));
+            }
         }
         Some(merged)
     }
@@ -71,7 +73,9 @@ impl<'a> Merged<'a> {
         let mut sole_owners = HashMap::<Option<DeviceId>, Option<ProcessId>>::default();
         for (event, &owner) in events.iter().zip(&owners).filter(|(_, owner)| owner.is_some()) {
             let sole = sole_owners.entry(self.device(event)).or_insert(owner);
-            *sole = owner.filter(|_| *sole == owner);
+            if *sole != owner {
+                *sole = None;
+            }
         }
         for (event, owner) in events.iter().zip(&mut owners) {
             *owner = owner.or_else(|| *sole_owners.get(&self.device(event))?);
@@ -79,21 +83,22 @@ impl<'a> Merged<'a> {
         owners
     }
 
-    /// Where no two processes use the same number.
+    /// Finds owners by correlation number, if no two processes use the same one.
     fn by_number(&self) -> Option<Owners> {
         let owner = |event: &Event| self.device(event).and(self.calls_of(event).first()).map(|call| call.0);
         self.calls.values().all(|calls| calls.len() == 1).then(|| self.builder.events.iter().map(owner).collect())
     }
 
-    /// Where the processes' events follow one another as their files did. Each has its host's events first, or each
-    /// its GPU's, so work belongs with the host event before it, or with the one after it.
+    /// Finds owners by position, if the processes' events follow one another as their files did. Each has its host's
+    /// events first, or each its GPU's, so work belongs with the host event before it, or with the one after it.
     fn by_position(&self, in_order: usize) -> Option<Owners> {
         let events = &self.builder.events;
         let mut order: Vec<usize> = (0..in_order).collect();
         if self.device(events.first()?).is_some() {
             order.reverse();
         }
-        let (mut owners, mut turns) = (vec![None; events.len()], Vec::new());
+        let mut owners = vec![None; events.len()];
+        let mut turns = Vec::new();
         for index in order {
             let place = &self.builder.places.values[events[index].place.index()];
             if place.site.device().is_some() {
@@ -106,13 +111,15 @@ impl<'a> Merged<'a> {
         (turns.len() == self.callers.len() && working == self.callers).then_some(owners)
     }
 
-    /// Where each process has GPUs of its own: only its calls always come before their work there.
+    /// Finds owners by time, if each process has GPUs of its own: only its calls always come before their work there.
     fn by_time(&self) -> Owners {
         let mut fits = BTreeMap::<DeviceId, BTreeMap<ProcessId, u64>>::new();
         for (device, work) in self.builder.events.iter().filter_map(|event| Some((self.device(event)?, event))) {
             let counts = fits.entry(device).or_default();
             let earlier = self.calls_of(work).iter().filter(|call| call.1 <= work.start);
-            earlier.for_each(|call| *counts.entry(call.0).or_default() += 1);
+            for call in earlier {
+                *counts.entry(call.0).or_default() += 1;
+            }
         }
         let best = |counts: BTreeMap<ProcessId, u64>| {
             let (&process, most) = counts.iter().max_by_key(|(_, count)| **count)?;
@@ -120,7 +127,7 @@ impl<'a> Merged<'a> {
         };
         let winners: BTreeMap<_, _> = fits.into_iter().filter_map(|(gpu, counts)| Some((gpu, best(counts)?))).collect();
         let is_sound = winners.values().copied().collect::<BTreeSet<_>>() == self.callers;
-        let owner = |event: &Event| winners.get(&self.device(event)?).copied().filter(|_| is_sound);
+        let owner = |event: &Event| if is_sound { winners.get(&self.device(event)?).copied() } else { None };
         self.builder.events.iter().map(owner).collect()
     }
 }

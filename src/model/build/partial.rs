@@ -32,7 +32,7 @@ struct Block {
 /// A small index of a file, on its own clock.
 #[derive(Clone, Debug, Default)]
 pub struct Survey {
-    /// By pid and block. Many formats give all GPU work pid 0.
+    /// The keys are a pid and a block's number. Many formats give all GPU work pid 0.
     blocks: HashMap<(u64, u32), Block>,
     /// The start and the correlation number of the first event of each name.
     firsts: HashMap<(PlaceId, Kind, NameId), (Nanos, u32)>,
@@ -88,7 +88,7 @@ impl Survey {
         tables + (2 * self.ranges + self.sampled_starts.len()) * size_of::<Nanos>()
     }
 
-    /// To be called between the survey and its use.
+    /// Call it between the survey and its use.
     pub fn sort(&mut self) {
         self.sampled_starts.sort_unstable();
         for edges in self.range_edges.values_mut() {
@@ -177,7 +177,8 @@ impl LaunchSearch {
     }
 
     pub fn selection(&self) -> Selection {
-        let (firsts, launches) = (self.survey.firsts.values(), self.launches.0.values().flatten());
+        let firsts = self.survey.firsts.values();
+        let launches = self.launches.0.values().flatten();
         let numbers = firsts.clone().map(|first| first.1).chain(launches.map(|call| call.correlation));
         Selection {
             span: self.survey.with_launches(self.loaded.span),

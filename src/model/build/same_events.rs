@@ -69,20 +69,20 @@ pub fn drop_duplicates(files: &mut [Builder]) {
 }
 
 /// A file that was cut short can have lost its rank and its clock with its last events.
-fn holds(whole: &Builder, other: &Builder, hasher: &RandomState) -> bool {
+fn holds(original: &Builder, other: &Builder, hasher: &RandomState) -> bool {
     let is_cut = is_truncated(other);
-    let (own, others) = (&whole.source, &other.source);
+    let (own, others) = (&original.source, &other.source);
     let is_alike = (own.rank == others.rank || (is_cut && others.rank.is_none()))
         && (own.clock_offset == others.clock_offset || (is_cut && others.clock_offset == Nanos::ZERO))
-        && (is_cut || count(whole) == count(other))
+        && (is_cut || count(original) == count(other))
         && other.counters.is_empty();
     if !is_alike {
         return false;
-    } else if whole.event_filter.skipped_count() + other.event_filter.skipped_count() > 0 {
+    } else if original.event_filter.skipped_count() + other.event_filter.skipped_count() > 0 {
         // Skipped events cannot be compared one by one. Both files are known to start with the same event.
-        return is_cut || whole.event_filter.checksum == other.event_filter.checksum;
+        return is_cut || original.event_filter.checksum == other.event_filter.checksum;
     }
-    let mut available = sorted_hashes(whole, hasher).into_iter();
+    let mut available = sorted_hashes(original, hasher).into_iter();
     sorted_hashes(other, hasher).into_iter().all(|wanted| available.any(|hash| hash == wanted))
 }
 

@@ -32,7 +32,8 @@ impl Builder {
             Detail::Launch(launch) => Some(launch),
             _ => None,
         };
-        let (process, device) = (Some(place.process), place.site.device());
+        let process = Some(place.process);
+        let device = place.site.device();
         self.add_subject(Subject {
             process,
             device,

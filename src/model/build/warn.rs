@@ -12,14 +12,16 @@ impl Builder {
 
     pub fn warn_many(&mut self, id: DiagnosticId, text: &str, count: u64, first_byte: Option<u64>) {
         if count > 0 {
-            let (source, file) = (self.source_id, self.current_file.clone());
+            let source = self.source_id;
+            let file = self.current_file.clone();
             self.add_diagnostic(Diagnostic { id, source, file, text: text.to_owned(), count, first_byte });
         }
     }
 
     /// Counts a problem with a file or folder other than the one that is being read, such as one that was skipped.
     pub fn warn_about(&mut self, id: DiagnosticId, file: &Path, text: &str) {
-        let (source, file) = (self.source_id, Some(file.to_owned()));
+        let source = self.source_id;
+        let file = Some(file.to_owned());
         self.add_diagnostic(Diagnostic { id, source, file, text: text.to_owned(), count: 1, first_byte: None });
     }
 

@@ -20,7 +20,7 @@ impl CounterId {
 pub enum CounterUnit {
     /// A number of events.
     Count,
-    /// A number with no unit that does not add up, such as instructions a cycle.
+    /// A number with no unit that does not add up, such as instructions per cycle.
     Number,
     /// From 0 to 1.
     Ratio,
@@ -80,7 +80,7 @@ impl CounterUnit {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rollup {
     Sum,
-    /// For rates, shares and readings such as a temperature.
+    /// The mean suits rates, shares and readings such as a temperature.
     Mean,
 }
 
@@ -126,8 +126,14 @@ pub struct Column {
 
 impl Column {
     pub(super) fn new(counter: Counter) -> Self {
-        let (texts, caveats, ranges, instances) = Default::default();
-        Self { counter, values: Cells::default(), texts, caveats, ranges, instances }
+        Self {
+            counter,
+            values: Cells::default(),
+            texts: BTreeMap::new(),
+            caveats: BTreeMap::new(),
+            ranges: BTreeMap::new(),
+            instances: BTreeMap::new(),
+        }
     }
 
     /// The subject's value; if the file has only instances, their sum or mean.

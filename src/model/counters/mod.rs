@@ -31,7 +31,7 @@ pub use subject::{Subject, SubjectId, SubjectKind};
 
 #[derive(Debug, Default)]
 pub struct Counters {
-    /// In the files' order. A parent comes before its children.
+    /// The subjects are in the files' order. A parent comes before its children.
     pub subjects: Vec<Subject>,
     pub columns: Vec<Column>,
     /// The source code that the files carry, by the path that the compiler recorded.
@@ -61,7 +61,7 @@ impl<'a> CounterRow<'a> {
         self.first_value(self.columns(name))
     }
 
-    /// For a name that several counters share.
+    /// The value of the counter with this unit, where several share a name.
     pub fn get_in(self, name: &str, unit: &CounterUnit) -> Option<f64> {
         self.first_value(self.columns(name).filter(|column| column.counter.unit == *unit))
     }
@@ -132,14 +132,14 @@ impl Counters {
         CounterRow { counters: self, id, doubt: None }
     }
 
-    /// In the unit that [`Quantity::unit`] gives.
+    /// The value, in the unit that [`Quantity::unit`] gives.
     pub fn quantity(&self, subject: SubjectId, quantity: Quantity) -> Option<f64> {
         self.quantities.get(&quantity)?.get(subject)
     }
 
     /// Like [`quantity`](Self::quantity), unless a value that it was derived from has a caveat.
     pub fn sound_quantity(&self, subject: SubjectId, quantity: Quantity) -> Option<f64> {
-        self.quantity(subject, quantity).filter(|_| !self.doubtful.contains(&(subject, quantity)))
+        if self.doubtful.contains(&(subject, quantity)) { None } else { self.quantity(subject, quantity) }
     }
 
     /// The quantities that some subject has.
@@ -224,7 +224,9 @@ impl Counters {
             let doubt = Cell::new(false);
             let row = CounterRow { doubt: Some(&doubt), ..self.row(subject) };
             if let (None, Some(value)) = (self.quantity(subject, quantity), formula(row)) {
-                self.doubtful.extend((doubt.get() && value.is_finite()).then_some((subject, quantity)));
+                if doubt.get() && value.is_finite() {
+                    self.doubtful.insert((subject, quantity));
+                }
                 self.set_quantity(subject, quantity, value);
             }
         }

@@ -65,7 +65,9 @@ impl CodeLine {
         ] {
             *sum = sum.saturating_add(count);
         }
-        other.stalls.iter().for_each(|&(stall, samples)| self.add_stall(stall, samples));
+        for &(stall, samples) in &other.stalls {
+            self.add_stall(stall, samples);
+        }
     }
 
     /// Gives some of the line's `samples` their reason.

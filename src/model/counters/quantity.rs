@@ -10,7 +10,7 @@ pub enum Quantity {
     /// The busiest part of the memory system, as a share of its peak.
     MemoryShare,
     AchievedOccupancy,
-    /// As the profiler states it.
+    /// The occupancy that the profiler states to be possible.
     TheoreticalOccupancy,
     /// The share of the launch during which a multiprocessor had any warp.
     MultiprocessorsActive,
@@ -50,9 +50,9 @@ pub enum Quantity {
     Flops(Precision),
     /// Operations of any precision, where a counter does not tell them apart.
     AllFlops,
-    /// Operations a second that the GPU could do at its clock during the launch.
+    /// Operations per second that the GPU could do at its clock during the launch.
     PeakFlops(Precision),
-    /// Bytes a second that device memory could move.
+    /// Bytes per second that device memory could move.
     PeakBandwidth,
     /// The share of the warps' waiting that had this reason.
     Stall(Stall),

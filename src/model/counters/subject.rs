@@ -50,22 +50,20 @@ pub struct Subject {
 
 impl Subject {
     pub fn new(kind: SubjectKind, name: NameId) -> Self {
-        let (process, device, launch, duration, has_no_duration, start, parent, thread) = Default::default();
-        let (calls, source, number) = (1, SourceId::default(), 0);
         Self {
             kind,
             name,
-            process,
-            device,
-            launch,
-            duration,
-            has_no_duration,
-            start,
-            parent,
-            thread,
-            calls,
-            source,
-            number,
+            process: None,
+            device: None,
+            launch: None,
+            duration: None,
+            has_no_duration: false,
+            start: None,
+            parent: None,
+            thread: None,
+            calls: 1,
+            source: SourceId::default(),
+            number: 0,
         }
     }
 }

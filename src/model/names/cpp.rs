@@ -8,11 +8,11 @@ use foldhash::{HashMap, HashSet};
 const COMFORTABLE_LENGTH: usize = 44;
 
 /// A demangled name without return type, namespaces, casts and parameters: `stencil<float, 1>`.
-pub fn plain_name(whole: &str) -> String {
-    let whole = whole.replace("(anonymous namespace)::", "").replace("<unnamed>::", "");
+pub fn plain_name(full: &str) -> String {
+    let full = full.replace("(anonymous namespace)::", "").replace("<unnamed>::", "");
     let mut plain = String::new();
     let mut depth = 0usize;
-    let mut rest = whole.strip_prefix("void ").unwrap_or(&whole);
+    let mut rest = full.strip_prefix("void ").unwrap_or(&full);
     while let Some(next) = rest.chars().next() {
         let mut taken = next.len_utf8();
         match next {
@@ -32,7 +32,7 @@ pub fn plain_name(whole: &str) -> String {
         }
         rest = &rest[taken..];
     }
-    if plain.is_empty() { whole } else { plain }
+    if plain.is_empty() { full } else { plain }
 }
 
 /// The length of the `(int)` in `(int)4`.
@@ -46,8 +46,8 @@ fn is_word(letter: char) -> bool {
 }
 
 /// A short form of each of these distinct names. No two are equal.
-pub fn shorten(whole_names: &[&str]) -> Vec<String> {
-    let plain: Vec<String> = whole_names.iter().map(|name| plain_name(name)).collect();
+pub fn shorten(full_names: &[&str]) -> Vec<String> {
+    let plain: Vec<String> = full_names.iter().map(|name| plain_name(name)).collect();
     let mut templates: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
     for (index, name) in plain.iter().enumerate() {
         templates.entry(name.split('<').next().unwrap_or(name)).or_default().push(index);
@@ -56,7 +56,9 @@ pub fn shorten(whole_names: &[&str]) -> Vec<String> {
     for (template, members) in templates {
         let words: Vec<Vec<&str>> = members.iter().map(|&index| words_of(&plain[index][template.len()..])).collect();
         let mut uses: HashMap<&str, usize> = HashMap::default();
-        words.iter().flatten().for_each(|word| *uses.entry(word).or_default() += 1);
+        for word in words.iter().flatten() {
+            *uses.entry(word).or_default() += 1;
+        }
         for (&index, words) in members.iter().zip(&words) {
             if plain[index].len() > COMFORTABLE_LENGTH && !words.is_empty() {
                 // The rarest word says most; of equals, the longest.
@@ -69,7 +71,7 @@ pub fn shorten(whole_names: &[&str]) -> Vec<String> {
         }
     }
     lengthen_equals(&mut short, &plain);
-    lengthen_equals(&mut short, whole_names);
+    lengthen_equals(&mut short, full_names);
     short
 }
 
@@ -80,7 +82,9 @@ fn words_of(arguments: &str) -> Vec<&str> {
 
 fn lengthen_equals(short: &mut [String], longer: &[impl AsRef<str>]) {
     let mut uses: HashMap<String, usize> = HashMap::default();
-    short.iter().for_each(|name| *uses.entry(name.clone()).or_default() += 1);
+    for name in short.iter() {
+        *uses.entry(name.clone()).or_default() += 1;
+    }
     for (name, longer) in short.iter_mut().zip(longer).filter(|(name, _)| uses[*name] > 1) {
         longer.as_ref().clone_into(name);
     }

@@ -1,34 +1,35 @@
 //! Demangles C++ symbols in bounded time, stack and memory.
 //!
 //! The demangler backtracks: on a symbol that is cut or forged, its time doubles with each level of nesting, and it
-//! cannot be interrupted. So only shallow symbols are read directly, and the others on a thread that can be left behind.
+//! cannot be interrupted. So only shallow symbols are read directly, and the others on a thread that can be abandoned.
 
 use std::borrow::Cow;
 use std::fmt;
-use std::sync::{Mutex, PoisonError, mpsc};
+use std::sync::{Mutex, mpsc};
 use std::time::Duration;
 
 use cpp_demangle::error::Error;
 use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
 
 use crate::base::limits::{DEMANGLED_BYTES, MANGLED_DEPTH};
+use crate::base::lock;
 
 /// A level that doubles the time takes at least three rules of the grammar.
 const SHALLOW: u32 = 36;
 /// An honest symbol takes under a millisecond.
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 /// Without optimisation, a rule can take tens of kilobytes.
 const STACK_BYTES: usize = 32 << 20;
-/// Each keeps a core busy. With so many left behind, deep symbols stay mangled.
-const MAX_LEFT_BEHIND: usize = 2;
+/// An abandoned thread keeps a core busy. With so many of them, deep symbols stay mangled.
+const MAX_ABANDONED_THREADS: usize = 2;
 
-/// The whole C++ name of a symbol. Anything that is no mangled name comes back as it is.
+/// The full C++ name of a symbol. Anything that is no mangled name comes back as it is.
 pub fn demangle(symbol: &str) -> Cow<'_, str> {
-    let whole = match symbol.starts_with("_Z").then(|| within(SHALLOW, symbol)) {
+    let full = match symbol.starts_with("_Z").then(|| within(SHALLOW, symbol)) {
         Some(Err(Error::TooMuchRecursion)) => on_a_thread(symbol),
         outcome => outcome.and_then(Result::ok),
     };
-    whole.map_or(Cow::Borrowed(symbol), Cow::Owned)
+    full.map_or(Cow::Borrowed(symbol), Cow::Owned)
 }
 
 fn within(depth: u32, symbol: &str) -> Result<String, Error> {
@@ -40,26 +41,28 @@ fn within(depth: u32, symbol: &str) -> Result<String, Error> {
         }
     }
     let parsed = Symbol::new_with_options(symbol.as_bytes(), &ParseOptions::default().recursion_limit(depth))?;
-    let (mut out, options) = (Bounded(String::new()), DemangleOptions::new().recursion_limit(3 * depth));
+    let mut out = Bounded(String::new());
+    let options = DemangleOptions::new().recursion_limit(3 * depth);
     // Back-references make a name deeper than its symbol.
     parsed.structured_demangle(&mut out, &options).map_err(|_| Error::TooMuchRecursion)?;
     Ok(out.0)
 }
 
 fn on_a_thread(symbol: &str) -> Option<String> {
-    static LEFT_BEHIND: Mutex<Vec<String>> = Mutex::new(Vec::new());
-    let left_behind = || LEFT_BEHIND.lock().unwrap_or_else(PoisonError::into_inner);
-    let is_hopeless = |left: &[String]| left.len() >= MAX_LEFT_BEHIND || left.iter().any(|other| other == symbol);
-    if is_hopeless(&left_behind()) {
+    static ABANDONED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    let abandoned = || lock(&ABANDONED);
+    let is_hopeless = |left: &[String]| left.len() >= MAX_ABANDONED_THREADS || left.iter().any(|other| other == symbol);
+    if is_hopeless(&abandoned()) {
         return None;
     }
-    let ((sender, result), owned) = (mpsc::channel(), symbol.to_owned());
+    let (sender, result) = mpsc::channel();
+    let owned = symbol.to_owned();
     std::thread::Builder::new()
         .stack_size(STACK_BYTES)
         .spawn(move || sender.send(within(MANGLED_DEPTH, &owned).ok()))
         .ok()?;
-    result.recv_timeout(PATIENCE).unwrap_or_else(|_| {
-        left_behind().push(symbol.to_owned());
+    result.recv_timeout(TIMEOUT).unwrap_or_else(|_| {
+        abandoned().push(symbol.to_owned());
         None
     })
 }

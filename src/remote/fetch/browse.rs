@@ -11,7 +11,7 @@ use crate::remote::{Entry, Location, Remote, shell};
 
 const RECORD_END: &[u8] = b"//\n";
 const UNLISTED: &[u8] = b"?|";
-/// About a hundred thousand entries.
+/// This is enough for about a hundred thousand entries.
 const MAX_LISTING_BYTES: usize = 16_000_000;
 const KIND_BITS: u32 = 0o170_000;
 const FOLDER: u32 = 0o040_000;
@@ -56,7 +56,9 @@ pub fn receive(session: &mut Session, progress: &Progress) -> Result<Listing> {
     let mut records = records(&reply);
     let own = records.next().and_then(parse);
     let own = own.ok_or_else(|| Cause::Failed("it is neither a file nor a folder".to_owned()))?;
-    let (mut entries, mut journals, mut unlisted) = (Vec::new(), Vec::new(), Vec::new());
+    let mut entries = Vec::new();
+    let mut journals = Vec::new();
+    let mut unlisted = Vec::new();
     for record in records {
         if !own.is_folder {
             journals.extend(parse(record));
@@ -87,8 +89,10 @@ fn parse(record: &[u8]) -> Option<Entry> {
     let mut fields = record.splitn(6, |&byte| byte == b'|');
     let mut text = || str::from_utf8(fields.next()?).ok();
     let kind = u32::from_str_radix(text()?, 16).ok()? & KIND_BITS;
-    let (bytes, modified) = (text()?.parse().ok()?, text()?.parse().ok()?);
-    let (identity, version) = (text()?.to_owned(), text()?.to_owned());
+    let bytes = text()?.parse().ok()?;
+    let modified = text()?.parse().ok()?;
+    let identity = text()?.to_owned();
+    let version = text()?.to_owned();
     let path = OsStr::from_bytes(fields.next()?).into();
     let entry = Entry { path, is_folder: kind == FOLDER, bytes, modified, version, identity };
     [FOLDER, FILE].contains(&kind).then_some(entry)

@@ -56,7 +56,8 @@ impl Cache {
     }
 
     fn open_in(root: &Path, limit: u64) -> io::Result<Self> {
-        let (files, jobs) = (root.join("files"), root.join("work"));
+        let files = root.join("files");
+        let jobs = root.join("work");
         for folder in [&files, &jobs] {
             DirBuilder::new().recursive(true).mode(PRIVATE_FOLDER).create(folder)?;
         }
@@ -81,13 +82,13 @@ impl Cache {
         fs::hard_link(&cached, path).is_ok() || copy_private(&cached, path).is_ok()
     }
 
-    pub fn keep(&self, key: &Key, whole: &Path) -> io::Result<()> {
-        if whole.metadata()?.len() > self.limit {
+    pub fn keep(&self, key: &Key, file: &Path) -> io::Result<()> {
+        if file.metadata()?.len() > self.limit {
             return Ok(());
         }
         let cached = self.files.join(key.file_name());
-        if fs::hard_link(whole, &cached).is_err() && !cached.exists() {
-            copy_private(whole, &cached)?;
+        if fs::hard_link(file, &cached).is_err() && !cached.exists() {
+            copy_private(file, &cached)?;
         }
         Ok(())
     }

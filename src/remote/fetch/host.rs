@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::cache::Key;
 use super::nsys::{self, Report};
 use super::tree::{self, Tree, TreeFile};
-use super::{Fetch, browse, is_exported, last_part, make_room};
+use super::{Fetch, browse, create_parent, file_name_of, is_exported};
 use crate::base::fs::{Skipped, SkippedBecause, folder_of, write};
 use crate::base::units;
 use crate::import;
@@ -17,18 +17,19 @@ use crate::remote::ssh::transfer;
 use crate::remote::{Entry, Host, Location};
 
 impl Fetch<'_> {
-    /// `FILE#PART` names one of a file's recordings, which is for the loader to find.
-    pub(super) fn remote_part(&mut self, location: &Location) -> Result<PathBuf> {
-        let (file, part) = location.path.to_str().and_then(|path| path.rsplit_once('#')).ok_or(Cause::Missing)?;
+    /// `FILE#NAME` names one of a file's recordings, which is for the loader to find.
+    pub(super) fn remote_recording(&mut self, location: &Location) -> Result<PathBuf> {
+        let (file, recording) = location.path.to_str().and_then(|path| path.rsplit_once('#')).ok_or(Cause::Missing)?;
         let file = Location { host: location.host.clone(), path: file.into() };
         let mut copy = self.remote_item(&file)?.into_os_string();
         self.fetched.copies.push((copy.clone().into(), file.name()));
-        copy.push(format!("#{part}"));
+        copy.push(format!("#{recording}"));
         Ok(copy.into())
     }
 
     pub(super) fn remote_item(&mut self, location: &Location) -> Result<PathBuf> {
-        let (host, progress) = (&location.host, self.progress);
+        let host = &location.host;
+        let progress = self.progress;
         let mut tree =
             self.remote.with_session(host, progress, |session| tree::list(session, &location.path, progress))?;
         let root = self.place_of(host, &tree.root.path)?;
@@ -55,12 +56,13 @@ impl Fetch<'_> {
 
     /// Where the copy of a host's file or folder goes.
     fn place_of(&mut self, host: &Host, path: &Path) -> Result<PathBuf> {
-        let key = (host.clone(), path.parent().filter(|_| path.file_name().is_some()).unwrap_or(path).to_owned());
+        let parent = if path.file_name().is_some() { path.parent() } else { None };
+        let key = (host.clone(), parent.unwrap_or(path).to_owned());
         if !self.folders.contains_key(&key) {
             let folder = self.cache()?.new_folder()?;
             self.folders.insert(key.clone(), folder);
         }
-        Ok(self.folders[&key].join(last_part(path)))
+        Ok(self.folders[&key].join(file_name_of(path)))
     }
 
     /// Leaves out a report or its exports, which would be counted twice: the report, unless it is newer and can be
@@ -102,7 +104,9 @@ impl Fetch<'_> {
         if !import::may_have_side_files(file) {
             return Ok(());
         }
-        let (host, progress, folder) = (&location.host, self.progress, folder_of(file));
+        let host = &location.host;
+        let progress = self.progress;
+        let folder = folder_of(file);
         let listing = self.remote.with_session(host, progress, |session| browse::list(session, folder, 1, progress))?;
         let mut files = Vec::new();
         for entry in listing.entries {
@@ -122,7 +126,7 @@ impl Fetch<'_> {
         let mut downloads = Vec::new();
         for file in files {
             self.at.clone_from(&file.within);
-            let mut target = make_room(root, &file.within)?;
+            let mut target = create_parent(root, &file.within)?;
             if !self.placed.insert(target.clone()) {
                 continue;
             }
@@ -167,7 +171,8 @@ impl Fetch<'_> {
     }
 
     fn download(&mut self, host: &Host, files: &[Download<'_>]) -> Result<()> {
-        let (remote, progress) = (self.remote, self.progress);
+        let remote = self.remote;
+        let progress = self.progress;
         let bytes = files.iter().map(|file| file.entry.bytes).sum();
         remote.with_session(host, progress, |session| {
             progress.begin(format!("Fetching {} from {host}", units::bytes(bytes as f64)), bytes);

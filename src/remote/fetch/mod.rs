@@ -28,7 +28,7 @@ pub struct Fetched {
     pub exported_reports: HashSet<PathBuf>,
     /// Each copy and its name.
     copies: Vec<(PathBuf, PathBuf)>,
-    /// Opened when first needed: most local files need none.
+    /// The cache is opened when first needed: most local files need none.
     cache: Option<Cache>,
 }
 
@@ -44,11 +44,19 @@ impl Remote {
     /// Fetches `host:path` files and folders, and exports Nsight Systems reports. Any other name is left as it is,
     /// and so is a local report when there is no `nsys` to ask.
     pub fn fetch(&self, names: &[PathBuf], progress: &Progress) -> std::result::Result<Fetched, Error> {
-        let (folders, placed, at) = Default::default();
-        let mut fetch = Fetch { remote: self, progress, fetched: Fetched::default(), folders, placed, at };
+        let mut fetch = Fetch {
+            remote: self,
+            progress,
+            fetched: Fetched::default(),
+            folders: HashMap::new(),
+            placed: HashSet::new(),
+            at: PathBuf::new(),
+        };
         for name in names {
             let (name, path) = fetch.export_or_item(name, names)?;
-            fetch.fetched.copies.extend((path != name).then(|| (path.clone(), name)));
+            if path != name {
+                fetch.fetched.copies.push((path.clone(), name));
+            }
             fetch.fetched.paths.push(path);
         }
         Ok(fetch.fetched)
@@ -93,7 +101,7 @@ impl Fetch<'_> {
                     self.folders.clear();
                     self.remote_item(&location)
                 }
-                Err(Cause::Missing) => self.remote_part(&location),
+                Err(Cause::Missing) => self.remote_recording(&location),
                 other => other,
             },
             None if name.is_dir() => self.local_folder(name),
@@ -113,13 +121,14 @@ impl Fetch<'_> {
         Ok(self.fetched.cache.insert(cache))
     }
 
-    /// A free path with the same last part, which some importers read a meaning from.
+    /// A free path with the same file name, which some importers read a meaning from.
     fn new_place(&mut self, like: &Path) -> Result<PathBuf> {
-        Ok(self.cache()?.new_folder()?.join(last_part(like)))
+        Ok(self.cache()?.new_folder()?.join(file_name_of(like)))
     }
 
     fn export_local(&mut self, report: &Path, target: &Path) -> Result<()> {
-        let (path, facts) = (report.canonicalize()?, report.metadata()?);
+        let path = report.canonicalize()?;
+        let facts = report.metadata()?;
         let times = [facts.mtime(), facts.mtime_nsec(), facts.ctime(), facts.ctime_nsec()].map(i64::to_le_bytes);
         let key = Key::of(&[path.as_os_str().as_encoded_bytes(), &facts.len().to_le_bytes(), times.as_flattened()]);
         if !self.cache()?.take(&key, target) {
@@ -132,7 +141,8 @@ impl Fetch<'_> {
     /// A folder with reports that need exporting is mirrored by links, with exports in the reports' places.
     fn local_folder(&mut self, folder: &Path) -> Result<PathBuf> {
         let is_report = |file: &Path| nsys::has_report_name(file) && nsys::is_report(file);
-        let (mut files, mut skipped) = (Vec::new(), Vec::new());
+        let mut files = Vec::new();
+        let mut skipped = Vec::new();
         let mut outdated = HashSet::new();
         for entry in walk(folder) {
             self.progress.check()?;
@@ -166,11 +176,12 @@ impl Fetch<'_> {
         if !files.iter().any(|file| is_report(file)) {
             return Ok(folder.to_owned());
         }
-        let (mirror, mut has_exports) = (self.new_place(folder)?, false);
+        let mirror = self.new_place(folder)?;
+        let mut has_exports = false;
         let within = |path: &Path| path.strip_prefix(folder).unwrap_or(path).to_owned();
         for file in &files {
             self.at = within(file);
-            let target = make_room(&mirror, &self.at)?;
+            let target = create_parent(&mirror, &self.at)?;
             if is_report(file) {
                 match self.export_local(file, &target) {
                     Ok(()) => {
@@ -203,7 +214,7 @@ fn is_exported(outcome: Result<()>) -> Result<bool> {
     }
 }
 
-fn last_part(path: &Path) -> &Path {
+fn file_name_of(path: &Path) -> &Path {
     path.file_name().unwrap_or("run".as_ref()).as_ref()
 }
 
@@ -217,8 +228,10 @@ fn under(root: &Path, within: &Path) -> PathBuf {
     path.into()
 }
 
-fn make_room(root: &Path, within: &Path) -> Result<PathBuf> {
+fn create_parent(root: &Path, within: &Path) -> Result<PathBuf> {
     let target = under(root, within);
-    target.parent().map(fs::create_dir_all).transpose()?;
+    if let Some(parent) = target.parent() {
+        fs::create_dir_all(parent)?;
+    }
     Ok(target)
 }

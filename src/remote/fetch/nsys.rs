@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -35,7 +34,7 @@ impl Report<'_> {
         }
     }
 
-    /// For a copy. nsys goes by the extension.
+    /// The name for a copy of the report. nsys goes by the extension.
     fn plain_name(&self) -> &'static str {
         if self.path().extension().is_some_and(|it| it == "qdrep") { "report.qdrep" } else { "report.nsys-rep" }
     }
@@ -49,7 +48,8 @@ pub fn is_report(path: &Path) -> bool {
     head(path) == SIGNATURE
 }
 
-/// The names beside `report` under which a file is taken for its export. The last is the one that `record -o run` gives.
+/// The names beside `report` under which a file is taken for its export. The last is the one that `record -o run`
+/// gives.
 pub fn export_names(report: &Path) -> [PathBuf; 4] {
     ["sqlite", "sqlite.gz", "sqlite.zst", ""].map(|extension| report.with_extension(extension))
 }
@@ -82,7 +82,7 @@ pub fn head(path: &Path) -> Vec<u8> {
 }
 
 impl Remote {
-    /// As [`head`], on a host.
+    /// Reads what [`head`] does, on a host.
     pub fn head_on(&self, host: &Host, file: &Path, progress: &Progress) -> Result<Vec<u8>> {
         let script = format!("head -c {} {} 2>/dev/null; :", SIGNATURE.len(), shell::word(file));
         self.with_session(host, progress, |session| session.ask(&script, progress))
@@ -93,7 +93,8 @@ impl Remote {
         let own = if let Report::Remote(host, _) = report { Some(*host) } else { None };
         let chosen = self.config.nsys_host.as_deref().map(Host::new).transpose()?;
         let chosen = chosen.as_ref().filter(|&host| Some(host) != own);
-        let (mut failure, mut looked) = (None, Vec::new());
+        let mut failure = None;
+        let mut looked = Vec::new();
         for host in own.map(Some).into_iter().chain([None]).chain(chosen.map(Some)) {
             let outcome = match host {
                 Some(host) => self.export_on(host, report, target, progress),
@@ -121,9 +122,11 @@ impl Remote {
         let Some(nsys) = &self.config.nsys else { return Ok(None) };
         let folder = tempfile::tempdir_in(target.parent().unwrap_or(target))?;
         let input = self.report_here(report, folder.path(), progress)?;
-        let (export, log) = (folder.path().join("export.sqlite"), folder.path().join("log"));
+        let export = folder.path().join("export.sqlite");
+        let log = folder.path().join("log");
         progress.begin("Exporting the report with nsys", 0);
-        let (mut command, output) = (Command::new(nsys), File::create(&log)?);
+        let mut command = Command::new(nsys);
+        let output = File::create(&log)?;
         command.args(EXPORT).args([&export, &input]).stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
         let mut child =
             command.spawn().map_err(|error| Cause::Failed(format!("{} cannot be started: {error}", nsys.display())))?;

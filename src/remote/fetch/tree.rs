@@ -83,7 +83,8 @@ impl Walk<'_> {
         }
         let folder = listing.own.path;
         for entry in listing.entries {
-            let (path, entry) = (within.join(&entry.path), entry.under(&folder));
+            let path = within.join(&entry.path);
+            let entry = entry.under(&folder);
             self.add_child(path, if entry.is_folder { Child::Folder(entry) } else { Child::File(entry) });
         }
         // All requests go out before any reply is read, so that they share one round trip.

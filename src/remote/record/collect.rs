@@ -54,7 +54,8 @@ impl Remote {
     }
 
     fn collect_files(&self, recording: &Recording, progress: &Progress) -> Result<Collected> {
-        let (host, cache) = (&recording.result.host, Cache::open(&self.config)?);
+        let host = &recording.result.host;
+        let cache = Cache::open(&self.config)?;
         let folder = cache.new_folder()?;
         let name_of = |file: &TreeFile| -> PathBuf {
             let is_named = file.within.as_os_str().is_empty();
@@ -74,9 +75,11 @@ impl Remote {
             }
             Ok(tree)
         })?;
-        let (mut files, mut export_failure) = (Vec::new(), None);
+        let mut files = Vec::new();
+        let mut export_failure = None;
         for file in &tree.files {
-            let (name, mut export) = (name_of(file), None);
+            let name = name_of(file);
+            let mut export = None;
             let copy = folder.join(&name);
             let is_report = nsys::has_report_name(&name) && nsys::is_report(&copy);
             if is_report && !nsys::has_export(&copy) {

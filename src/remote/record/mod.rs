@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::error::{Cause, Error, Result, last_words};
 use super::fetch::tree;
-use super::ssh::job::{self, Control, Ending, Sign};
+use super::ssh::job::{self, Control, Ending, JobEvent};
 use super::ssh::session::Session;
 use super::{Entry, Location, Plan, Preset, Remote, Stream, Tool, shell};
 use crate::base::{Cancelled, Progress, lock};
@@ -38,7 +38,7 @@ pub enum Event<'a> {
 pub struct Recording {
     /// The one file that was written, or the folder if there are several.
     pub result: Location,
-    /// Made for this run alone.
+    /// The folder that was made for this run alone.
     pub folder: Location,
     /// The exit status of the profiler or the launcher, which pass on the program's.
     pub status: i32,
@@ -57,8 +57,8 @@ impl Remote {
             let folder = make_folder(session, plan, progress)?;
             progress.begin(format!("Running on {}", session.host), 0);
             let ending = job::run(session, &script(plan, &folder), control, progress, &mut |sign| match sign {
-                Sign::Output(stream, bytes) => watch(Event::Output(stream, bytes)),
-                Sign::Mark(mark) => {
+                JobEvent::Output(stream, bytes) => watch(Event::Output(stream, bytes)),
+                JobEvent::Mark(mark) => {
                     if let Some((tool, _)) = started(plan, mark) {
                         watch(Event::Started(&plan.commands(tool, &folder)));
                     }
@@ -126,7 +126,8 @@ fn with_note(cause: Cause, note: &str) -> Cause {
 /// Each step is announced by a mark, so that the last mark tells how far the script got.
 /// The tool is chosen here, on the host, because the set-up line may be what provides it.
 fn script(plan: &Plan, output: &str) -> String {
-    let (program, has_launcher) = (plan.program(), !plan.launcher.trim().is_empty());
+    let program = plan.program();
+    let has_launcher = !plan.launcher.trim().is_empty();
     let mut lines = vec![format!("wg_say folder; cd; {} || exit", or_nothing(plan.cd_line()))];
     lines.push(format!("wg_say setup; eval {} || exit", shell::word(or_nothing(plan.setup.trim().to_owned()))));
     // A shell that the set-up line or a profile has told to trace its commands would print the values.
@@ -167,12 +168,16 @@ fn started<'a>(plan: &Plan, mark: &'a str) -> Option<(Tool, &'a str)> {
 
 fn fault(plan: &Plan, ending: &Ending, files: &[Entry]) -> Option<Cause> {
     let last = ending.marks.last().map_or("", String::as_str);
-    let Some((tool, _)) = started(plan, last) else { return Some(false_start(plan, last, &ending.output)) };
-    let (output, status) = (String::from_utf8_lossy(&ending.output), ending.status);
+    let Some((tool, _)) = started(plan, last) else { return Some(start_failure(plan, last, &ending.output)) };
+    let output = String::from_utf8_lossy(&ending.output);
+    let status = ending.status;
     let known = COUNTER_FAULTS.iter().find(|(sign, _)| output.contains(sign));
     let wants_counters = plan.preset == Preset::Counters;
     // nvprof leaves a file even then.
-    if let Some((_, why)) = known.filter(|_| wants_counters && (files.is_empty() || tool == Tool::Nvprof)) {
+    if wants_counters
+        && (files.is_empty() || tool == Tool::Nvprof)
+        && let Some((_, why)) = known
+    {
         return Some(Cause::NoCounters((*why).to_owned()));
     }
     let why = match tool {
@@ -188,7 +193,7 @@ fn fault(plan: &Plan, ending: &Ending, files: &[Entry]) -> Option<Cause> {
     Some(if wants_counters { Cause::NoCounters(why) } else { Cause::Failed(why) })
 }
 
-fn false_start(plan: &Plan, step: &str, output: &[u8]) -> Cause {
+fn start_failure(plan: &Plan, step: &str, output: &[u8]) -> Cause {
     Cause::Failed(match step {
         "folder" => format!("the working folder {} cannot be entered", plan.folder),
         "setup" => format!("the set-up line failed{}", last_words(output)),

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::remote::error::{Cause, Result};
 use crate::remote::{Host, shell};
 
-/// In the home folder, which a cluster's compute nodes share with its login nodes.
+/// This folder lies in the home folder, which a cluster's compute nodes share with its login nodes.
 pub const RUNS_FOLDER: &str = "warpglass-runs";
 /// PAPI leaves out the events that a machine lacks, but fails if it has none of them, so two are software events.
 const PAPI_EVENTS: &str = "perf::TASK-CLOCK,perf::PAGE-FAULTS,PAPI_TOT_INS,PAPI_TOT_CYC";
@@ -36,7 +36,7 @@ pub enum Tool {
 }
 
 impl Preset {
-    /// Best first.
+    /// The tools that can record it, the best first.
     pub fn tools(self) -> &'static [Tool] {
         match self {
             Self::Timeline => &[Tool::Nsys, Tool::Nvprof, Tool::Rocprof],
@@ -91,7 +91,7 @@ pub struct Plan {
     pub setup: String,
     /// Shell code, put before the profiler.
     pub launcher: String,
-    /// In place of the tool's usual options, if there are any.
+    /// These replace the tool's usual options, if there are any.
     pub options: Vec<String>,
 }
 
@@ -192,7 +192,8 @@ impl Plan {
     pub fn run_line(&self, tool: Tool, output: &str) -> String {
         let words: Vec<String> = self.options.iter().map(shell::word).collect();
         let options = if words.is_empty() { tool.usual_options(self.preset).to_owned() } else { words.join(" ") };
-        let (launcher, folder) = (self.launcher.trim(), shell::path(output));
+        let launcher = self.launcher.trim();
+        let folder = shell::path(output);
         // The folder's name ends with the time, which tells the tabs of repeated runs apart.
         let time = output.rsplit('-').next().unwrap_or_default();
         let file = |suffix: &str| shell::path(&format!("{output}/{}-{time}{suffix}", self.stem()));

@@ -40,7 +40,7 @@ pub enum Question {
 pub struct Prompt {
     pub host: Host,
     pub question: Question,
-    /// In ssh's words, or the server's.
+    /// The question in ssh's words, or the server's.
     pub text: String,
     reply: UnixStream,
     connecting: Progress,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::remote::Host;
 
-/// Also ends a file that includes itself.
+/// This limit also ends a file that includes itself.
 const MAX_FILES: usize = 256;
 
 pub fn named_in(config: &Path) -> Vec<Host> {

@@ -19,10 +19,10 @@ const LONGEST_GRACE: Duration = Duration::from_secs(300);
 
 /// Reaches a running program from another thread. Clones share one state.
 #[derive(Clone, Debug, Default)]
-pub struct Control(Arc<Mutex<Wishes>>);
+pub struct Control(Arc<Mutex<Requests>>);
 
 #[derive(Debug, Default)]
-struct Wishes {
+struct Requests {
     input: Vec<u8>,
     is_input_closed: bool,
     stops: u32,
@@ -57,7 +57,7 @@ impl Control {
     }
 }
 
-pub enum Sign<'a> {
+pub enum JobEvent<'a> {
     Output(Stream, &'a [u8]),
     /// What the script passed to `wg_say`.
     Mark(&'a str),
@@ -77,29 +77,30 @@ pub fn run(
     script: &str,
     control: &Control,
     progress: &Progress,
-    watch: &mut dyn FnMut(Sign<'_>),
+    watch: &mut dyn FnMut(JobEvent<'_>),
 ) -> Result<Ending> {
     session.request(&format!("wg_run {}", shell::word(script)));
-    let (mut ending, mut steering) = (Ending::default(), Steering::new());
+    let mut ending = Ending::default();
+    let mut forwarding = Forwarding::new();
     // Each stream ends with a mark of its own.
     let mut open_streams = 2;
     while open_streams > 0 {
-        steering.steer(session, control);
+        forwarding.forward(session, control);
         match session.next(progress)? {
             Some(Piece::Bytes(stream, bytes)) => {
-                watch(Sign::Output(stream, &bytes));
-                steering.last_sign = Instant::now();
+                watch(JobEvent::Output(stream, &bytes));
+                forwarding.last_output = Instant::now();
                 ending.keep(&bytes);
             }
             Some(Piece::Mark(mark)) => match mark.split_once(' ').unwrap_or((&mark, "")) {
-                ("fed", _) => steering.is_feeding = false,
+                ("fed", _) => forwarding.is_feeding = false,
                 ("exit", status) => (ending.status, open_streams) = (status.parse().unwrap_or(-1), open_streams - 1),
                 ("end", _) => {
                     session.note(&ending.output);
                     return Err(session.failure());
                 }
                 _ => {
-                    watch(Sign::Mark(&mark));
+                    watch(JobEvent::Mark(&mark));
                     ending.marks.push(mark);
                 }
             },
@@ -122,40 +123,40 @@ impl Ending {
     }
 }
 
-/// How much of a [`Control`]'s wishes has been passed on.
-struct Steering {
+/// How much of a [`Control`]'s requests has been passed on.
+struct Forwarding {
     is_feeding: bool,
     has_closed: bool,
     interrupted: Option<Instant>,
     has_killed: bool,
-    last_sign: Instant,
+    last_output: Instant,
 }
 
-impl Steering {
+impl Forwarding {
     fn new() -> Self {
-        Self { is_feeding: false, has_closed: false, interrupted: None, has_killed: false, last_sign: Instant::now() }
+        Self { is_feeding: false, has_closed: false, interrupted: None, has_killed: false, last_output: Instant::now() }
     }
 
-    fn steer(&mut self, session: &Session, control: &Control) {
-        let mut wishes = lock(&control.0);
+    fn forward(&mut self, session: &Session, control: &Control) {
+        let mut requests = lock(&control.0);
         if !self.is_feeding && !self.has_closed {
-            let count = wishes.input.len().min(INPUT_PIECE_BYTES);
+            let count = requests.input.len().min(INPUT_PIECE_BYTES);
             if count > 0 {
                 let line = format!("input {count}\n").into_bytes();
-                session.write(Cursor::new([&line, wishes.input.drain(..count).as_slice()].concat()));
+                session.write(Cursor::new([&line, requests.input.drain(..count).as_slice()].concat()));
                 self.is_feeding = true;
-            } else if wishes.is_input_closed {
+            } else if requests.is_input_closed {
                 session.write(&b"close\n"[..]);
                 self.has_closed = true;
             }
         }
-        let is_overdue = |since: Instant| self.last_sign.elapsed() > SILENT_GRACE || since.elapsed() > LONGEST_GRACE;
+        let is_overdue = |since: Instant| self.last_output.elapsed() > SILENT_GRACE || since.elapsed() > LONGEST_GRACE;
         match self.interrupted {
-            None if wishes.stops > 0 => {
+            None if requests.stops > 0 => {
                 session.write(&b"interrupt\n"[..]);
-                (self.interrupted, self.last_sign) = (Some(Instant::now()), Instant::now());
+                (self.interrupted, self.last_output) = (Some(Instant::now()), Instant::now());
             }
-            Some(since) if !self.has_killed && (wishes.stops > 1 || is_overdue(since)) => {
+            Some(since) if !self.has_killed && (requests.stops > 1 || is_overdue(since)) => {
                 session.write(&b"kill\n"[..]);
                 self.has_killed = true;
             }

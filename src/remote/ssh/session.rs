@@ -23,7 +23,7 @@ pub const TICK: Duration = Duration::from_millis(20);
 /// An idle connection that takes longer to answer has probably not outlived a sleep or a change of network.
 const PING_LIMIT: Duration = Duration::from_secs(4);
 const READ_BYTES: usize = 256 * 1024;
-const MAX_COMPLAINT_BYTES: usize = 16 * 1024;
+const MAX_STDERR_BYTES: usize = 16 * 1024;
 
 type Source = Box<dyn Read + Send>;
 
@@ -38,7 +38,7 @@ pub struct Session {
     replies: Receiver<Piece>,
     unanswered: usize,
     /// The end of standard error since the last reply began.
-    complaints: Vec<u8>,
+    stderr: Vec<u8>,
 }
 
 impl Session {
@@ -60,11 +60,13 @@ impl Session {
                 Ok(Some(Piece::Mark(_))) => break,
                 Ok(Some(Piece::Bytes(_, noise))) => session.note(&noise),
                 Ok(_) => {}
-                Err(Cause::ConnectionLost) => return Err(command::diagnose(host, &session.complaints)),
+                Err(Cause::ConnectionLost) => return Err(command::diagnose(host, &session.stderr)),
                 Err(cause) => return Err(cause),
             }
             // An error is the lack of a question, or ends the asking process, which ssh then reports.
-            let _ = listener.as_ref().map(|listener| listener.poll(host, progress));
+            if let Some(listener) = &listener {
+                let _ = listener.poll(host, progress);
+            }
         }
         session.write(Cursor::new(shell::line(include_str!("session.sh"))));
         session.home = session.ask_for_path(r#"printf %s "$PWD""#, progress)?;
@@ -76,7 +78,8 @@ impl Session {
         let (requests, sources) = mpsc::channel();
         let (pieces, replies) = mpsc::sync_channel(64);
         if let (Some(input), Some(output), Some(errors)) = (ssh.stdin.take(), ssh.stdout.take(), ssh.stderr.take()) {
-            let (splitter, sender) = (Splitter::new(Stream::Errors, &token), pieces.clone());
+            let splitter = Splitter::new(Stream::Errors, &token);
+            let sender = pieces.clone();
             thread::spawn(move || pump(errors, splitter, &sender));
             let splitter = Splitter::new(Stream::Output, &token);
             thread::spawn(move || {
@@ -85,8 +88,18 @@ impl Session {
             });
             thread::spawn(move || feed(&sources, input));
         }
-        let (home, packer, complaints) = Default::default();
-        Self { host: host.clone(), home, packer, token, ssh, requests, replies, unanswered: 0, complaints }
+
+        Self {
+            host: host.clone(),
+            home: PathBuf::new(),
+            packer: String::new(),
+            token,
+            ssh,
+            requests,
+            replies,
+            unanswered: 0,
+            stderr: Vec::new(),
+        }
     }
 
     pub fn if_alive(mut self) -> Option<Self> {
@@ -122,7 +135,7 @@ impl Session {
 
     /// Writes the oldest unanswered request's output to `sink`.
     pub fn reply(&mut self, sink: &mut dyn Write, progress: &Progress) -> Result<()> {
-        self.complaints.clear();
+        self.stderr.clear();
         loop {
             match self.next(progress)? {
                 Some(Piece::Bytes(Stream::Output, bytes)) => sink.write_all(&bytes)?,
@@ -157,7 +170,7 @@ impl Session {
         progress.check()?;
         match self.replies.recv_timeout(TICK) {
             Ok(Piece::Closed) | Err(RecvTimeoutError::Disconnected) => {
-                self.collect_complaints();
+                self.collect_stderr();
                 progress.check()?;
                 Err(Cause::ConnectionLost)
             }
@@ -174,18 +187,18 @@ impl Session {
     /// The failure of the request that has just ended, in the host's words.
     pub fn failure(&mut self) -> Cause {
         if self.is_idle() {
-            self.collect_complaints();
+            self.collect_stderr();
         }
-        Cause::Failed(format!("a command failed on the host{}", last_words(&self.complaints)))
+        Cause::Failed(format!("a command failed on the host{}", last_words(&self.stderr)))
     }
 
-    pub fn note(&mut self, complaint: &[u8]) {
-        self.complaints.extend_from_slice(complaint);
-        self.complaints.drain(..self.complaints.len().saturating_sub(MAX_COMPLAINT_BYTES));
+    pub fn note(&mut self, output: &[u8]) {
+        self.stderr.extend_from_slice(output);
+        self.stderr.drain(..self.stderr.len().saturating_sub(MAX_STDERR_BYTES));
     }
 
     /// Standard error can trail standard output, and a shared connection's master can keep it open for good.
-    fn collect_complaints(&mut self) {
+    fn collect_stderr(&mut self) {
         let deadline = Instant::now() + Duration::from_secs(1);
         while let Some(left) = deadline.checked_duration_since(Instant::now())
             && let Ok(Piece::Bytes(_, bytes)) = self.replies.recv_timeout(left)

@@ -20,7 +20,7 @@ use crate::model::{Source, Trace};
 const JOURNAL_SUFFIXES: [&str; 2] = ["-wal", "-journal"];
 const CHUNK_BYTES: u64 = 1 << 20;
 
-/// Of a file or a folder on this machine, which `trace` was read from.
+/// The checksum of a file or a folder on this machine, which `trace` was read from.
 pub(super) fn whole_crc32(path: &Path, trace: &Trace, progress: &Progress) -> io::Result<u32> {
     let recordings = if path.is_dir() { recordings_in(path, trace) } else { with_companions(path, trace) };
     let mut crc = Crc::new();
@@ -42,7 +42,7 @@ fn file_of(source: &Source) -> &Path {
     source.recordings.as_ref().map_or(&source.path, |recordings| &recordings.file)
 }
 
-/// They are told by extension, since one source can be several files. Checkpoints beside them are not read.
+/// Recordings are recognised by extension, since one source can be several files. Checkpoints beside them are not read.
 fn recordings_in(folder: &Path, trace: &Trace) -> Vec<PathBuf> {
     let mut extensions: BTreeSet<Option<&OsStr>> = BTreeSet::new();
     for source in &trace.sources {
@@ -57,7 +57,7 @@ fn recordings_in(folder: &Path, trace: &Trace) -> Vec<PathBuf> {
     files
 }
 
-/// They are found by file name, since the trace names a file on a host and not its copy.
+/// Companions are found by file name, since the trace names a file on a host and not its copy.
 fn with_companions(file: &Path, trace: &Trace) -> Vec<PathBuf> {
     let own = trace.sources.iter().filter(|source| file_of(source).file_name() == file.file_name());
     let names: BTreeSet<&OsStr> = own.flat_map(|source| &source.companions).filter_map(|it| it.file_name()).collect();

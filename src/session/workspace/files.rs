@@ -9,7 +9,7 @@ use crate::base::{Nanos, Progress};
 use crate::import::{self, split_recording_name};
 use crate::remote::{Host, Location};
 
-/// Of a folder and those in it, so many entries are looked at for a trace that has moved.
+/// The search for a trace that has moved looks at so many entries of a folder and those in it.
 const MAX_CANDIDATES: usize = 20_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,7 +44,7 @@ pub struct Opened {
 }
 
 impl Opened {
-    /// Connects to no host.
+    /// Reads a workspace and looks for its files. It connects to no host.
     pub fn read(path: &Path, progress: &Progress) -> Result<Self, Error> {
         let workspace = read(path)?;
         let path = path.canonicalize().map_err(|error| Cause::Unreadable(error).about(path))?;
@@ -101,10 +101,12 @@ impl Found {
         self.state == State::Changed || self.stored.fingerprint.zip(now).is_some_and(|(old, new)| !old.agrees_with(new))
     }
 
-    /// What opens it.
+    /// The name that opens the file.
     pub fn name(&self) -> PathBuf {
         let mut name = self.path.clone().into_os_string();
-        self.stored.recording.iter().for_each(|recording| name.push(format!("#{recording}")));
+        if let Some(recording) = &self.stored.recording {
+            name.push(format!("#{recording}"));
+        }
         name.into()
     }
 }
@@ -148,14 +150,14 @@ fn relative(path: &Path, folder: &Path) -> PathBuf {
     if relative.as_os_str().is_empty() { ".".into() } else { relative }
 }
 
-/// `folder` has no links, so that each leading `..` takes off one of its parts.
+/// `folder` has no links, so that each leading `..` takes off one of its components.
 fn joined(folder: &Path, relative: &Path) -> PathBuf {
     let up = relative.components().take_while(|part| *part == Component::ParentDir).count();
     let base = folder.ancestors().nth(up).unwrap_or(Path::new("/"));
     base.components().chain(relative.components().skip(up)).collect::<PathBuf>().components().collect()
 }
 
-/// The nearer first.
+/// The paths where a trace may have moved to, the nearer first.
 fn candidates(folder: &Path) -> Vec<PathBuf> {
     let beside = entries_within(folder, 1);
     let below = entries_within(folder, 2).filter(|path| path.parent() != Some(folder));

@@ -22,12 +22,14 @@ const FOLDER_DEPTH: usize = 4;
 /// A folder with more has no fingerprint.
 const MAX_FILES: usize = 50_000;
 
-/// One for each name of a run, where one could be taken.
+/// A fingerprint for each name of a run, where one could be taken.
 pub type Fingerprints = Vec<Option<Fingerprint>>;
 
-/// Of a plain file or a folder, without the checksum of the whole.
+/// The fingerprint of a plain file or a folder, without the checksum of the whole.
 pub fn fingerprint(path: &Path, progress: &Progress) -> io::Result<Fingerprint> {
-    let (mut crc, mut bytes, folder) = (Crc::new(), 0u64, path.is_dir());
+    let mut crc = Crc::new();
+    let mut bytes = 0u64;
+    let folder = path.is_dir();
     if folder {
         for (name, _) in files_in(path, u64::MAX)? {
             progress.check().map_err(io::Error::other)?;
@@ -41,7 +43,8 @@ pub fn fingerprint(path: &Path, progress: &Progress) -> io::Result<Fingerprint> 
     Ok(Fingerprint { folder, bytes, crc32: crc.sum(), whole_crc32: None })
 }
 
-/// Of the names that `trace` was read from. That of a name on a host is taken from its copy on this machine.
+/// The fingerprints of the names that `trace` was read from. That of a name on a host is taken from its copy on this
+/// machine.
 pub fn fingerprints(names: &[PathBuf], copies: &[PathBuf], trace: &Trace, progress: &Progress) -> Fingerprints {
     progress.begin("Taking checksums", 0);
     let of = |(name, copy): (&PathBuf, &PathBuf)| {
@@ -73,7 +76,9 @@ fn sample(path: &Path, crc: &mut Crc) -> io::Result<u64> {
     if !facts.is_file() {
         return Err(io::Error::other("it is not a plain file"));
     }
-    let (file, size, mut block) = (File::open(path)?, facts.len(), vec![0; BLOCK_BYTES as usize]);
+    let file = File::open(path)?;
+    let size = facts.len();
+    let mut block = vec![0; BLOCK_BYTES as usize];
     let start_of = |number: u64| match size <= BLOCKS * BLOCK_BYTES {
         true => number * BLOCK_BYTES,
         false => (u128::from(number) * u128::from(size - BLOCK_BYTES) / u128::from(BLOCKS - 1)) as u64,
@@ -90,7 +95,8 @@ fn sample(path: &Path, crc: &mut Crc) -> io::Result<u64> {
 fn files_in(folder: &Path, max_bytes: u64) -> io::Result<Vec<(PathBuf, u64)>> {
     let too_much = || io::Error::other("the folder holds too much");
     let folder = folder.canonicalize()?;
-    let (mut files, mut room) = (Vec::new(), max_bytes);
+    let mut files = Vec::new();
+    let mut room = max_bytes;
     for path in entries_within(&folder, FOLDER_DEPTH + 1).filter(|path| !has_extension(path)) {
         let Some(facts) = path.metadata().ok().filter(|facts| facts.is_file()) else { continue };
         // The recipe follows a link to a file, but none to a folder.

@@ -8,7 +8,6 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::base::{self, Nanos};
-use crate::model;
 
 pub const FORMAT: &str = "warpglass workspace";
 /// Rises when an older reader would misread a file. A field that it can do without needs no new version.
@@ -42,7 +41,7 @@ pub struct Run {
     /// A built-in sample, in place of files.
     #[serde(skip_serializing_if = "is_default")]
     pub sample: Option<String>,
-    /// What was loaded, if not all.
+    /// The time range that was loaded, if not the whole run.
     #[serde(skip_serializing_if = "is_default")]
     pub part: Option<Span>,
     /// The moment on the files' clock from which all other times count.
@@ -60,9 +59,9 @@ pub struct Run {
 pub struct File {
     #[serde(default, skip_serializing_if = "is_default")]
     pub host: Option<String>,
-    /// From the workspace's folder, or as the host knows it.
+    /// The path from the workspace's folder, or as the host knows it.
     pub path: String,
-    /// Which of the file's recordings.
+    /// The name of the recording, if the file holds several.
     #[serde(default, skip_serializing_if = "is_default")]
     pub recording: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -74,9 +73,9 @@ pub struct Fingerprint {
     #[serde(default, skip_serializing_if = "is_default")]
     pub folder: bool,
     pub bytes: u64,
-    /// Of samples, so that a trace which has moved is found quickly.
+    /// The checksum of samples, so that a trace which has moved is found quickly.
     pub crc32: u32,
-    /// Of every byte of the recordings, so that any edit is noticed. Older workspaces lack it.
+    /// The checksum of every byte of the recordings, so that any edit is noticed. Older workspaces lack it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub whole_crc32: Option<u32>,
 }
@@ -121,7 +120,7 @@ pub struct Annotation {
     pub name: String,
     #[serde(default, skip_serializing_if = "is_default")]
     pub note: String,
-    /// The event's, if it is on one.
+    /// The event's span, if the annotation is on one.
     pub span: Span,
     #[serde(default, skip_serializing_if = "is_default")]
     pub event: Option<Event>,

@@ -5,15 +5,18 @@ use std::collections::BTreeMap;
 
 use super::{Annotation, Event, File, Run};
 
-/// A mark cannot be moved, so its kind and what it is on identify it. The number counts earlier marks that are alike.
+/// An annotation cannot be moved, so its kind and what it is on identify it. The number counts earlier annotations that
+/// are alike.
 type Key<'a> = (&'a str, i64, i64, Option<&'a Event>, usize);
 
 fn keyed(annotations: &[Annotation]) -> Vec<(Key<'_>, &Annotation)> {
     let mut seen = BTreeMap::new();
     let mut keyed = Vec::new();
     for annotation in annotations {
-        let (kind, start, end, event) =
-            (annotation.kind.as_str(), annotation.span.start_ns, annotation.span.end_ns, annotation.event.as_ref());
+        let kind = annotation.kind.as_str();
+        let start = annotation.span.start_ns;
+        let end = annotation.span.end_ns;
+        let event = annotation.event.as_ref();
         let earlier = seen.entry((kind, start, end, event)).or_insert(0);
         keyed.push(((kind, start, end, event, *earlier), annotation));
         *earlier += 1;
@@ -21,7 +24,7 @@ fn keyed(annotations: &[Annotation]) -> Vec<(Key<'_>, &Annotation)> {
     keyed
 }
 
-/// A mark that one side deleted stays deleted, unless the other has written in it since.
+/// An annotation that one side deleted stays deleted, unless the other has written in it since.
 pub fn merge_annotations(base: &[Annotation], ours: &[Annotation], theirs: &[Annotation]) -> Vec<Annotation> {
     let base = BTreeMap::from_iter(keyed(base));
     let mut theirs = BTreeMap::from_iter(keyed(theirs));

@@ -45,7 +45,7 @@ pub struct RecoveryCopy {
 pub struct Recovered {
     pub copy: RecoveryCopy,
     pub info: RecoveryInfo,
-    pub mark_count: usize,
+    pub annotation_count: usize,
 }
 
 impl RecoveryCopy {
@@ -76,7 +76,8 @@ impl RecoveryCopy {
 }
 
 impl Recovered {
-    /// Takes over the copies in `folder` that no window has. One that cannot be read, as a newer version wrote it, stays.
+    /// Takes over the copies in `folder` that no window has. One that cannot be read, as a newer version wrote it,
+    /// stays.
     pub fn all_in(folder: &Path) -> Vec<Self> {
         entries_within(folder, 1).filter_map(|own| Self::take_over(&own)).collect()
     }
@@ -84,8 +85,8 @@ impl Recovered {
     fn take_over(folder: &Path) -> Option<Self> {
         let path = folder.canonicalize().ok()?.join(FILE_NAME);
         let copy = RecoveryCopy { _lock: FolderLock::try_acquire(folder).ok()??, path };
-        let mark_count = read(&copy.path).ok()?.runs.iter().map(|run| run.annotations.len()).sum();
+        let annotation_count = read(&copy.path).ok()?.runs.iter().map(|run| run.annotations.len()).sum();
         let contents: Contents = serde_json::from_slice(&fs::read(&copy.path).ok()?).ok()?;
-        Some(Self { copy, info: contents.recovery, mark_count })
+        Some(Self { copy, info: contents.recovery, annotation_count })
     }
 }

@@ -22,7 +22,8 @@ impl Source {
 impl Event {
     pub fn of(trace: &Trace, id: EventId) -> Self {
         let event = &trace[id];
-        let (site, process) = (trace[event.place].site, &trace[trace[event.place].process]);
+        let site = trace[event.place].site;
+        let process = &trace[trace[event.place].process];
         let place = Place {
             process: process.pid,
             thread: if let Site::Thread(thread) = site { Some(thread) } else { None },
@@ -106,7 +107,9 @@ impl<'a> StoredRunMapping<'a> {
     pub fn corrected(&self, offsets: &[Nanos]) -> Option<Vec<Nanos>> {
         let mut moved = vec![Nanos::ZERO; self.trace.sources.len()];
         for (stored, &offset) in offsets.iter().enumerate() {
-            self.source(stored).into_iter().for_each(|source| moved[source] = offset);
+            if let Some(source) = self.source(stored) {
+                moved[source] = offset;
+            }
         }
         let used = offsets.iter().copied().chain(std::iter::repeat(Nanos::ZERO));
         moved.iter().zip(used).any(|(moved, used)| *moved != used).then_some(moved)
@@ -117,17 +120,21 @@ impl<'a> StoredRunMapping<'a> {
     }
 }
 
-/// By name. One that was renamed goes by its position, if there are as many as before.
+/// Pairs sources by name. One that was renamed goes by its position, if there are as many as before.
 fn pair_sources(stored: &[Source], trace: &Trace) -> Vec<Option<usize>> {
     let count = trace.sources.len();
     if stored.is_empty() {
         return (0..count).map(Some).collect();
     }
     let mut by_name = BTreeMap::<String, VecDeque<usize>>::new();
-    trace.sources.iter().zip(0..).for_each(|(source, at)| by_name.entry(source.file_name()).or_default().push_back(at));
+    for (source, at) in trace.sources.iter().zip(0..) {
+        by_name.entry(source.file_name()).or_default().push_back(at);
+    }
     let mut paired: Vec<_> = stored.iter().map(|source| by_name.get_mut(&source.name)?.pop_front()).collect();
-    for free in by_name.into_values().flatten().filter(|_| stored.len() == count) {
-        paired[free].get_or_insert(free);
+    if stored.len() == count {
+        for free in by_name.into_values().flatten() {
+            paired[free].get_or_insert(free);
+        }
     }
     paired
 }

@@ -26,7 +26,7 @@ pub fn has_extension(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(EXTENSION))
 }
 
-/// By its content, or else by its name, so that a damaged one is still called what it is.
+/// Recognises a workspace by its content, or else by its name, so that a damaged one is still called what it is.
 pub fn is_workspace(path: &Path) -> bool {
     let is_head = |head: Vec<u8>| {
         let bare = |text: &[u8]| text.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect::<Vec<_>>();

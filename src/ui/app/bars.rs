@@ -66,7 +66,7 @@ impl App {
 
     pub(super) fn tab_bar(&mut self, ui: &mut Ui) {
         Panel::top("tabs").frame(Frame::new().fill(palette(ui).chrome)).exact_size(TAB_BAR_HEIGHT).show(ui, |ui| {
-            if self.chrome.title_bar_inset > 0.0 {
+            if self.frame.title_bar_inset > 0.0 {
                 let background =
                     ui.interact(ui.max_rect(), ui.scope_id().with("title bar"), Sense::CLICK | Sense::DRAG);
                 if named(background, Role::TitleBar, "Title bar").drag_started() {
@@ -74,11 +74,13 @@ impl App {
                 }
             }
             bar(ui, TAB_BAR_HEIGHT - 1.0, palette(ui).chrome, |ui| {
-                ui.add_space(self.chrome.title_bar_inset);
+                ui.add_space(self.frame.title_bar_inset);
                 ui.spacing_mut().item_spacing.x = 4.0;
                 let widest =
                     ((ui.available_width() - TOOLS_WIDTH) / self.tabs.len().max(1) as f32 - 4.0).clamp(44.0, 240.0);
-                (0..self.tabs.len()).for_each(|index| self.tab_title(ui, index, widest));
+                for index in 0..self.tabs.len() {
+                    self.tab_title(ui, index, widest);
+                }
                 if !self.tabs.is_empty() && icon_button(ui, Icon::Plus, "New tab").clicked() {
                     self.inbox.post(Request::SelectTab(None));
                 }
@@ -91,7 +93,7 @@ impl App {
     /// The right end of the tab bar.
     fn tools(&mut self, ui: &mut Ui) {
         self.compare_button(ui);
-        self.parts_menu(ui);
+        self.recordings_menu(ui);
         if let Some(tab) = self.active_tab_mut() {
             let id = tab.id;
             if let Some(document) = tab.document_mut().filter(|document| !document.run.trace.is_empty()) {
@@ -101,7 +103,9 @@ impl App {
     }
 
     fn tab_title(&self, ui: &mut Ui, index: usize, widest: f32) {
-        let (tab, colors, is_active) = (&self.tabs[index], palette(ui), self.active == Some(index));
+        let tab = &self.tabs[index];
+        let colors = palette(ui);
+        let is_active = self.active == Some(index);
         let title = tab.title();
         let wanted = ui.painter().layout_no_wrap(title.clone(), theme::body(), colors.text).size().x + 42.0;
         let (rect, response) = ui.allocate_exact_size(vec2(wanted.min(widest), 26.0), Sense::click());
@@ -173,14 +177,16 @@ impl App {
 /// The profiler, and the warnings behind a click.
 pub(super) fn show_run_status(ui: &mut Ui, run: &OpenRun) {
     let trace = &run.trace;
-    let mut parts: Vec<String> = trace.sources.iter().map(|source| source.profiler.clone()).collect();
-    parts.dedup();
-    parts.extend((trace.sources.len() > 1).then(|| units::counted(trace.sources.len(), "file")));
-    if let Some(span) = trace.loaded.map(|loaded| loaded.span.clamped(trace.span)) {
-        parts.push(format!("only {} to {} is loaded", units::time(span.start), units::time(span.end)));
+    let mut facts: Vec<String> = trace.sources.iter().map(|source| source.profiler.clone()).collect();
+    facts.dedup();
+    if trace.sources.len() > 1 {
+        facts.push(units::counted(trace.sources.len(), "file"));
     }
-    parts.extend(run.opened_in.map(|time| format!("opened in {:.2} s", time.as_secs_f64())));
-    ui.label(RichText::new(parts.join(" · ")).small().weak());
+    if let Some(span) = trace.loaded.map(|loaded| loaded.span.clamped(trace.span)) {
+        facts.push(format!("only {} to {} is loaded", units::time(span.start), units::time(span.end)));
+    }
+    facts.extend(run.opened_in.map(|time| format!("opened in {:.2} s", time.as_secs_f64())));
+    ui.label(RichText::new(facts.join(" · ")).small().weak());
     if trace.diagnostics.is_empty() {
         return;
     }

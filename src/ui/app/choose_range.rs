@@ -1,4 +1,4 @@
-//! Asks which part of a run to load, for one that is too big to load whole.
+//! Asks which time range of a run to load, for one that is too big to load whole.
 
 use egui::{Context, RichText, TextEdit, Ui};
 
@@ -28,7 +28,7 @@ impl Choice {
     /// Returns whether the dialog is done.
     pub fn show(&mut self, context: &Context, inbox: &Inbox) -> bool {
         let mut is_answered = false;
-        let is_dismissed = dialog(context, "Load a part of the run", 380.0, |ui| {
+        let is_dismissed = dialog(context, "Load a time range", 380.0, |ui| {
             ui.weak("Times count from the run's earliest event. A run that fits in memory is loaded whole.");
             ui.horizontal(|ui| {
                 field(ui, "From", &mut self.from);
@@ -37,12 +37,15 @@ impl Choice {
             let span = self.span();
             ui.label(RichText::new(span.as_ref().err().map_or("", String::as_str)).small().color(palette(ui).bad));
             ui.horizontal(|ui| {
-                let part = ui.add_enabled_ui(span.is_ok(), |ui| primary_button(ui, "Load part")).inner.clicked();
-                let whole = ui.button("Load whole run").clicked();
-                if part || whole {
-                    inbox.post(Request::LoadPart(span.ok().filter(|_| part)));
+                let loads_range =
+                    ui.add_enabled_ui(span.is_ok(), |ui| primary_button(ui, "Load range")).inner.clicked();
+                let loads_all = ui.button("Load whole run").clicked();
+                if loads_range {
+                    inbox.post(Request::LoadRange(span.ok()));
+                } else if loads_all {
+                    inbox.post(Request::LoadRange(None));
                 }
-                is_answered = ui.button("Cancel").clicked() || part || whole;
+                is_answered = ui.button("Cancel").clicked() || loads_range || loads_all;
             });
         });
         is_answered || is_dismissed
@@ -55,8 +58,8 @@ fn field(ui: &mut Ui, label: &str, text: &mut String) {
 }
 
 impl App {
-    /// The measured or the visible span is the likeliest wish.
-    pub(super) fn part_to_offer(&self) -> Choice {
+    /// The measured or the visible span is the likeliest choice.
+    pub(super) fn range_to_offer(&self) -> Choice {
         let shown = self.document().map(|document| document.view.measured.unwrap_or(document.view.viewport.span()));
         Choice::starting_at(shown.or(self.active_tab().and_then(|tab| tab.options.range)))
     }

@@ -131,7 +131,7 @@ impl App {
                     let is_started =
                         ui.add_enabled_ui(origins.is_some(), |ui| primary_button(ui, "Compare")).inner.clicked()
                             || ui.input(|input| input.key_pressed(egui::Key::Enter));
-                    if let Some(origins) = origins.filter(|_| is_started) {
+                    if is_started && let Some(origins) = origins {
                         self.inbox.post(Request::Compare(origins.into()));
                     }
                     is_cancelled = ui.add(egui::Button::new("Cancel").min_size(vec2(84.0, 26.0))).clicked();

@@ -1,4 +1,5 @@
-//! What the app lays over its tabs: the question about several files, alerts, the list of shortcuts, and the drop overlay.
+//! What the app lays over its tabs: the question about several files, alerts, the list of shortcuts, and the drop
+//! overlay.
 
 use std::path::PathBuf;
 
@@ -16,7 +17,7 @@ use crate::ui::state::commands::{self, COMMANDS, GESTURES};
 pub enum Dialog {
     HowToOpen(Vec<PathBuf>),
     ChooseRuns(choose_runs::Choice),
-    ChoosePart(choose_range::Choice),
+    ChooseRange(choose_range::Choice),
     ExportOptions { what: commands::Export, includes_arguments: bool },
     Shortcuts,
     Unsaved { tab: u64, afterwards: Afterwards },
@@ -34,7 +35,7 @@ impl App {
         let mut dialog_shown = self.dialog.take();
         let is_done = match &mut dialog_shown {
             None => false,
-            Some(Dialog::ChoosePart(choice)) => choice.show(context, &self.inbox),
+            Some(Dialog::ChooseRange(choice)) => choice.show(context, &self.inbox),
             Some(Dialog::HowToOpen(paths)) => self.ask_how_to_open(context, paths),
             Some(Dialog::ChooseRuns(choice)) => self.show_run_choice(context, choice),
             Some(Dialog::ExportOptions { what, includes_arguments }) => {
@@ -69,7 +70,9 @@ impl App {
         let is_dismissed = dialog(context, &format!("Open {}", units::counted(paths.len(), "file")), 340.0, |ui| {
             for (title, note, requests) in choices {
                 if two_line_button(ui, title, note).clicked() {
-                    requests.into_iter().for_each(|request| self.inbox.post(request));
+                    for request in requests {
+                        self.inbox.post(request);
+                    }
                     is_answered = true;
                 }
             }
@@ -98,7 +101,7 @@ fn list_shortcuts(ui: &mut Ui) {
 }
 
 fn shortcut_columns(ui: &mut Ui) {
-    // Clear of the scroll bar.
+    // The columns stay clear of the scroll bar.
     ui.set_max_width(ui.available_width() - 12.0);
     ui.spacing_mut().item_spacing.x = 32.0;
     ui.columns(2, |columns| {
@@ -119,14 +122,14 @@ fn shortcut_columns(ui: &mut Ui) {
     });
 }
 
-/// While files are dragged over the window.
+/// Covers the window while files are dragged over it.
 pub fn drop_overlay(ui: &Ui) {
     let count = ui.input(|input| input.raw.hovered_files.len());
     if count == 0 {
         return;
     }
-    let (painter, colors) =
-        (ui.ctx().layer_painter(LayerId::new(Order::Foreground, Id::unique("drop overlay"))), palette(ui));
+    let painter = ui.ctx().layer_painter(LayerId::new(Order::Foreground, Id::unique("drop overlay")));
+    let colors = palette(ui);
     let rect = ui.ctx().content_rect().shrink(12.0);
     dashed_frame(&painter, rect, colors.selection.gamma_multiply(0.92), colors.accent);
     let text = match count {

@@ -32,7 +32,7 @@ const FAILED: &str = "The export failed";
 #[derive(Default)]
 pub(super) struct Exports {
     running: Vec<(PathBuf, Job<Result<(), Error>>)>,
-    /// The latest, until it is dismissed.
+    /// The latest export, until it is dismissed.
     done: Option<PathBuf>,
     /// Where this frame's picture goes.
     picture: Option<PathBuf>,
@@ -75,7 +75,8 @@ impl App {
             Export::Parquet => "Export Parquet Tables",
             _ => "Export Report",
         };
-        let (mut is_confirmed, mut is_cancelled) = (context.input(|input| input.key_pressed(egui::Key::Enter)), false);
+        let mut is_confirmed = context.input(|input| input.key_pressed(egui::Key::Enter));
+        let mut is_cancelled = false;
         let is_dismissed = dialog(context, title, 360.0, |ui| {
             ui.checkbox(includes_arguments, "Include the program’s arguments");
             ui.weak("Arguments can hold passwords and tokens. Without them, the export has only the program’s name.");
@@ -99,7 +100,9 @@ impl App {
                 self.pick_path(Pick::Save(self.proposed_path(".png")), |app, path| app.exports.picture = Some(path))
             }
             (Export::Table, _) => {
-                saving::main_table(&self.services.context).into_iter().for_each(|it| self.export_table(it))
+                if let Some(table) = saving::main_table(&self.services.context) {
+                    self.export_table(table);
+                }
             }
             (Export::Report, Some(compare)) => {
                 let Some(runs) = compare.compared().map(|compared| compared.runs.clone()) else { return };
@@ -114,21 +117,22 @@ impl App {
         }
     }
 
-    /// Of a comparison, the run that has the focus. A measured span limits it.
+    /// Exports the run on show, or in a comparison the one that has the focus. A measured span limits it.
     fn export_run(&mut self, what: Export, arguments: ArgumentPolicy) {
         let (Some(Document { run, view, .. }), Some(tab)) = (self.document(), self.active_tab()) else { return };
-        let (run, name) = (Arc::clone(run), tab.origin.title());
-        let loaded = tab.options.range.filter(|_| run.trace.loaded.is_some());
+        let run = Arc::clone(run);
+        let name = tab.origin.title();
+        let loaded = if run.trace.loaded.is_some() { tab.options.range } else { None };
         let range = view.measured.or(loaded).unwrap_or(Span::ALL);
         let side = self.comparison().map_or("", |compare| ["-A", "-B"][compare.view.focus]);
-        let part = if range == Span::ALL { "" } else { "-selection" };
-        // Not `.json` alone, which could be the name of the input.
+        let extent = if range == Span::ALL { "" } else { "-selection" };
+        // The ending is not `.json` alone, which could be the name of the input.
         let ending = match what {
             Export::Chrome => "-chrome.json",
             Export::Parquet => "-parquet",
             _ => ".html",
         };
-        self.ask_and_write(self.proposed_path(&format!("{side}{part}{ending}")), move |inputs, path, progress| {
+        self.ask_and_write(self.proposed_path(&format!("{side}{extent}{ending}")), move |inputs, path, progress| {
             match what {
                 Export::Chrome => chrome::write(&run.analysis.scope(range, progress), arguments, inputs, path),
                 Export::Parquet => Dataset { scope: &run.analysis.scope(range, progress), run: &name, arguments }
@@ -154,7 +158,7 @@ impl App {
         proposed: PathBuf,
         write: impl FnOnce(&Inputs, &Path, &Progress) -> Result<(), Error> + Send + 'static,
     ) {
-        // Now, as the tab may be closed while the dialog is open.
+        // The inputs are taken now, as the tab may be closed while the dialog is open.
         let inputs = self.inputs();
         self.pick_path(Pick::Save(proposed), move |app, path| {
             app.start_export(path.clone(), move |progress| write(&inputs, &path, progress))
@@ -180,7 +184,8 @@ impl App {
     /// Call once the tab has been drawn in `view`.
     pub(super) fn show_exports(&mut self, context: &Context, view: Rect) {
         if let Some(path) = self.exports.picture.take() {
-            let (shot, inputs) = (Shot::of(context, view), self.inputs());
+            let shot = Shot::of(context, view);
+            let inputs = self.inputs();
             self.start_export(path.clone(), move |_| inputs.write(&path, |out| out.write_all(&shot.draw().to_png()?)));
         }
         if let Some(table) = saving::end_frame(context) {
@@ -196,7 +201,9 @@ impl App {
             }
             false
         });
-        failure.into_iter().for_each(|message| self.alert(FAILED, message));
+        if let Some(message) = failure {
+            self.alert(FAILED, message);
+        }
         if self.exports.running.is_empty() && self.exports.done.is_none() {
             return;
         }
@@ -214,7 +221,9 @@ impl App {
             ui.ctx().request_repaint_after(PROGRESS_INTERVAL);
             let is_cancelled =
                 note(ui, &format!("Exporting “{}”", file_name(path)), |ui| link(ui, "Cancel").clicked());
-            job.progress.fraction().into_iter().for_each(|share| progress_bar(ui, share));
+            if let Some(share) = job.progress.fraction() {
+                progress_bar(ui, share);
+            }
             ui.weak(job.progress.stage());
             !is_cancelled
         });
@@ -223,8 +232,12 @@ impl App {
             icon_button(ui, Icon::Close, "Dismiss").clicked()
         });
         let is_revealed = link(ui, REVEAL).clicked();
-        self.platform_requests.extend(is_revealed.then_some(PlatformRequest::Reveal(path)));
-        self.exports.done.take_if(|_| is_closed || is_revealed);
+        if is_revealed {
+            self.platform_requests.push(PlatformRequest::Reveal(path));
+        }
+        if is_closed || is_revealed {
+            self.exports.done = None;
+        }
     }
 }
 

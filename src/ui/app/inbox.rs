@@ -1,9 +1,9 @@
 //! Requests from outside a frame: from the Finder, a native menu or the command line.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use crate::base::Span;
+use crate::base::{Span, lock};
 use crate::session::origin::Origin;
 use crate::ui::state::commands::Command;
 
@@ -24,8 +24,8 @@ pub enum Request {
     /// Closes the window, once the user has answered about unsaved notes.
     Quit,
     ClearRecent,
-    /// Reads the active tab's run again: only this part of it, or all.
-    LoadPart(Option<Span>),
+    /// Reads the active tab's run again: only this time range of it, or all.
+    LoadRange(Option<Span>),
 }
 
 /// Clones share one queue. Requests can be posted before any window exists.
@@ -40,7 +40,7 @@ struct Shared {
 
 impl Inbox {
     pub fn post(&self, request: Request) {
-        self.0.requests.lock().unwrap_or_else(PoisonError::into_inner).push(request);
+        lock(&self.0.requests).push(request);
         if let Some(context) = self.0.context.get() {
             context.request_repaint();
         }
@@ -49,6 +49,6 @@ impl Inbox {
     /// The waiting requests. From now on, a new one wakes `context`.
     pub(super) fn take(&self, context: &egui::Context) -> Vec<Request> {
         self.0.context.get_or_init(|| context.clone());
-        std::mem::take(&mut self.0.requests.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut lock(&self.0.requests))
     }
 }

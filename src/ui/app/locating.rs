@@ -10,8 +10,7 @@ use super::remote::strip;
 use super::{App, Content, Request, Tab};
 use crate::base::jobs::Job;
 use crate::session::origin::{Failure, Origin};
-use crate::session::samples::SAMPLES;
-use crate::session::workspace::{self, Cause, Found, Opened, State};
+use crate::session::workspace::{self, Found, Opened, State};
 use crate::ui::kit::services::{Pick, Services};
 use crate::ui::kit::theme::palette;
 use crate::ui::kit::widgets::{Icon, icon_button, primary_button};
@@ -26,7 +25,7 @@ pub enum Locating {
     Asking(Box<Opened>),
 }
 
-enum Wish {
+enum Answer {
     Locate,
     Connect,
     Close,
@@ -38,17 +37,6 @@ fn obstacle(opened: &Opened) -> Option<usize> {
     first(State::Missing).or(first(State::OnHost))
 }
 
-impl Origin {
-    /// Of the nth run of a workspace.
-    pub fn of_stored(opened: &Opened, run: usize) -> Result<Self, workspace::Error> {
-        let Some(name) = &opened.workspace.runs[run].sample else {
-            return Ok(Self::Files(opened.found[run].iter().map(Found::name).collect()));
-        };
-        let unknown = || Cause::Damaged(format!("there is no sample called “{name}”")).about(&opened.path);
-        SAMPLES.iter().find(|sample| sample.name == name).map(Self::Sample).ok_or_else(unknown)
-    }
-}
-
 impl Tab {
     pub(super) fn of_workspace(id: u64, path: PathBuf, services: &Services) -> Self {
         let origin = Origin::Files(vec![path.clone()]);
@@ -58,10 +46,10 @@ impl Tab {
 }
 
 impl App {
-    /// One that is open already is shown.
+    /// A workspace that is open already is only shown.
     pub(super) fn open_workspace(&mut self, path: PathBuf) {
-        let whole = path.canonicalize().ok();
-        if let Some(index) = self.tabs.iter().position(|tab| whole.is_some() && tab.workspace == whole) {
+        let canonical = path.canonicalize().ok();
+        if let Some(index) = self.tabs.iter().position(|tab| canonical.is_some() && tab.workspace == canonical) {
             self.active = Some(index);
             return;
         }
@@ -95,14 +83,17 @@ impl App {
 
     /// Starts to read the runs that are not `loaded`, from whichever host they name.
     fn workspace_tab(&mut self, opened: &Opened, loaded: Vec<Arc<OpenRun>>) -> Tab {
-        let (stored, mut loaded) = (&opened.workspace, loaded.into_iter());
+        let stored = &opened.workspace;
+        let mut loaded = loaded.into_iter();
         let mut run = |app: &mut Self, index: usize| {
-            let (origin, id) = (Origin::of_stored(opened, index)?, app.new_tab_id());
+            let origin = Origin::of_stored(opened, index)?;
+            let id = app.new_tab_id();
             Ok(Tab::of_stored(id, origin, (&stored.runs[index], &opened.found[index]), loaded.next(), &app.services))
         };
         let tab: Result<Tab, workspace::Error> = run(self, 0).and_then(|a| {
             let Some(comparison) = &stored.comparison else { return Ok(a) };
-            let (origin, mut compare) = (a.origin.clone(), Compare::new([a, run(self, 1)?], &self.services));
+            let origin = a.origin.clone();
+            let mut compare = Compare::new([a, run(self, 1)?], &self.services);
             compare.restore(comparison, [&stored.runs[0], &stored.runs[1]]);
             Ok(Tab::of_content(self.new_tab_id(), origin, Content::Comparison(Box::new(compare))))
         });
@@ -121,7 +112,8 @@ impl App {
 
     /// The page of the tab on show, while its workspace has not found its traces.
     pub(super) fn show_locating(&mut self, ui: &mut Ui, index: usize) {
-        let (id, title) = (self.tabs[index].id, self.tabs[index].title());
+        let id = self.tabs[index].id;
+        let title = self.tabs[index].title();
         let opened = match &self.tabs[index].content {
             Content::Locating(Locating::Asking(opened)) => opened.as_ref(),
             Content::Locating(Locating::Searching(job)) if show_progress(ui, &title, &job.progress) => {
@@ -133,16 +125,16 @@ impl App {
         else {
             return;
         };
-        let wish = if file.state == State::Missing {
+        let answer = if file.state == State::Missing {
             ask_for_file(ui, &title, file)
         } else {
             ask_for_consent(ui, &title, opened)
         };
         let pick = if file.stored.fingerprint.is_some_and(|it| it.folder) { Pick::Folder } else { Pick::Files };
-        match wish {
-            Some(Wish::Locate) => self.pick_path(pick, move |app, path| app.locate(id, number, path)),
-            Some(Wish::Connect) => self.tabs[index] = self.workspace_tab(&opened.clone(), Vec::new()),
-            Some(Wish::Close) => self.inbox.post(Request::CloseTab(index)),
+        match answer {
+            Some(Answer::Locate) => self.pick_path(pick, move |app, path| app.locate(id, number, path)),
+            Some(Answer::Connect) => self.tabs[index] = self.workspace_tab(&opened.clone(), Vec::new()),
+            Some(Answer::Close) => self.inbox.post(Request::CloseTab(index)),
             None => return,
         }
         ui.ctx().request_repaint();
@@ -152,7 +144,8 @@ impl App {
     fn locate(&mut self, tab: u64, number: usize, path: PathBuf) {
         let Some(tab) = self.tabs.iter_mut().find(|other| other.id == tab) else { return };
         let Content::Locating(Locating::Asking(opened)) = &tab.content else { return };
-        let (mut opened, path) = (Opened::clone(opened), std::path::absolute(&path).unwrap_or(path));
+        let mut opened = Opened::clone(opened);
+        let path = std::path::absolute(&path).unwrap_or(path);
         if let Some(file) = opened.files_mut().nth(number) {
             (file.path, file.state) = (path.clone(), State::Moved);
         }
@@ -162,30 +155,37 @@ impl App {
         })));
     }
 
-    /// What has become of a workspace's traces.
+    /// Says what has become of a workspace's traces.
     pub(super) fn show_remarks(&mut self, ui: &mut Ui) {
         let Some(tab) = self.active_tab_mut() else { return };
         tab.for_each_run(|run| {
-            let Some(remark) = run.remark.clone().filter(|_| run.document().is_some()) else { return };
+            if run.document().is_none() {
+                return;
+            }
+            let Some(remark) = run.remark.clone() else { return };
             ui.push_id(run.id, |ui| {
-                strip(ui, &remark, |ui| _ = run.remark.take_if(|_| icon_button(ui, Icon::Close, "Dismiss").clicked()));
+                strip(ui, &remark, |ui| {
+                    if icon_button(ui, Icon::Close, "Dismiss").clicked() {
+                        run.remark = None;
+                    }
+                });
             });
         });
     }
 }
 
-fn ask_for_file(ui: &mut Ui, title: &str, file: &Found) -> Option<Wish> {
+fn ask_for_file(ui: &mut Ui, title: &str, file: &Found) -> Option<Answer> {
     let name = Origin::Files(vec![file.path.clone()]).title();
     notice(ui, &format!("“{name}” could not be found"), |ui| {
         ui.label(format!("The workspace “{title}” expects this trace at"));
         list(ui, [file].into_iter());
         ui.weak("Nothing beside the workspace has the same content. The notes are safe in the workspace.");
-        let locate = primary_button(ui, "Locate…").clicked().then_some(Wish::Locate);
-        locate.or(ui.button("Close").clicked().then_some(Wish::Close))
+        let locate = primary_button(ui, "Locate…").clicked().then_some(Answer::Locate);
+        locate.or(ui.button("Close").clicked().then_some(Answer::Close))
     })
 }
 
-fn ask_for_consent(ui: &mut Ui, title: &str, opened: &Opened) -> Option<Wish> {
+fn ask_for_consent(ui: &mut Ui, title: &str, opened: &Opened) -> Option<Answer> {
     let remote = || opened.files().filter(|file| file.state == State::OnHost);
     let hosts: std::collections::BTreeSet<&str> = remote().filter_map(|file| file.stored.host.as_deref()).collect();
     // Every host is named, however many files are left out of the list.
@@ -193,15 +193,18 @@ fn ask_for_consent(ui: &mut Ui, title: &str, opened: &Opened) -> Option<Wish> {
         ui.label(format!("The workspace “{title}” reads over ssh, with your keys:"));
         list(ui, remote());
         ui.weak("Connect only if you know the host. A workspace from someone else can name any.");
-        let connect = primary_button(ui, "Connect").clicked().then_some(Wish::Connect);
-        let locate = ui.button("Use a Copy on This Machine…").clicked().then_some(Wish::Locate);
-        connect.or(locate).or(ui.button("Close").clicked().then_some(Wish::Close))
+        let connect = primary_button(ui, "Connect").clicked().then_some(Answer::Connect);
+        let locate = ui.button("Use a Copy on This Machine…").clicked().then_some(Answer::Locate);
+        connect.or(locate).or(ui.button("Close").clicked().then_some(Answer::Close))
     })
 }
 
 fn list<'a>(ui: &mut Ui, mut files: impl Iterator<Item = &'a Found>) {
     let mut lines: Vec<String> = files.by_ref().take(MAX_LISTED).map(|file| file.path.display().to_string()).collect();
-    lines.extend(Some(files.count()).filter(|&more| more > 0).map(|more| format!("and {more} more")));
+    let more = files.count();
+    if more > 0 {
+        lines.push(format!("and {more} more"));
+    }
     let text: String = lines.join("\n").chars().take(2000).collect();
     egui::Frame::new().fill(palette(ui).panel).corner_radius(6).inner_margin(10).show(ui, |ui| {
         ui.add(egui::Label::new(RichText::new(text).monospace()).wrap().selectable(true));

@@ -19,10 +19,13 @@ impl Tab {
     pub(super) fn save(&mut self, path: &Path, other_traces: OtherTraces) -> Result<(), workspace::Error> {
         let ours = self.snapshot().into_workspace(path)?;
         let is_own_file = self.workspace.is_some() && self.workspace == path.canonicalize().ok();
-        let saved = |run: &Self| run.saved.as_deref().filter(|_| is_own_file).cloned();
+        let saved = |run: &Self| if is_own_file { run.saved.as_deref().cloned() } else { None };
         let base = Base {
             runs: self.runs().iter().map(saved).collect(),
-            pairs: self.comparison().filter(|_| is_own_file).map(|it| it.saved_pairs.clone()).unwrap_or_default(),
+            pairs: match self.comparison() {
+                Some(compare) if is_own_file => compare.saved_pairs.clone(),
+                _ => Vec::new(),
+            },
         };
         let mut merged = ours.clone();
         workspace::update(path, |theirs| {
@@ -53,8 +56,9 @@ impl Tab {
                     their.has_traces_of(our) || old.as_ref().is_some_and(|old| their.has_traces_of(old))
                 })
         };
-        // Both orders fit if a trace is compared with itself. Then the parts and the marks tell the sides apart.
-        let likeness = |theirs: &Workspace| -> usize {
+        // Both orders fit if a trace is compared with itself. Then the loaded ranges and the annotations tell the sides
+        // apart.
+        let similarity = |theirs: &Workspace| -> usize {
             let of_side = |(their, (our, old)): (&Run, (&Run, &Option<Run>))| {
                 let old = old.as_ref().unwrap_or(our);
                 usize::from(their.part == old.part)
@@ -63,7 +67,7 @@ impl Tab {
             theirs.runs.iter().zip(sides()).map(of_side).sum()
         };
         match (fits(&theirs), fits(&swapped)) {
-            (true, true) if ours.comparison.is_some() && likeness(&swapped) > likeness(&theirs) => Some(swapped),
+            (true, true) if ours.comparison.is_some() && similarity(&swapped) > similarity(&theirs) => Some(swapped),
             (true, _) => Some(theirs),
             (false, true) => Some(swapped),
             (false, false) => None,
@@ -72,18 +76,18 @@ impl Tab {
 
     fn merge(&self, base: &Base, ours: &mut Workspace, theirs: &Workspace) {
         for (side, tab) in self.runs().iter().enumerate() {
-            let old = base.runs[side].as_ref().map(|old| tab.marks_of(old)).unwrap_or_default();
+            let old = base.runs[side].as_ref().map(|old| tab.annotations_of(old)).unwrap_or_default();
             ours.runs[side].annotations =
-                merge_annotations(&old, &ours.runs[side].annotations, &tab.marks_of(&theirs.runs[side]));
+                merge_annotations(&old, &ours.runs[side].annotations, &tab.annotations_of(&theirs.runs[side]));
         }
         if let (Some(ours), Some(theirs)) = (&mut ours.comparison, &theirs.comparison) {
             ours.pairs = merge_pairs(&base.pairs, &ours.pairs, &theirs.pairs);
         }
     }
 
-    /// While the run is not open its marks are compared as they were stored. At worst one is then kept twice.
-    fn marks_of(&self, stored: &Run) -> Vec<Annotation> {
-        self.document().map_or_else(|| stored.annotations.clone(), |document| document.translate_marks(stored))
+    /// While the run is not open its annotations are compared as they were stored. At worst one is then kept twice.
+    fn annotations_of(&self, stored: &Run) -> Vec<Annotation> {
+        self.document().map_or_else(|| stored.annotations.clone(), |document| document.translate_annotations(stored))
     }
 }
 

@@ -68,7 +68,7 @@ pub struct App {
     /// `None` shows the first screen.
     pub active: Option<usize>,
     services: Services,
-    chrome: WindowFrame,
+    frame: WindowFrame,
     dialog: Option<Dialog>,
     picking: Option<picking::Picking>,
     tabs_opened: u64,
@@ -79,7 +79,7 @@ pub struct App {
 
 impl App {
     /// Call before the first frame.
-    pub fn new(services: Services, settings: Settings, chrome: WindowFrame) -> Self {
+    pub fn new(services: Services, settings: Settings, frame: WindowFrame) -> Self {
         theme::install(&services.context);
         let inbox = Inbox::default();
         let mut app = Self {
@@ -89,7 +89,7 @@ impl App {
             tabs: Vec::new(),
             active: None,
             services,
-            chrome,
+            frame,
             dialog: None,
             picking: None,
             tabs_opened: 0,
@@ -103,7 +103,7 @@ impl App {
 
     pub fn show(&mut self, ui: &mut Ui) {
         self.take_input(ui.ctx());
-        if self.chrome.draws_menu {
+        if self.frame.draws_menu {
             self.menu_bar(ui);
         }
         self.tab_bar(ui);
@@ -148,7 +148,7 @@ impl App {
             C::SystemAppearance | C::LightAppearance | C::DarkAppearance | C::Compare => true,
             C::OpenRemote | C::Record => true,
             C::RunAgainAndCompare => self.can_run_again_and_compare(),
-            C::LoadPart => self.active_tab().is_some_and(|tab| {
+            C::LoadRange => self.active_tab().is_some_and(|tab| {
                 tab.origin.can_be_read_again() && !matches!(tab.content, Content::Comparison(_) | Content::Locating(_))
             }),
             C::Save | C::SaveAs => self.active_tab().is_some_and(Tab::can_be_saved),
@@ -188,9 +188,13 @@ impl App {
         let dropped: Vec<PathBuf> =
             context.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
         let mut requests = self.inbox.take(context);
-        requests.extend((!dropped.is_empty()).then_some(Request::Offer(dropped)));
+        if !dropped.is_empty() {
+            requests.push(Request::Offer(dropped));
+        }
         requests.extend(commands::pressed(context).into_iter().map(Request::Command));
-        requests.into_iter().for_each(|request| self.handle(request));
+        for request in requests {
+            self.handle(request);
+        }
         self.take_picked();
         self.poll_workspaces();
         for tab in &mut self.tabs {
@@ -219,8 +223,10 @@ impl App {
             Request::SelectTab(index) => self.active = index.filter(|&index| index < self.tabs.len()),
             Request::CloseTab(index) => self.close_tab(index),
             Request::Quit => self.quit(),
-            Request::LoadPart(part) => {
-                self.active.into_iter().for_each(|index| self.tabs[index].load_part(part, &self.services))
+            Request::LoadRange(range) => {
+                if let Some(index) = self.active {
+                    self.tabs[index].load_range(range, &self.services);
+                }
             }
             Request::ClearRecent => self.settings.recent.clear(),
         }
@@ -229,7 +235,9 @@ impl App {
     /// A workspace always gets a tab of its own. About several other files the user is asked.
     fn offer(&mut self, paths: Vec<PathBuf>) {
         let (workspaces, traces): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| is_workspace(path));
-        workspaces.into_iter().for_each(|path| self.open_workspace(path));
+        for path in workspaces {
+            self.open_workspace(path);
+        }
         match traces.len() {
             0 => {}
             1 => self.open(Origin::Files(traces)),
@@ -257,9 +265,17 @@ impl App {
             Command::RunAgainAndCompare => self.run_again_and_compare(),
             Command::Save => self.save(Afterwards::Stay),
             Command::SaveAs => self.save_as(Afterwards::Stay),
-            Command::Reload => self.active.into_iter().for_each(|index| self.reload(index)),
+            Command::Reload => {
+                if let Some(index) = self.active {
+                    self.reload(index);
+                }
+            }
             Command::ShowNotes => self.show_notes(),
-            Command::CloseTab => self.active.into_iter().for_each(|index| self.close_tab(index)),
+            Command::CloseTab => {
+                if let Some(index) = self.active {
+                    self.close_tab(index);
+                }
+            }
             Command::Reveal => self.platform_requests.extend(self.local_file().cloned().map(PlatformRequest::Reveal)),
             Command::RevealLog => self.platform_requests.push(PlatformRequest::RevealLog),
             Command::NextTab => self.active = Some(self.active.map_or(0, |index| (index + 1) % count)),
@@ -269,9 +285,13 @@ impl App {
             Command::SystemAppearance => self.set_appearance(Appearance::System),
             Command::LightAppearance => self.set_appearance(Appearance::Light),
             Command::DarkAppearance => self.set_appearance(Appearance::Dark),
-            Command::LoadPart => self.dialog = Some(Dialog::ChoosePart(self.part_to_offer())),
+            Command::LoadRange => self.dialog = Some(Dialog::ChooseRange(self.range_to_offer())),
             Command::Shortcuts => self.dialog = Some(Dialog::Shortcuts),
-            _ => self.document_mut().into_iter().for_each(|document| document.command(command)),
+            _ => {
+                if let Some(document) = self.document_mut() {
+                    document.command(command);
+                }
+            }
         }
     }
 
@@ -329,8 +349,8 @@ impl App {
         let tab = &mut self.tabs[index];
         let wants_closing = ui.push_id(tab.id, |ui| match &mut tab.content {
             Content::Failed(failure) if failure.is_too_big => failure.show_with(ui, &tab.origin.title(), |ui| {
-                if primary_button(ui, "Load a part…").clicked() {
-                    self.inbox.post(Request::Command(Command::LoadPart));
+                if primary_button(ui, "Load a time range…").clicked() {
+                    self.inbox.post(Request::Command(Command::LoadRange));
                 }
             }),
             Content::Locating(_) | Content::Loading { .. } | Content::Failed(_) => tab.show_notice(ui),

@@ -1,4 +1,5 @@
-//! What a tab holds on to while its run is read, from a workspace or from before a reload, and what it gives to a workspace.
+//! What a tab holds on to while its run is read, from a workspace or from before a reload, and what it gives to a
+//! workspace.
 
 use std::path::{Path, PathBuf};
 use std::slice;
@@ -16,7 +17,7 @@ use crate::ui::state::{OpenRun, Viewport};
 pub(super) struct PendingRestore {
     stored: workspace::Run,
     fingerprints: Fingerprints,
-    /// Only from before a reload. A workspace has it in whole nanoseconds.
+    /// The exact view from before a reload. A workspace has it in whole nanoseconds.
     viewport: Option<Viewport>,
     is_from_workspace: bool,
     is_unsaved: bool,
@@ -35,7 +36,7 @@ impl PendingRestore {
         }
     }
 
-    pub(super) fn forget_place(&mut self) {
+    pub(super) fn forget_viewport(&mut self) {
         (self.stored.view.visible, self.viewport) = (None, None);
     }
 }
@@ -48,7 +49,7 @@ pub(super) struct Snapshot {
 }
 
 impl Snapshot {
-    /// As a workspace at `path`.
+    /// Makes the workspace that is to be stored at `path`.
     pub(super) fn into_workspace(self, path: &Path) -> Result<Workspace, workspace::Error> {
         let mut runs = Vec::new();
         for (mut run, names, fingerprints) in self.runs {
@@ -96,7 +97,7 @@ impl Tab {
             remark: moved,
             ..Self::of_content(id, origin, content)
         };
-        tab.hand_over();
+        tab.restore_pending();
         tab
     }
 
@@ -116,14 +117,14 @@ impl Tab {
         true
     }
 
-    /// Gives what was kept to the document, once there is one.
-    pub(super) fn hand_over(&mut self) {
+    /// Restores the pending view and annotations in the document, once there is one.
+    pub(super) fn restore_pending(&mut self) {
         let Content::Open(document) = &mut self.content else { return };
         let Some(pending_restore) = self.pending_restore.take() else { return };
         document.restore(&pending_restore.stored);
         document.view.annotations.is_unsaved = pending_restore.is_unsaved;
-        let (trace, mapping) =
-            (&document.run.trace, StoredRunMapping::new(&pending_restore.stored, &document.run.trace));
+        let trace = &document.run.trace;
+        let mapping = StoredRunMapping::new(&pending_restore.stored, &document.run.trace);
         let exact = pending_restore.viewport.map(|viewport| viewport.shifted(mapping.shift()));
         document.view.viewport = exact.filter(|it| it.span().touches(trace.span)).unwrap_or(document.view.viewport);
         self.options.clock_offsets = trace.sources.iter().map(|source| source.manual_offset).collect();
@@ -131,8 +132,8 @@ impl Tab {
         let mut compared = pending_restore.fingerprints.iter().zip(&document.run.fingerprints);
         let changed = compared.position(|(old, new)| old.zip(*new).is_some_and(|(old, new)| !old.agrees_with(new)));
         self.has_changed = changed.is_some();
-        let changed =
-            changed.filter(|_| pending_restore.is_from_workspace || !pending_restore.stored.annotations.is_empty());
+        let is_worth_saying = pending_restore.is_from_workspace || !pending_restore.stored.annotations.is_empty();
+        let changed = if is_worth_saying { changed } else { None };
         let since = if pending_restore.is_from_workspace { "the workspace was saved" } else { "the notes were made" };
         let name = |index: usize| Origin::Files(self.origin.paths().get(index).cloned().into_iter().collect()).title();
         let change = changed
@@ -201,7 +202,7 @@ impl Tab {
             if let Some(document) =
                 run.document_mut().filter(|document| document.stored().annotations != saved.annotations)
             {
-                document.replace_marks(&saved);
+                document.replace_annotations(&saved);
             }
             run.set_unsaved(false);
             run.remark = None;
@@ -209,7 +210,7 @@ impl Tab {
         });
     }
 
-    /// Of a tab with one run.
+    /// The tab must have one run.
     pub(super) fn set_unsaved(&mut self, is_unsaved: bool) {
         if let Some(pending_restore) = &mut self.pending_restore {
             pending_restore.is_unsaved = is_unsaved;

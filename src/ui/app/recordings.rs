@@ -7,9 +7,11 @@ use crate::session::origin::Origin;
 use crate::ui::kit::widgets::menu_button;
 
 impl App {
-    pub(super) fn parts_menu(&self, ui: &mut Ui) {
-        let document = self.active_tab().filter(|_| self.comparison().is_none()).and_then(|tab| tab.document());
-        let Some([source]) = document.map(|document| &document.run.trace.sources[..]) else { return };
+    pub(super) fn recordings_menu(&self, ui: &mut Ui) {
+        if self.comparison().is_some() {
+            return;
+        }
+        let Some([source]) = self.document().map(|document| &document.run.trace.sources[..]) else { return };
         let Some(recordings) = source.recordings.as_ref().filter(|recordings| recordings.names.len() > 1) else {
             return;
         };
@@ -20,13 +22,16 @@ impl App {
             ui.spacing_mut().item_spacing.y = 1.0;
             ScrollArea::vertical().max_height(420.0).show(ui, |ui| {
                 ui.label(RichText::new("Open").small().weak());
-                for other in others().filter(|&other| ui.button(&recordings.names[other]).clicked()) {
-                    self.inbox.post(Request::Open(origin(other)));
+                for other in others() {
+                    if ui.button(&recordings.names[other]).clicked() {
+                        self.inbox.post(Request::Open(origin(other)));
+                    }
                 }
                 ui.separator();
-                for other in
-                    others().filter(|&it| ui.button(format!("Compare with {}", recordings.names[it])).clicked())
-                {
+                for other in others() {
+                    if !ui.button(format!("Compare with {}", recordings.names[other])).clicked() {
+                        continue;
+                    }
                     // The earlier of the two is the baseline.
                     self.inbox.post(Request::Compare(
                         [other.min(recordings.chosen), other.max(recordings.chosen)].map(origin),

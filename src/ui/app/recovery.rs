@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use egui::{Frame, Panel, Ui};
 
@@ -10,7 +10,7 @@ use super::persist::Snapshot;
 use super::remote::strip;
 use super::{App, Content, Tab};
 use crate::base::jobs::Job;
-use crate::base::units;
+use crate::base::{lock, units};
 use crate::session::workspace::{self, Recovered, RecoveryCopy, RecoveryInfo};
 use crate::ui::kit::services::Services;
 use crate::ui::state::annotations::Annotation;
@@ -22,7 +22,7 @@ const MAX_OFFERS_SHOWN: usize = 3;
 pub(super) struct Recovery {
     /// Without it, as in pictures, no copies are kept.
     folder: Option<PathBuf>,
-    /// By the id of the tab.
+    /// The keys are the ids of tabs.
     backups: BTreeMap<u64, Backup>,
     offers: Vec<Recovered>,
 }
@@ -30,7 +30,7 @@ pub(super) struct Recovery {
 /// The recovery copy of one tab. It is written by jobs, so that typing never waits for the disk.
 #[derive(Default)]
 struct Backup {
-    /// The marks of each run, and the pairs, that were last sent to be written.
+    /// The annotations of each run, and the pairs, that were last sent to be written.
     annotations: Vec<Vec<Annotation>>,
     pairs: Vec<[String; 2]>,
     shared: Arc<Shared>,
@@ -45,11 +45,7 @@ struct Shared {
     copy: Mutex<Option<RecoveryCopy>>,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn marks_of(run: &Tab) -> &[Annotation] {
+fn annotations_of(run: &Tab) -> &[Annotation] {
     run.document().map_or(&[], |document| document.view.annotations.all())
 }
 
@@ -59,11 +55,12 @@ fn pairs_of(tab: &Tab) -> &[[String; 2]] {
 
 impl Backup {
     fn is_current(&self, tab: &Tab) -> bool {
-        self.annotations.iter().map(Vec::as_slice).eq(tab.runs().iter().map(marks_of)) && self.pairs == pairs_of(tab)
+        self.annotations.iter().map(Vec::as_slice).eq(tab.runs().iter().map(annotations_of))
+            && self.pairs == pairs_of(tab)
     }
 
     fn write(&mut self, tab: &Tab, folder: PathBuf, services: &Services) {
-        self.annotations = tab.runs().iter().map(|run| marks_of(run).to_vec()).collect();
+        self.annotations = tab.runs().iter().map(|run| annotations_of(run).to_vec()).collect();
         self.pairs = pairs_of(tab).to_vec();
         let info = RecoveryInfo {
             title: tab.title(),
@@ -99,9 +96,11 @@ impl Backup {
             }
             false
         });
-        let failure = failure.filter(|_| !self.has_reported_failure)?;
-        self.has_reported_failure = true;
-        Some(failure)
+        if self.has_reported_failure {
+            return None;
+        }
+        self.has_reported_failure = failure.is_some();
+        failure
     }
 
     /// Waits for a write that is under way, as the program may be about to end.
@@ -172,7 +171,7 @@ impl App {
             let text = format!(
                 "Warpglass closed before your changes to “{}” were saved. A copy with {} was kept.",
                 offer.info.title,
-                units::counted(offer.mark_count, "note")
+                units::counted(offer.annotation_count, "note")
             );
             let panel = Panel::top(egui::Id::unique(offer.copy.path())).frame(Frame::new()).exact_size(34.0);
             panel.resizable(false).show(ui, |ui| {

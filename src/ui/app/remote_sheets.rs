@@ -22,7 +22,8 @@ pub(super) struct RemoteState {
     recorder: Option<(Recorder, Option<Origin>)>,
     /// How each run that was recorded since the launch was made.
     recorded: Vec<(Origin, Plan)>,
-    /// Waits until the second has opened, so that it is fetched once and over the same connection.
+    /// Two runs to compare. They wait until the second has opened, so that it is fetched once and over the same
+    /// connection.
     comparison: Option<[Origin; 2]>,
     watch: Watch,
     ignored_changes: Vec<Stamp>,
@@ -30,7 +31,7 @@ pub(super) struct RemoteState {
 
 enum Sheet {
     Browser(Box<Browser>),
-    /// With the known hosts.
+    /// The Record dialog, with the known hosts.
     Form(Box<Form>, Vec<String>),
     Recorder,
     ExportHost {
@@ -61,8 +62,11 @@ impl App {
 
     /// The run on show and how it was recorded, if that can be done again now.
     fn repeatable(&self) -> Option<&(Origin, Plan)> {
+        if self.is_recording() {
+            return None;
+        }
         let is_one_run = |tab: &&Tab| matches!(tab.content, Content::Open(_));
-        let origin = &self.active_tab().filter(is_one_run).filter(|_| !self.is_recording())?.origin;
+        let origin = &self.active_tab().filter(is_one_run)?.origin;
         self.remote.recorded.iter().find(|(recorded, _)| recorded == origin)
     }
 
@@ -150,7 +154,9 @@ impl App {
             Some(Content::Loading { .. }) => {}
             Some(Content::Failed(_)) | None => self.remote.comparison = None,
             Some(_) => {
-                self.remote.comparison.take().into_iter().for_each(|runs| self.inbox.post(Request::Compare(runs)))
+                if let Some(runs) = self.remote.comparison.take() {
+                    self.inbox.post(Request::Compare(runs));
+                }
             }
         }
     }
@@ -161,7 +167,9 @@ impl App {
         let mut services = self.services.clone();
         services.remote.config.nsys_host = Some(name.clone());
         self.settings.remote.export_host = name;
-        self.active_tab_mut().into_iter().for_each(|tab| tab.reload(&services));
+        if let Some(tab) = self.active_tab_mut() {
+            tab.reload(&services);
+        }
     }
 
     /// The page of a report that could not be exported, with the hosts to try. Returns whether the tab is one.
@@ -172,7 +180,8 @@ impl App {
             return false;
         };
         let last_host = self.settings.remote.export_host.clone();
-        let (mut wants_last, mut wants_choice) = (false, false);
+        let mut wants_last = false;
+        let mut wants_choice = false;
         let wants_closing = failure.show_with(ui, &tab.title(), |ui| {
             if last_host.is_empty() {
                 wants_choice = primary_button(ui, "Export on a Host…").clicked();
@@ -235,9 +244,11 @@ impl App {
         });
     }
 
-    /// In the status bar: the way back to a recording that was hidden.
+    /// Shows in the status bar the way back to a recording that was hidden.
     pub(super) fn recording_status(&self, ui: &mut Ui) {
-        if let Some((recorder, _)) = self.remote.recorder.as_ref().filter(|_| self.is_recording()) {
+        if self.is_recording()
+            && let Some((recorder, _)) = &self.remote.recorder
+        {
             let text = RichText::new(format!("Recording on {}…", recorder.plan.host)).small().color(palette(ui).accent);
             if ui.add(egui::Button::new(text).frame(false)).clicked() {
                 self.inbox.post(Request::Command(Command::Record));

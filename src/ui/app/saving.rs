@@ -29,7 +29,9 @@ impl App {
     pub fn guard_closing(&mut self, context: &Context) {
         if context.input(|input| input.viewport().close_requested()) && self.has_unsaved_notes() {
             let commands = [ViewportCommand::CancelClose, ViewportCommand::Minimized(false), ViewportCommand::Focus];
-            commands.into_iter().for_each(|command| context.send_viewport_cmd(command));
+            for command in commands {
+                context.send_viewport_cmd(command);
+            }
             self.quit();
         }
     }
@@ -59,8 +61,9 @@ impl App {
         let Some(index) = self.tabs.iter().position(|tab| tab.id == id) else { return true };
         self.active = Some(index);
         let tab = &self.tabs[index];
-        let (mut saves, mut discards, mut cancels) =
-            (context.input(|input| input.key_pressed(Key::Enter)), false, false);
+        let mut saves = context.input(|input| input.key_pressed(Key::Enter));
+        let mut discards = false;
+        let mut cancels = false;
         let is_dismissed = dialog(context, "Save your notes?", 380.0, |ui| {
             let what = if tab.comparison().is_some() {
                 "notes, bookmarks, measurements and pairs"
@@ -96,8 +99,8 @@ impl App {
 
     pub(super) fn save_as(&mut self, afterwards: Afterwards) {
         let Some(tab) = self.active_tab() else { return };
-        let (id, proposed) =
-            (tab.id, tab.workspace.clone().unwrap_or_else(|| self.proposed_path(&format!(".{EXTENSION}"))));
+        let id = tab.id;
+        let proposed = tab.workspace.clone().unwrap_or_else(|| self.proposed_path(&format!(".{EXTENSION}")));
         self.pick_path(Pick::Save(proposed), move |app, path| {
             app.write_workspace(id, with_extension(path), OtherTraces::Replace, afterwards)
         });
@@ -113,7 +116,9 @@ impl App {
     }
 
     fn finish(&mut self, id: u64, afterwards: Afterwards) {
-        if let Some(index) = self.tabs.iter().position(|tab| tab.id == id).filter(|_| afterwards != Afterwards::Stay) {
+        if afterwards != Afterwards::Stay
+            && let Some(index) = self.tabs.iter().position(|tab| tab.id == id)
+        {
             self.tabs.remove(index);
             let last = self.tabs.len().checked_sub(1);
             self.active = self.active.and_then(|active| Some((active - usize::from(active > index)).min(last?)));
@@ -125,7 +130,8 @@ impl App {
     }
 }
 
-/// Not every system's dialog adds it. Nor is it added if that would replace a file which the user was not asked about.
+/// Not every system's dialog adds the extension. It is not added if that would replace a file which the user was not
+/// asked about.
 fn with_extension(path: PathBuf) -> PathBuf {
     let longer = path.with_added_extension(EXTENSION);
     if workspace::has_extension(&path) || path.exists() || longer.exists() { path } else { longer }

@@ -42,7 +42,7 @@ pub struct Tab {
     pub(super) saved: Option<Box<workspace::Run>>,
     /// Whether its files are not those that its view and notes were made on.
     pub has_changed: bool,
-    /// Waits for the run to open.
+    /// The view and the annotations that wait for the run to open.
     pub(super) pending_restore: Option<Box<PendingRestore>>,
     /// What the user should know about the files of a workspace, until it is dismissed.
     pub(super) remark: Option<String>,
@@ -59,8 +59,17 @@ impl Tab {
     }
 
     pub fn of_content(id: u64, origin: Origin, content: Content) -> Self {
-        let (options, workspace, saved, has_changed, pending_restore, remark) = Default::default();
-        Self { id, origin, options, content, workspace, saved, has_changed, pending_restore, remark }
+        Self {
+            id,
+            origin,
+            options: import::Options::default(),
+            content,
+            workspace: None,
+            saved: None,
+            has_changed: false,
+            pending_restore: None,
+            remark: None,
+        }
     }
 
     pub fn title(&self) -> String {
@@ -104,11 +113,13 @@ impl Tab {
         }
     }
 
-    /// Reads only a part of the run, or with `None` all of it.
-    pub fn load_part(&mut self, part: Option<Span>, services: &Services) {
-        self.options.range = part;
+    /// Reads only a time range of the run, or with `None` all of it.
+    pub fn load_range(&mut self, range: Option<Span>, services: &Services) {
+        self.options.range = range;
         self.reload(services);
-        self.pending_restore.iter_mut().for_each(|pending_restore| pending_restore.forget_place());
+        if let Some(pending_restore) = &mut self.pending_restore {
+            pending_restore.forget_viewport();
+        }
     }
 
     /// Reads the files again, and keeps the view and the notes.
@@ -117,7 +128,12 @@ impl Tab {
             Content::Open(document) => self.pending_restore = Some(Box::new(PendingRestore::of(document))),
             Content::Loading { .. } | Content::Failed(_) => {}
             Content::Locating(_) => return,
-            Content::Comparison(compare) => return compare.runs.iter_mut().for_each(|run| run.reload(services)),
+            Content::Comparison(compare) => {
+                for run in &mut compare.runs {
+                    run.reload(services);
+                }
+                return;
+            }
         }
         self.content = Content::Loading { job: OpenRun::load(&self.origin, &self.options, services) };
     }
@@ -146,14 +162,14 @@ impl Tab {
                 }
                 Ok(run) => {
                     let mut document = Document::new(run, services);
-                    if let Some(part) = self.options.range.map(|part| part.clamped(document.run.trace.span)) {
-                        (document.view.viewport, document.view.measured) = (Viewport::around(part), Some(part));
+                    if let Some(range) = self.options.range.map(|range| range.clamped(document.run.trace.span)) {
+                        (document.view.viewport, document.view.measured) = (Viewport::around(range), Some(range));
                     }
                     Content::Open(Box::new(document))
                 }
                 Err(failure) => Content::Failed(failure),
             };
-        self.hand_over();
+        self.restore_pending();
         self.document().is_some()
     }
 }

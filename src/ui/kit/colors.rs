@@ -49,31 +49,28 @@ struct Tone {
 impl Colors {
     pub fn of(trace: &Trace) -> Self {
         let tone = |name: NameId| {
-            let whole = &trace[name];
-            let is_shortened = trace.short_name(name).len() != whole.len();
-            let hash = if is_shortened {
-                hash(&neutral_name(whole))
-            } else {
-                hash(crate::analysis::time::steps::family(whole))
-            };
-            let waits = ["Synchronize", "clFinish", "clWait"].iter().any(|word| whole.contains(word));
+            let full = &trace[name];
+            let is_shortened = trace.short_name(name).len() != full.len();
+            let hash =
+                if is_shortened { hash(&neutral_name(full)) } else { hash(crate::analysis::time::steps::family(full)) };
+            let waits = ["Synchronize", "clFinish", "clWait"].iter().any(|word| full.contains(word));
             let directions =
                 [Direction::HostToDevice, Direction::DeviceToHost, Direction::DeviceToDevice, Direction::PeerToPeer];
-            let ending = whole.split_once(' ').filter(|(first, _)| matches!(*first, "Copy" | "Migration"));
+            let ending = full.split_once(' ').filter(|(first, _)| matches!(*first, "Copy" | "Migration"));
             let names = |direction: &Direction| {
                 ending.is_some_and(|(_, rest)| rest.starts_with(&direction.label().to_lowercase()))
             };
             Tone {
                 hash,
                 waits,
-                communicates: is_communication(whole),
+                communicates: is_communication(full),
                 direction: directions.into_iter().find(names).unwrap_or_default(),
             }
         };
         Self(trace.names.ids().collect::<Vec<_>>().into_par_iter().map(tone).collect())
     }
 
-    /// For a table's row, which stands for many events.
+    /// The colour of a table's row, which stands for many events.
     pub fn of_name(&self, kind: Kind, name: NameId) -> Color32 {
         let tone = self.0[name.index()];
         let pick = |family: &[u32]| family[usize::from(tone.hash) % family.len()];
@@ -122,7 +119,7 @@ fn hash(name: &str) -> u8 {
     (hash >> 8) as u8
 }
 
-/// For text on a bar of this colour.
+/// The colour for text on a bar of this colour.
 pub fn text_on(fill: Color32) -> Color32 {
     if fill.intensity() > 0.45 { rgb(0x15171c) } else { Color32::WHITE }
 }

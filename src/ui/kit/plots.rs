@@ -57,7 +57,8 @@ pub struct Plot<'a> {
 impl Plot<'_> {
     pub fn show(self, ui: &mut Ui) -> PlotArea {
         let (id, whole) = ui.allocate_space(vec2(ui.available_width(), self.height.max(MIN_PLOT_HEIGHT)));
-        let (painter, colors) = (ui.painter().clone(), palette(ui));
+        let painter = ui.painter().clone();
+        let colors = palette(ui);
         let width_of = |text: &str| line(&painter, text, &theme::small()).size().x + LABEL_GAP;
         let gutter = self.y_labels.iter().map(|(_, text)| width_of(text)).fold(0.0, f32::max).ceil();
         let above = if self.legend.is_empty() && self.markers.is_empty() { 7.0 } else { LABEL_HEIGHT };

@@ -26,7 +26,7 @@ pub fn set_folder(context: &Context, folder: PathBuf) {
 
 pub struct SourceFile {
     pub path: PathBuf,
-    /// With tabs as spaces.
+    /// Tabs have become spaces.
     pub lines: Vec<String>,
 }
 

@@ -19,15 +19,20 @@ pub fn line(painter: &Painter, text: &str, font: &FontId) -> Arc<Galley> {
 }
 
 /// Cuts a [`line`] to `width`. It reuses the line's glyphs, as a width that changes would need a layout in each frame.
-pub fn cut(whole: Arc<Galley>, width: f32, ellipsis: impl FnOnce() -> Arc<Galley>) -> Option<Arc<Galley>> {
-    if whole.size().x <= width {
-        return Some(whole);
+pub fn cut(full: Arc<Galley>, width: f32, ellipsis: impl FnOnce() -> Arc<Galley>) -> Option<Arc<Galley>> {
+    if full.size().x <= width {
+        return Some(full);
     }
-    let (row, mut galley) = (whole.rows.first()?, Arc::unwrap_or_clone(ellipsis()));
+    let row = full.rows.first()?;
+    let mut galley = Arc::unwrap_or_clone(ellipsis());
     let fitting = row.glyphs.partition_point(|glyph| glyph.max_x() <= width - galley.size().x);
-    let next = row.glyphs.get(fitting).filter(|_| fitting > 1)?;
+    if fitting <= 1 {
+        return None;
+    }
+    let next = row.glyphs.get(fitting)?;
     let reach = (next.pos.x * galley.pixels_per_point).round() / galley.pixels_per_point;
-    let (letters, corners) = (&row.visuals.mesh, next.first_vertex as usize);
+    let letters = &row.visuals.mesh;
+    let corners = next.first_vertex as usize;
     let visuals = &mut Arc::make_mut(&mut galley.rows.first_mut()?.row).visuals;
     let mut dots = std::mem::take(&mut visuals.mesh);
     dots.translate(vec2(reach, 0.0));
@@ -38,7 +43,7 @@ pub fn cut(whole: Arc<Galley>, width: f32, ellipsis: impl FnOnce() -> Arc<Galley
     visuals.mesh_bounds = row.visuals.mesh_bounds;
     visuals.glyph_vertex_range = 0..visuals.mesh.vertices.len();
     (galley.num_vertices, galley.num_indices) = (visuals.mesh.vertices.len(), visuals.mesh.indices.len());
-    (galley.rect, galley.mesh_bounds) = (whole.rect.with_max_x(reach + galley.size().x), whole.mesh_bounds);
+    (galley.rect, galley.mesh_bounds) = (full.rect.with_max_x(reach + galley.size().x), full.mesh_bounds);
     Some(Arc::new(galley))
 }
 
@@ -96,7 +101,9 @@ impl Icon {
                 &[&[(0.0, 0.0), (0.0, 5.0)]]
             }
         };
-        strokes.iter().for_each(|points| _ = line(points));
+        for points in strokes {
+            line(points);
+        }
     }
 }
 
@@ -123,7 +130,8 @@ pub fn small_button(ui: &mut Ui, label: &str) -> Response {
 /// A button that shows the current choice, for a menu to hang from. `name` says what is chosen.
 pub fn menu_button(ui: &mut Ui, name: &str, choice: &str) -> Response {
     const WIDEST: f32 = 240.0;
-    let (colors, font) = (palette(ui), FontId::proportional(11.5));
+    let colors = palette(ui);
+    let font = FontId::proportional(11.5);
     let width = fit(ui.painter(), choice, &font, WIDEST).map_or(0.0, |galley| galley.size().x);
     let (rect, response) = ui.allocate_exact_size(vec2(width + 32.0, 22.0), Sense::click());
     ui.painter().rect_filled(rect, 6.0, if response.hovered() { colors.control } else { colors.line });
@@ -140,7 +148,8 @@ pub fn link(ui: &mut Ui, text: &str) -> Response {
 
 /// A row of choices of which one is on. In a right-to-left layout it still reads left to right.
 pub fn segmented<T: PartialEq + Copy>(ui: &mut Ui, value: &mut T, choices: &[(T, &str)]) -> bool {
-    let (colors, font) = (palette(ui), FontId::proportional(11.5));
+    let colors = palette(ui);
+    let font = FontId::proportional(11.5);
     let galleys: Vec<_> = choices
         .iter()
         .map(|choice| ui.painter().layout_no_wrap(choice.1.to_owned(), font.clone(), Color32::PLACEHOLDER))
@@ -148,11 +157,12 @@ pub fn segmented<T: PartialEq + Copy>(ui: &mut Ui, value: &mut T, choices: &[(T,
     let width: f32 = galleys.iter().map(|galley| galley.size().x + 16.0).sum();
     let (id, rect) = ui.allocate_space(vec2(width + 4.0, 22.0));
     ui.painter().rect_filled(rect, 6.0, colors.line);
-    let (mut left, before) = (rect.left() + 2.0, *value);
+    let mut left = rect.left() + 2.0;
+    let before = *value;
     for (&(choice, label), galley) in choices.iter().zip(galleys) {
-        let part = Rect::from_min_size(pos2(left, rect.top() + 2.0), vec2(galley.size().x + 16.0, 18.0));
-        left = part.right();
-        let response = ui.interact(part, id.with(label), Sense::click());
+        let segment = Rect::from_min_size(pos2(left, rect.top() + 2.0), vec2(galley.size().x + 16.0, 18.0));
+        left = segment.right();
+        let response = ui.interact(segment, id.with(label), Sense::click());
         response.widget_info(|| WidgetInfo::selected(Role::RadioButton, true, choice == before, label));
         if response.clicked() {
             *value = choice;
@@ -160,15 +170,15 @@ pub fn segmented<T: PartialEq + Copy>(ui: &mut Ui, value: &mut T, choices: &[(T,
         if choice == before {
             let raised =
                 if ui.visuals().dark_mode { colors.control.lerp_to_gamma(colors.text, 0.12) } else { colors.canvas };
-            ui.painter().rect_filled(part, 4.0, raised);
+            ui.painter().rect_filled(segment, 4.0, raised);
         }
         let color = if choice == before || response.hovered() { colors.text } else { colors.weak };
-        ui.painter().galley(part.center() - galley.size() / 2.0, galley, color);
+        ui.painter().galley(segment.center() - galley.size() / 2.0, galley, color);
     }
     *value != before
 }
 
-/// A small switch that is lit while on.
+/// A small switch that is tinted while on.
 pub fn toggle(ui: &mut Ui, is_on: &mut bool, label: &str) -> Response {
     let colors = palette(ui);
     let galley = ui.painter().layout_no_wrap(label.to_owned(), FontId::proportional(11.5), Color32::PLACEHOLDER);
@@ -189,7 +199,9 @@ pub fn toggle(ui: &mut Ui, is_on: &mut bool, label: &str) -> Response {
 /// Those that have no room go into a menu.
 pub fn page_tabs<T: PartialEq + Copy>(ui: &mut Ui, current: T, pages: &[(T, String)]) -> Option<T> {
     const MORE_WIDTH: f32 = 28.0;
-    let (colors, gap, mut clicked) = (palette(ui), ui.spacing().item_spacing.x, None);
+    let colors = palette(ui);
+    let gap = ui.spacing().item_spacing.x;
+    let mut clicked = None;
     // Measured in the wider face, so that titles do not move when another is chosen.
     let width = |title: &str| line(ui.painter(), title, &theme::strong(12.5)).size().x + 8.0;
     let (mut shown, mut more): (Vec<_>, Vec<_>) = (pages.iter().map(|page| (page, width(&page.1))).collect(), vec![]);
@@ -266,7 +278,8 @@ pub fn fact(ui: &mut Ui, label: &str, value: &str) -> Response {
     const LONGEST_VALUE: usize = 2000;
     let value: String =
         value.chars().take(LONGEST_VALUE).chain((value.chars().count() > LONGEST_VALUE).then_some('…')).collect();
-    let (colors, room) = (palette(ui), ui.available_width());
+    let colors = palette(ui);
+    let room = ui.available_width();
     let left = ui.painter().layout(label.to_owned(), theme::body(), colors.weak, room);
     let right = ui.painter().layout(value.clone(), theme::body(), colors.text, room);
     let is_beside = left.size().x + right.size().x + 12.0 <= room && left.rows.len() == 1 && right.rows.len() == 1;

@@ -4,12 +4,11 @@
 //! server or a CI job lacks, and libraries for 2D graphics such as tiny-skia fill paths and draw no such meshes.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use egui::epaint::{Primitive, Vertex};
 use egui::{
-    ClippedPrimitive, ColorImage, Context, FullOutput, Id, ImageData, LayerId, Pos2, Rect, TextureHandle, TextureId,
-    TextureOptions, TexturesDelta, Vec2,
+    ClippedPrimitive, ColorImage, Context, FullOutput, ImageData, LayerId, Pos2, Rect, TextureId, TexturesDelta, Vec2,
 };
 use rayon::prelude::*;
 
@@ -39,7 +38,8 @@ impl Picture {
         Ok(bytes)
     }
 
-    /// Without the empty room at its foot, but for `margin` rows. Rows there are all alike, grid lines or not.
+    /// The picture without the empty room at its foot, but for `margin` rows. Rows there are all alike, grid lines or
+    /// not.
     pub fn trimmed(mut self, margin: usize) -> Self {
         let mut rows = self.rgba.chunks_exact(4 * self.width).rev();
         let last = rows.next();
@@ -55,7 +55,7 @@ pub struct Rasteriser {
 }
 
 impl Rasteriser {
-    /// Must be given every frame's changes, drawn or not.
+    /// It must be given every frame's changes, drawn or not.
     pub fn update(&mut self, delta: &mut TexturesDelta) {
         for (id, changes) in &delta.set {
             for change in changes {
@@ -71,7 +71,9 @@ impl Rasteriser {
                 }
             }
         }
-        delta.free.iter().for_each(|id| _ = self.textures.remove(id));
+        for id in &delta.free {
+            self.textures.remove(id);
+        }
         delta.clear();
     }
 
@@ -86,7 +88,9 @@ impl Rasteriser {
         let mut rgba = [0, 0, 0, 255].repeat(width * height);
         rgba.par_chunks_mut(4 * width * BAND).enumerate().for_each(|(index, bytes)| {
             let mut band = Band { pixels: bytes.as_chunks_mut().0, width, top: index * BAND };
-            primitives.iter().for_each(|primitive| self.draw_primitive(&mut band, primitive, scale));
+            for primitive in primitives {
+                self.draw_primitive(&mut band, primitive, scale);
+            }
         });
         Picture { width, height, rgba }
     }
@@ -98,7 +102,10 @@ impl Rasteriser {
         let clip = clipped.clip_rect * scale;
         let clip = Rect::from_min_max(clip.min.round(), clip.max.round())
             .intersect(Rect::from_min_size(Pos2::new(0.0, band.top as f32), size));
-        for corners in mesh.indices.as_chunks::<3>().0.iter().filter(|_| clip.is_positive()) {
+        if !clip.is_positive() {
+            return;
+        }
+        for corners in mesh.indices.as_chunks::<3>().0 {
             let vertices = corners.map(|index| mesh.vertices[index as usize]);
             band.triangle(vertices.map(|vertex| Vertex { pos: vertex.pos * scale, ..vertex }), clip, texture);
         }
@@ -115,7 +122,7 @@ pub struct Shot {
 }
 
 impl Shot {
-    /// Of what this frame has painted in `rect` so far.
+    /// Takes what this frame has painted in `rect` so far.
     pub fn of(context: &Context, rect: Rect) -> Self {
         let panels = |layers: &egui::layers::GraphicLayers| {
             Some(layers.get(LayerId::background())?.all_entries().cloned().collect())
@@ -160,9 +167,12 @@ impl Band<'_> {
             return;
         }
         let shade = |at: Pos2| -> [u8; 4] {
-            let (to_b, to_c) = (cross(at - a.pos, c.pos - a.pos) / area, cross(b.pos - a.pos, at - a.pos) / area);
+            let to_b = cross(at - a.pos, c.pos - a.pos) / area;
+            let to_c = cross(b.pos - a.pos, at - a.pos) / area;
             let texel = sample(texture, a.uv + (b.uv - a.uv) * to_b + (c.uv - a.uv) * to_c);
-            let (first, second, third) = (a.color.to_array(), b.color.to_array(), c.color.to_array());
+            let first = a.color.to_array();
+            let second = b.color.to_array();
+            let third = c.color.to_array();
             std::array::from_fn(|channel| {
                 let [first, second, third] = [first, second, third].map(|color| f32::from(color[channel]));
                 ((first + (second - first) * to_b + (third - first) * to_c) * f32::from(texel[channel]) / 255.0 + 0.5)
@@ -174,16 +184,18 @@ impl Band<'_> {
         for row in rows {
             let y = row as f32 + 0.5;
             let crossing = |from: Pos2, to: Pos2| from.x + (to.x - from.x) * (y - from.y) / (to.y - from.y);
-            let (long, short) =
-                (crossing(a.pos, c.pos), if y < b.pos.y { crossing(a.pos, b.pos) } else { crossing(b.pos, c.pos) });
+            let long = crossing(a.pos, c.pos);
+            let short = if y < b.pos.y { crossing(a.pos, b.pos) } else { crossing(b.pos, c.pos) };
             let (left, right) =
                 (first_pixel(long.min(short), clip.x_range()), first_pixel(long.max(short), clip.x_range()));
             let line = &mut self.pixels[(row - self.top) * self.width..][left..right];
             match flat {
                 Some(color @ [.., 255]) => line.fill(color),
-                _ => (left..)
-                    .zip(line)
-                    .for_each(|(x, pixel)| blend(pixel, flat.unwrap_or_else(|| shade(Pos2::new(x as f32 + 0.5, y))))),
+                _ => {
+                    for (x, pixel) in (left..).zip(line) {
+                        blend(pixel, flat.unwrap_or_else(|| shade(Pos2::new(x as f32 + 0.5, y))));
+                    }
+                }
             }
         }
     }

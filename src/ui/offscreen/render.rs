@@ -6,7 +6,6 @@ use egui::{CentralPanel, Context, Frame, Pos2, RawInput, Rect, Theme, Ui, Vec2, 
 use super::raster::{Picture, Rasteriser};
 use crate::ui::kit::services::Services;
 use crate::ui::kit::theme::{self, palette};
-use crate::ui::state::settings::{Appearance, Settings};
 
 /// egui sizes some things from the frame before, and one job's result can start another.
 const FRAMES_TO_SETTLE: u32 = 4;
@@ -39,7 +38,9 @@ pub fn settle(context: &Context, size: Vec2, scale: f32, mut show: impl FnMut(&m
         rasteriser.update(&mut output.textures_delta);
         output
     };
-    (0..FRAMES_TO_SETTLE).for_each(|number| drop(frame(number)));
+    for number in 0..FRAMES_TO_SETTLE {
+        drop(frame(number));
+    }
     let output = frame(FRAMES_TO_SETTLE);
     rasteriser.draw(context, &output)
 }

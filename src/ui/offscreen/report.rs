@@ -17,14 +17,14 @@ use crate::ui::modes::document::Document;
 use crate::ui::modes::kernels::KernelPage;
 use crate::ui::modes::overview::show_evidence;
 use crate::ui::state::{Action, OpenRun, Scene, Viewport};
-use crate::ui::timeline::Parts;
+use crate::ui::timeline::TimelineOptions;
 
 /// The width of the page's column, in points.
 const WIDTH: f32 = 1120.0;
 /// Sharp on a Retina screen.
 const SCALE: f32 = 2.0;
 const FOOT_MARGIN: usize = 12;
-const TIMELINE: Parts = Parts { filter: false, keys: false, ..Parts::ALL };
+const TIMELINE: TimelineOptions = TimelineOptions { filter: false, keys: false, ..TimelineOptions::ALL };
 
 pub fn of_run(
     run: &Arc<OpenRun>,
@@ -37,7 +37,9 @@ pub fn of_run(
         let document = |services: &Services, actions: Vec<Action>| {
             let mut document = Document::new(Arc::clone(run), services);
             document.view.viewport = viewport(run, range).unwrap_or(document.view.viewport);
-            actions.into_iter().for_each(|action| document.apply(action));
+            for action in actions {
+                document.apply(action);
+            }
             document
         };
         let timeline = |mut document: Document| move |ui: &mut Ui| _ = document.show_timeline(ui, TIMELINE);
@@ -48,7 +50,8 @@ pub fn of_run(
             }
             Subject::Kernel(launches) => figure(2400.0, progress, |services| {
                 let view = document(services, vec![Action::ChooseSubjects(launches.into())]).view;
-                let (services, mut page) = (services.clone(), KernelPage::default());
+                let services = services.clone();
+                let mut page = KernelPage::default();
                 move |ui: &mut Ui| {
                     page.show_cards(
                         ui,

@@ -25,11 +25,15 @@ pub fn paint_symbol(painter: &Painter, center: Pos2, kind: AnnotationKind, color
             }
         }
         AnnotationKind::Note => {
-            [(-3.0, 4.0), (0.0, 4.0), (3.0, 1.0)].into_iter().for_each(|(y, end)| line((-4.0, y), (end, y)))
+            for (y, end) in [(-3.0, 4.0), (0.0, 4.0), (3.0, 1.0)] {
+                line((-4.0, y), (end, y));
+            }
         }
         AnnotationKind::Measurement => {
             line((-4.0, 0.0), (4.0, 0.0));
-            [-4.0, 4.0].into_iter().for_each(|x| line((x, -3.5), (x, 3.5)));
+            for x in [-4.0, 4.0] {
+                line((x, -3.5), (x, 3.5));
+            }
         }
     }
 }

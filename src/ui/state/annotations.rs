@@ -1,4 +1,4 @@
-//! What the user has put on a run: bookmarks, notes and kept measurements.
+//! What the user has put on a run: bookmarks, notes and measurements.
 
 use crate::analysis::event_facts;
 use crate::base::{Nanos, Span, units};
@@ -27,7 +27,7 @@ impl AnnotationKind {
     }
 }
 
-/// What a mark is on.
+/// What an annotation is on.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Subject {
     /// Its span alone, which for a moment is empty.
@@ -62,9 +62,10 @@ impl Annotation {
         }
     }
 
-    /// Such as `At 12 ms`.
+    /// Where it is, such as `At 12 ms`.
     pub fn whereabouts(&self, trace: &Trace) -> String {
-        let (start, length) = (units::exact_time(self.span.start), self.span.duration());
+        let start = units::exact_time(self.span.start);
+        let length = self.span.duration();
         match &self.subject {
             Subject::Event(id) => format!("On {}", event_facts::title(trace, &trace[*id])),
             Subject::Lost(event) => format!("Event not found: {}", event.name.chars().take(120).collect::<String>()),
@@ -99,7 +100,7 @@ pub enum Field {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum AnnotationEdit {
-    /// If there is such a mark already, it is chosen instead.
+    /// If there is such an annotation already, it is chosen instead.
     Add(AnnotationKind, Target),
     Write(AnnotationId, Field, String),
     Delete(AnnotationId),
@@ -113,12 +114,12 @@ pub enum AnnotationEdit {
 
 #[derive(Clone, Debug, Default)]
 pub struct Annotations {
-    /// By start; of equal starts, the longer first.
+    /// Sorted by start; of equal starts, the longer first.
     list: Vec<Annotation>,
     deleted: Vec<Annotation>,
     made: u64,
     chosen: Option<AnnotationId>,
-    /// The chosen mark's field that is to get the keyboard.
+    /// The chosen annotation's field that is to get the keyboard.
     pub wanted_field: Option<Field>,
     pub is_unsaved: bool,
 }
@@ -155,7 +156,7 @@ impl Annotations {
         }
     }
 
-    /// The next or, with a negative `step`, the previous mark, round the ends. With none chosen, from `shown` on.
+    /// The next or, with a negative `step`, the previous annotation, round the ends. With none chosen, from `shown` on.
     pub fn neighbour(&self, shown: Nanos, step: isize) -> Option<AnnotationId> {
         let place = match self.list.iter().position(|annotation| Some(annotation.id) == self.chosen) {
             Some(place) => place as isize + step,
@@ -164,7 +165,7 @@ impl Annotations {
         Some(self.list[place.checked_rem_euclid(self.list.len() as isize)? as usize].id)
     }
 
-    /// A mark without words, which is not in the list yet.
+    /// An annotation without words, which is not in the list yet.
     pub fn make(&mut self, kind: AnnotationKind, span: Span, subject: Subject) -> Annotation {
         self.made += 1;
         Annotation { id: AnnotationId(self.made), kind, span, subject, name: String::new(), note: String::new() }
@@ -175,7 +176,7 @@ impl Annotations {
         self.list.sort_by_key(|annotation| (annotation.span.start, -annotation.span.duration()));
     }
 
-    /// Takes the marks of `other`. Those that are here already keep their ids, so that typing in one goes on.
+    /// Takes the annotations of `other`. Those that are here already keep their ids, so that typing in one goes on.
     pub fn replace(&mut self, other: Self) {
         let mut old = std::mem::take(&mut self.list);
         let mut new = Vec::new();
@@ -199,7 +200,10 @@ impl Annotations {
             AnnotationEdit::Write(id, field, text) => {
                 self.choose(Some(id));
                 if let Some(annotation) = self.list.iter_mut().find(|annotation| annotation.id == id) {
-                    *if field == Field::Name { &mut annotation.name } else { &mut annotation.note } = text;
+                    match field {
+                        Field::Name => annotation.name = text,
+                        Field::Note => annotation.note = text,
+                    }
                     self.is_unsaved = true;
                 }
             }

@@ -70,7 +70,11 @@ impl Arrangement {
             Edit::FoldAll | Edit::UnfoldAll => {
                 self.folded = tracks.groups.iter().map(|group| (group.key.clone(), edit == Edit::FoldAll)).collect();
             }
-            Edit::ToggleExpanded(id) => _ = self.expanded.remove(&key(id)) || self.expanded.insert(key(id)),
+            Edit::ToggleExpanded(id) => {
+                if !self.expanded.remove(&key(id)) {
+                    self.expanded.insert(key(id));
+                }
+            }
             Edit::TogglePin(id) if self.pinned.contains(&key(id)) => self.pinned.retain(|pinned| *pinned != key(id)),
             Edit::TogglePin(id) => self.pinned.push(key(id)),
             Edit::Hide(id) => {

@@ -15,7 +15,7 @@ pub enum Command {
     SaveAs,
     Export(Export),
     Reload,
-    LoadPart,
+    LoadRange,
     Reveal,
     CloseTab,
     Copy,
@@ -153,7 +153,7 @@ pub static COMMANDS: &[Entry] = &[
     entry(Menu::File, 4, Command::Compare, "Compare…", cmd(Key::D)),
     entry(Menu::File, 5, Command::Reload, "Reload", cmd(Key::R)),
     entry(Menu::File, 5, Command::Reveal, REVEAL, shift_cmd(Key::J)),
-    entry(Menu::File, 5, Command::LoadPart, "Load a Part…", None),
+    entry(Menu::File, 5, Command::LoadRange, "Load a Time Range…", None),
     entry(Menu::File, 5, Command::CloseTab, "Close Tab", cmd(Key::W)),
     entry(Menu::Edit, 0, Command::Copy, "Copy", cmd(Key::C)),
     entry(Menu::Edit, 0, Command::Deselect, "Deselect", key(Key::Escape)),
@@ -223,8 +223,12 @@ pub fn pressed(context: &egui::Context) -> Vec<Command> {
         let mut commands: Vec<_> =
             entries.into_iter().filter(|entry| input.consume_shortcut(&entry.1)).map(|entry| entry.0).collect();
         // The system turns ⌘C into an event of its own, and ⌘+ is ⇧⌘= on most keyboards.
-        commands.extend((!is_busy && input.events.contains(&egui::Event::Copy)).then_some(Command::Copy));
-        commands.extend(input.consume_key(Modifiers::COMMAND, Key::Plus).then_some(Command::ZoomIn));
+        if !is_busy && input.events.contains(&egui::Event::Copy) {
+            commands.push(Command::Copy);
+        }
+        if input.consume_key(Modifiers::COMMAND, Key::Plus) {
+            commands.push(Command::ZoomIn);
+        }
         commands
     })
 }

@@ -1,4 +1,4 @@
-//! The events that a table's row, a search or a finding lights up, and stepping through them.
+//! The events that are highlighted by a table's row, a search or a finding, and stepping through them.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -21,7 +21,7 @@ pub enum Highlight {
     Evidence(Arc<Evidence>),
 }
 
-/// Events to light and spans, sorted by start, to shade.
+/// Events to highlight and spans, sorted by start, to shade.
 #[derive(Debug, Default)]
 pub struct Evidence {
     pub events: Vec<EventId>,
@@ -29,7 +29,7 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    /// Lights it, and zooms to `focus` with some of what is around that.
+    /// Highlights it, and zooms to `focus` with some of what is around that.
     pub fn show_around(self, focus: Span) -> [Action; 2] {
         const LEAST_MARGIN: Nanos = Nanos(5_000);
         let margin = Nanos(focus.duration().0 / 2).max(LEAST_MARGIN);
@@ -89,11 +89,11 @@ pub enum StepOrder {
 }
 
 pub struct HighlightedEvents {
-    /// By start.
+    /// The events, sorted by start.
     pub events: Vec<EventId>,
-    /// Empty when stepping by time.
+    /// The same events by duration; empty when stepping by time.
     slowest_first: Vec<EventId>,
-    /// The lit part of each lane, with an index of its own, so that a lit event shows among thousands of others.
+    /// The highlighted events of each lane, with an index of their own, so that one shows among thousands of others.
     lanes: foldhash::HashMap<LaneId, Lane>,
 }
 
@@ -103,7 +103,9 @@ impl HighlightedEvents {
         let events = highlight.events(trace);
         progress.check()?;
         let mut is_highlighted = vec![false; trace.len()];
-        events.iter().for_each(|id| is_highlighted[id.index()] = true);
+        for id in &events {
+            is_highlighted[id.index()] = true;
+        }
         let lanes: Vec<&Lane> = run.tracks.iter().flat_map(|(_, track)| track.lanes()).collect();
         let subset = |lane: &Lane| Some((lane.id, lane.subset(trace, |id| is_highlighted[id.index()])?));
         let lanes = lanes.into_par_iter().filter_map(subset).collect();
@@ -113,8 +115,8 @@ impl HighlightedEvents {
         Ok(Self { events, slowest_first, lanes })
     }
 
-    pub fn lane(&self, whole: &Lane) -> Option<&Lane> {
-        self.lanes.get(&whole.id)
+    pub fn lane(&self, full: &Lane) -> Option<&Lane> {
+        self.lanes.get(&full.id)
     }
 
     pub fn starts_in(&self, trace: &Trace, range: Span) -> bool {
@@ -130,7 +132,8 @@ impl HighlightedEvents {
         }
     }
 
-    /// `steps` on from the selected event, round the ends. If that is not lit, stepping by time starts at `shown`.
+    /// The event that is `steps` on from the selected event, round the ends. If that is not highlighted, stepping by
+    /// time starts at `shown`.
     pub fn step(&self, trace: &Trace, selected: Option<EventId>, shown: Nanos, steps: isize) -> Option<EventId> {
         let (order, first) = if self.slowest_first.is_empty() {
             (&self.events, self.first_from(trace, shown))

@@ -47,7 +47,7 @@ pub const PANES: &[(Pane, &str, Applies)] = &[
 ];
 
 impl Pane {
-    /// Each with its title.
+    /// Every pane with its title.
     pub fn all() -> impl Iterator<Item = (Self, &'static str)> {
         PANES.iter().map(|pane| (pane.0, pane.1))
     }
@@ -67,7 +67,7 @@ impl Pane {
         PANES.iter().any(|pane| pane.0 == self && pane.2(run))
     }
 
-    /// So many panes to the right among those that the run has, round the ends.
+    /// The pane that is `steps` to the right among those that the run has, round the ends.
     pub fn neighbour(self, run: &OpenRun, steps: isize) -> Self {
         let panes: Vec<Self> = PANES.iter().filter(|pane| pane.2(run)).map(|pane| pane.0).collect();
         let position = panes.iter().position(|&pane| pane == self).unwrap_or(0) as isize;

@@ -9,7 +9,7 @@ const MAX_HOSTS: usize = 8;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Memory {
-    /// Latest first.
+    /// The hosts that were used, the latest first.
     pub hosts: Vec<RecentHost>,
     /// Where a report was last sent to be exported.
     pub export_host: String,
@@ -55,7 +55,7 @@ pub struct Form {
     pub program: String,
     pub arguments: String,
     pub folder: String,
-    /// Not stored, as it may hold a token or a password.
+    /// This is not stored, as it may hold a token or a password.
     #[serde(skip)]
     pub environment: String,
     pub setup: String,

@@ -5,8 +5,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::analysis::contents::Contents;
-use crate::analysis::cpu::regions::Regions;
-use crate::analysis::findings::Diagnosis;
 use crate::analysis::kernels::counter_join::CounterJoin;
 use crate::analysis::run::Run;
 use crate::analysis::tables::TableSpec;
@@ -16,7 +14,7 @@ use crate::analysis::time::utilisation::Utilisation;
 use crate::analysis::tracks::Tracks;
 use crate::base::Span;
 use crate::base::{Cancelled, Progress};
-use crate::model::{DeviceId, Kind, Trace};
+use crate::model::{DeviceId, Kind};
 use crate::ui::kit::colors::Colors;
 
 /// It stands for its [`Run`] too. What a frame needs of that is held here, so that drawing never waits.
@@ -36,7 +34,7 @@ pub struct OpenRun {
     pub opened_in: Option<Duration>,
     /// How its files were when reading began.
     pub stamp: crate::session::watch::Stamp,
-    /// Of each of its files as it was read, for a workspace.
+    /// The fingerprint of each of its files as it was read, for a workspace.
     pub fingerprints: crate::session::workspace::Fingerprints,
 }
 
@@ -50,9 +48,11 @@ impl Deref for OpenRun {
 
 impl OpenRun {
     pub fn new(analysis: Arc<Run>, progress: &Progress) -> Result<Self, Cancelled> {
-        let (trace, whole) = (&analysis.trace, analysis.scope(Span::ALL, progress));
+        let trace = &analysis.trace;
+        let whole = analysis.scope(Span::ALL, progress);
         let (utilisation, gpu_ranges) = rayon::join(|| whole.get::<Utilisation>(), || whole.of_run::<GpuRanges>());
-        let (utilisation, gpu_ranges) = (utilisation?, gpu_ranges?);
+        let utilisation = utilisation?;
+        let gpu_ranges = gpu_ranges?;
         let has_work = utilisation.all.active.is_some();
         let coverages = || -> Result<_, Cancelled> {
             let is_activity = |kind: Kind| if has_work { kind.is_gpu_work() } else { kind != Kind::Range };
@@ -105,7 +105,8 @@ impl OpenRun {
         let Some(active) = self.utilisation.all.active else { return self.trace.span };
         // A few early memsets or a last copy can lie far from the real work. Up to 2% of the busy time is left out at
         // each end if that makes the view at least twice as close.
-        let (spans, spare) = (self.activity.spans(), self.activity.total().0 / 50);
+        let spans = self.activity.spans();
+        let spare = self.activity.total().0 / 50;
         let skipped = |spans: &mut dyn Iterator<Item = &Span>| {
             let sums = spans.scan(0, |sum, span| {
                 *sum += span.duration().0;

@@ -43,9 +43,9 @@ pub struct Settings {
 
 impl Settings {
     pub fn remember(&mut self, run: &[PathBuf]) {
-        // What is not on this machine, such as `services:path`, stays as it was given.
-        let whole = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
-        self.put_first(run.iter().map(whole).collect());
+        // What is not on this machine, such as `host:path`, stays as it was given.
+        let absolute = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
+        self.put_first(run.iter().map(absolute).collect());
     }
 
     /// Takes the recent files and hosts of `theirs`, which another window stored, and puts before them those that were
@@ -59,8 +59,8 @@ impl Settings {
             }
         }
         let ours = std::mem::replace(&mut self.remote.hosts, theirs.remote.hosts.clone());
-        for services in used_since(&base.remote.hosts, &ours).iter().rev() {
-            self.remote.visit(&services.name).clone_from(services);
+        for host in used_since(&base.remote.hosts, &ours).iter().rev() {
+            self.remote.visit(&host.name).clone_from(host);
         }
     }
 
@@ -71,7 +71,7 @@ impl Settings {
     }
 }
 
-/// Of a list with the latest first, the entries that have come to the front. The others are in their old order.
+/// The entries that have come to the front of a list with the latest first. The others are in their old order.
 fn used_since<'a, T: PartialEq>(old: &[T], new: &'a [T]) -> &'a [T] {
     let mut old = old.iter().rev();
     let unmoved = new.iter().rev().take_while(|entry| old.any(|other| other == *entry)).count();

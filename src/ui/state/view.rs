@@ -39,7 +39,7 @@ pub struct View {
 
 #[derive(Clone, Debug)]
 pub enum Action {
-    /// Part of a gesture.
+    /// One step of a gesture.
     Move(Viewport),
     ZoomTo(Span),
     Back,
@@ -53,7 +53,7 @@ pub enum Action {
     Annotation(AnnotationEdit),
     GoToAnnotation(AnnotationId),
     Highlight(Highlight),
-    /// Reveals the next lit event, or with a negative count an earlier one.
+    /// Reveals the next highlighted event, or with a negative count an earlier one.
     Step(isize),
     StepIn(StepOrder),
     Arrange(Edit),
@@ -87,7 +87,7 @@ impl View {
         }
     }
 
-    /// What a new mark goes on: the selected event or the measured span, whichever came last.
+    /// What a new annotation goes on: the selected event or the measured span, whichever came last.
     pub fn target(&self) -> Option<Target> {
         let (event, span) = (self.selected.map(Target::Event), self.measured.map(Target::Time));
         if self.measured_last { span.or(event) } else { event.or(span) }
@@ -103,11 +103,12 @@ impl View {
         self.annotations.choose(None);
     }
 
-    /// Chooses a mark, selects or measures what it is on, and brings that into view. Returns where its event is drawn.
+    /// Chooses an annotation, selects or measures what it is on, and brings that into view. Returns where its event is
+    /// drawn.
     pub fn go_to(&mut self, id: AnnotationId, run: &OpenRun) -> Option<Location> {
         let (event, span) =
             self.annotations.get(id).map(|annotation| (annotation.event(), annotation.span.clamped(run.trace.span)))?;
-        // A span that the user measured stays. One that came with the last mark goes with it.
+        // A span that the user measured stays. One that came with the last annotation goes with it.
         let last = self.annotations.chosen().and_then(|last| self.annotations.get(last)).map(|last| last.span);
         let own = self.measured.filter(|&measured| Some(measured) != last);
         self.measured = Some(span).filter(|span| event.is_none() && span.duration() > Nanos::ZERO).or(own);

@@ -1,4 +1,4 @@
-//! Which part of the trace is on show, and where on the screen a time lies.
+//! Which time range of the trace is on show, and where on the screen a time lies.
 
 use egui::Rangef;
 use serde::{Deserialize, Serialize};

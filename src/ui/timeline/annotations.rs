@@ -19,7 +19,7 @@ const MAX_ROWS: usize = 2;
 const NARROWEST: f32 = 17.0;
 const WIDEST_TEXT: f32 = 220.0;
 
-/// It depends on the count alone, so that the tracks do not jump while the view moves.
+/// The number of rows depends on the count alone, so that the tracks do not jump while the view moves.
 fn rows(scene: &Scene<'_>) -> usize {
     scene.view.annotations.all().len().min(MAX_ROWS)
 }
@@ -28,21 +28,22 @@ pub fn height(scene: &Scene<'_>) -> f32 {
     if rows(scene) == 0 { 0.0 } else { rows(scene) as f32 * ROW_HEIGHT + 3.0 }
 }
 
-/// A mark's place in the strip.
+/// An annotation's place in the strip.
 struct Flag<'a> {
     annotation: &'a Annotation,
     text: String,
     left: f32,
-    /// Of its text or its span, whichever reaches further, short of the next flag.
+    /// The right end of its text or its span, whichever reaches further, short of the next flag.
     right: f32,
 }
 
-/// Fills `strip`, and draws each mark's edges or event in the tracks below.
+/// Fills `strip`, and draws each annotation's edges or event in the tracks below.
 pub fn show(ui: &Ui, strip: Rect, surface: &Surface<'_>, scene: &Scene<'_>, actions: &mut Vec<Action>) {
     if rows(scene) == 0 {
         return;
     }
-    let (colors, scale) = (palette(ui), surface.scale);
+    let colors = palette(ui);
+    let scale = surface.scale;
     show_heading(ui, strip.with_max_x(scale.x.min), scene, actions);
     ui.painter().hline(strip.x_range(), strip.bottom() - 0.5, Stroke::new(1.0, colors.line));
     for (row, flags) in arrange(ui, scale, scene).iter().enumerate() {
@@ -57,26 +58,29 @@ pub fn show(ui: &Ui, strip: Rect, surface: &Surface<'_>, scene: &Scene<'_>, acti
 }
 
 fn show_heading(ui: &Ui, rect: Rect, scene: &Scene<'_>, actions: &mut Vec<Action>) {
-    let (colors, count) = (palette(ui), units::count(scene.view.annotations.all().len() as u64));
+    let colors = palette(ui);
+    let count = units::count(scene.view.annotations.all().len() as u64);
     let line =
         rect.with_max_y(rect.top() + ROW_HEIGHT + 3.0).with_min_x(rect.left() + 27.0).with_max_x(rect.right() - 9.0);
     text_in(ui.painter(), line, Align::Min, "Notes", &egui::FontId::proportional(12.0), colors.text);
     text_in(ui.painter(), line, Align::Max, &count, &theme::small(), colors.weak);
     let response = named(ui.interact(rect, ui.scope_id().with("notes"), Sense::CLICK), Role::Link, "List the notes");
     let response = response.on_hover_text("List the bookmarks, notes and measurements");
-    actions.extend(response.clicked().then_some(Action::ShowPane(Pane::Notes)));
+    if response.clicked() {
+        actions.push(Action::ShowPane(Pane::Notes));
+    }
 }
 
-/// The flags of each row. Where there is no room even for a symbol, a mark gives way, unless it is the chosen one.
+/// The flags of each row. Where there is no room even for a symbol, an annotation gives way, unless it is the chosen
+/// one.
 fn arrange<'a>(ui: &Ui, scale: &Scale, scene: &Scene<'a>) -> Vec<Vec<Flag<'a>>> {
-    let (annotations, shown) = (&scene.view.annotations, scale.viewport.span());
+    let annotations = &scene.view.annotations;
+    let shown = scale.viewport.span();
     let mut rows: Vec<Vec<Flag<'a>>> = (0..rows(scene)).map(|_| Vec::new()).collect();
     for annotation in annotations.all().iter().filter(|annotation| annotation.span.touches(shown)) {
         let x = scale.x_range(annotation.span);
-        let (left, is_chosen) = (
-            x.min.clamp(scale.x.min, (scale.x.max - NARROWEST).max(scale.x.min)),
-            annotations.chosen() == Some(annotation.id),
-        );
+        let left = x.min.clamp(scale.x.min, (scale.x.max - NARROWEST).max(scale.x.min));
+        let is_chosen = annotations.chosen() == Some(annotation.id);
         let is_crowded = |row: &[Flag<'_>]| row.last().is_some_and(|last| last.left + NARROWEST > left);
         let overlap = |row: &[Flag<'_>]| row.last().map_or(0.0, |last| (last.right - left).max(0.0)) as u32;
         let Some(row) = rows.iter_mut().min_by_key(|row| (is_crowded(row), overlap(row))) else { continue };
@@ -106,8 +110,10 @@ fn flag_text(annotation: &Annotation, trace: &Trace) -> String {
 }
 
 fn show_flag(ui: &Ui, flag: &Flag<'_>, rect: Rect, scale: &Scale, scene: &Scene<'_>) -> Response {
-    let (colors, annotation) = (palette(ui), flag.annotation);
-    let (tint, painter) = (color(annotation.kind, colors), ui.painter_at(rect.expand(1.0)));
+    let colors = palette(ui);
+    let annotation = flag.annotation;
+    let tint = color(annotation.kind, colors);
+    let painter = ui.painter_at(rect.expand(1.0));
     let response = ui.interact(rect, ui.scope_id().with(annotation.id), Sense::CLICK);
     let is_chosen = scene.view.annotations.chosen() == Some(annotation.id);
     let fill = colors.canvas.lerp_to_gamma(tint, if is_chosen || response.hovered() { 0.3 } else { 0.16 });
@@ -122,12 +128,17 @@ fn show_flag(ui: &Ui, flag: &Flag<'_>, rect: Rect, scale: &Scale, scene: &Scene<
 }
 
 fn paint_in_tracks(ui: &Ui, annotation: &Annotation, top: f32, surface: &Surface<'_>, scene: &Scene<'_>) {
-    let (tint, area) = (color(annotation.kind, palette(ui)), surface.canvas.rect);
+    let tint = color(annotation.kind, palette(ui));
+    let area = surface.canvas.rect;
     let Some(id) = annotation.event() else {
-        let (painter, x) = (ui.painter_at(area.with_min_y(top)), surface.scale.x_range(annotation.span));
+        let painter = ui.painter_at(area.with_min_y(top));
+        let x = surface.scale.x_range(annotation.span);
         let edges = if annotation.span.duration() == Nanos::ZERO { &[x.min][..] } else { &[x.min, x.max] };
         let y = top + ROW_HEIGHT - 2.0..=area.bottom();
-        return edges.iter().for_each(|&x| _ = painter.vline(x, y.clone(), Stroke::new(1.0, tint.gamma_multiply(0.7))));
+        for &x in edges {
+            painter.vline(x, y.clone(), Stroke::new(1.0, tint.gamma_multiply(0.7)));
+        }
+        return;
     };
     if scene.view.selected != Some(id) {
         overlay::outline(&ui.painter_at(area), surface.scale, surface.lanes, scene, id, Stroke::new(1.6, tint));
@@ -142,12 +153,17 @@ fn respond(flag: Response, annotation: &Annotation, trace: &Trace, actions: &mut
             ("Delete", AnnotationEdit::Delete(annotation.id)),
         ];
         for (label, edit) in edits {
-            actions.extend(ui.button(label).clicked().then_some(Action::Annotation(edit)));
+            if ui.button(label).clicked() {
+                actions.push(Action::Annotation(edit));
+            }
         }
     });
-    actions.extend(flag.clicked().then_some(Action::GoToAnnotation(annotation.id)));
-    actions
-        .extend(flag.double_clicked().then_some(Action::Annotation(AnnotationEdit::Begin(annotation.id, Field::Name))));
+    if flag.clicked() {
+        actions.push(Action::GoToAnnotation(annotation.id));
+    }
+    if flag.double_clicked() {
+        actions.push(Action::Annotation(AnnotationEdit::Begin(annotation.id, Field::Name)));
+    }
     flag.on_hover_ui_at_pointer(|ui| {
         ui.set_max_width(360.0);
         let name = if annotation.name.trim().is_empty() { annotation.kind.label() } else { &annotation.name };
@@ -169,9 +185,12 @@ pub struct Menu {
 
 impl Menu {
     pub fn show(&mut self, surface: &Surface<'_>, scene: &Scene<'_>, actions: &mut Vec<Action>) {
-        let (trace, Surface { scale, lanes, .. }) = (&scene.run.trace, *surface);
+        let trace = &scene.run.trace;
+        let Surface { scale, lanes, .. } = *surface;
         for area in [surface.canvas].into_iter().chain(surface.ruler) {
-            if let Some(pointer) = area.interact_pointer_pos().filter(|_| area.secondary_clicked()) {
+            if area.secondary_clicked()
+                && let Some(pointer) = area.interact_pointer_pos()
+            {
                 self.time = input::snapped(trace, lanes, scale, pointer);
                 self.event = input::pick(trace, lanes, scale, pointer).map(|picked| picked.0);
                 actions.extend(self.event.map(|id| Action::Select(Some(id))));

@@ -49,7 +49,9 @@ impl Canvas<'_> {
             painter.vline(scale.x_of(tick), self.rect.y_range(), grid_line);
         }
         ui.painter().vline(scale.x.min - 0.5, self.rect.y_range(), Stroke::new(1.0, palette(&ui).line));
-        let (mut names, mut lanes, background) = (Vec::new(), Vec::new(), palette(&ui).canvas);
+        let mut names = Vec::new();
+        let mut lanes = Vec::new();
+        let background = palette(&ui).canvas;
         for row in self.rows.within(self.scroll..self.scroll + self.rect.height()) {
             let top = self.rect.top() + row.top - self.scroll;
             let rect = Rect::from_x_y_ranges(self.rect.x_range(), top..=top + row.height);
@@ -81,8 +83,8 @@ impl Canvas<'_> {
 
     /// Those lanes of a track that are on the screen.
     fn visible<'a>(&self, lanes: &'a [Lane], track_top: f32) -> impl Iterator<Item = (&'a Lane, Rangef)> + use<'a> {
-        let (first, bottom) =
-            (((self.rect.top() - track_top - TRACK_PADDING) / LANE_HEIGHT).max(0.0) as usize, self.rect.bottom());
+        let first = ((self.rect.top() - track_top - TRACK_PADDING) / LANE_HEIGHT).max(0.0) as usize;
+        let bottom = self.rect.bottom();
         let placed = lanes.iter().enumerate().skip(first).map(move |(index, lane)| (lane, lane_y(track_top, index)));
         placed.take_while(move |(_, y)| y.min < bottom)
     }

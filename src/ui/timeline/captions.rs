@@ -52,19 +52,19 @@ impl Captions {
 
     fn shape(&mut self, painter: &Painter, trace: &Trace, bar: &Bar, deadline: Option<Instant>) -> Option<Shape> {
         let text = caption(trace, &trace[bar.event]);
-        let whole = match self.used.get(&text) {
-            Some(whole) => Arc::clone(whole),
+        let full = match self.used.get(&text) {
+            Some(full) => Arc::clone(full),
             None => {
                 let has_time = || deadline.is_none_or(|deadline| Instant::now() < deadline);
                 let new = || has_time().then(|| widgets::line(painter, &text, &theme::small()));
-                let whole = self.before.remove(&text).or_else(new)?;
-                self.used.insert(text, Arc::clone(&whole));
-                whole
+                let full = self.before.remove(&text).or_else(new)?;
+                self.used.insert(text, Arc::clone(&full));
+                full
             }
         };
-        let at = bar.rect.left_center() + vec2(5.0, -whole.size().y / 2.0);
+        let at = bar.rect.left_center() + vec2(5.0, -full.size().y / 2.0);
         let ellipsis = self.ellipsis.as_ref()?;
-        let fitting = widgets::cut(whole, bar.rect.width() - 7.0, || Arc::clone(ellipsis));
+        let fitting = widgets::cut(full, bar.rect.width() - 7.0, || Arc::clone(ellipsis));
         Some(fitting.map_or(Shape::Noop, |galley| Shape::galley(at, galley, bar.color)))
     }
 }

@@ -1,4 +1,4 @@
-//! Foretells how long drawing takes on this machine, from how long it took in the last frames.
+//! Predicts how long drawing takes on this machine, from how long it took in the last frames.
 
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ const LANE_COST: f32 = 50.0;
 const WIDEST_STRIDE: u8 = 48;
 
 pub struct DrawCostModel {
-    /// Seconds for a column.
+    /// The seconds that one column takes.
     column: f32,
 }
 
@@ -26,13 +26,14 @@ impl Default for DrawCostModel {
 pub struct Plan {
     /// How many pixels wide columns are.
     pub stride: f32,
-    /// In columns.
+    /// The cost of the frame, in columns.
     work: f32,
 }
 
 impl Plan {
     fn new(events: &[f32], scale: &Scale, stride: f32) -> Self {
-        let (columns, room) = (scale.columns() as f32 / stride, scale.x.span() / (NARROWEST_CAPTIONED * stride));
+        let columns = scale.columns() as f32 / stride;
+        let room = scale.x.span() / (NARROWEST_CAPTIONED * stride);
         // The more events share the width, the fewer of them can be wide.
         let captions = |events: f32| events.min(room * room / events.max(1.0));
         let work = events.iter().map(|&events| LANE_COST + events.min(columns) + CAPTION_COST * captions(events));
@@ -48,7 +49,7 @@ impl DrawCostModel {
         (1..WIDEST_STRIDE).map(plan).find(fits).unwrap_or_else(|| plan(WIDEST_STRIDE))
     }
 
-    /// It slows down quickly and speeds up with care. One frame that the system held up is soon forgotten.
+    /// The estimate rises quickly and falls slowly. One frame that the system held up is soon forgotten.
     pub fn learn(&mut self, plan: &Plan, took: Duration) {
         const TOO_LITTLE_TO_TELL: f32 = 1000.0;
         if plan.stride > 1.0 || plan.work > TOO_LITTLE_TO_TELL {

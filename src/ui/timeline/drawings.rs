@@ -1,7 +1,7 @@
 //! Keeps a frame within its time, however many full lanes are on the screen.
 //!
 //! While the view moves, lanes are sketched, with columns as many pixels wide as the time allows; usually that is one.
-//! Once it rests, they are drawn again exactly, a part in each frame, and then all are only painted from memory.
+//! Once it rests, they are drawn again exactly, some columns in each frame, and then all are only painted from memory.
 
 use std::time::{Duration, Instant};
 
@@ -9,7 +9,7 @@ use egui::{Color32, Painter, Rangef};
 
 use super::captions::Captions;
 use super::draw_cost::{DrawCostModel, Plan};
-use super::lanes::{Draft, Drawing, Layer, Light, Pen};
+use super::lanes::{Draft, Drawing, Emphasis, Layer, Pen};
 use super::strips::Strips;
 use crate::analysis::tracks::{Lane, LaneId};
 use crate::base::jobs::Threading;
@@ -21,10 +21,10 @@ use crate::ui::state::{Scale, Scene, Viewport};
 const LANES_TIME: Duration = Duration::from_micros(1300);
 const CAPTIONS_TIME: Duration = Duration::from_micros(400);
 /// Once sketching is well over its time, the lanes that are left get columns this much wider.
-const HURRY: f32 = 4.0;
+const LATE_STRIDE_FACTOR: f32 = 4.0;
 /// Exact drawing looks at the clock after so many columns.
 const COLUMNS_AT_ONCE: usize = 256;
-/// On the whole screen.
+/// The whole screen has at most so many bars with round corners.
 const MAX_ROUNDED_BARS: usize = 800;
 
 /// What all drawings of a frame depend on.
@@ -40,7 +40,7 @@ struct Look {
 struct CachedLane {
     lane: LaneId,
     y: Rangef,
-    light: Light,
+    emphasis: Emphasis,
     drawing: Drawing,
     /// While `drawing` is a sketch, the exact one that will replace it.
     exact: Option<Draft>,
@@ -48,22 +48,22 @@ struct CachedLane {
 
 impl CachedLane {
     fn shows(&self, layer: &Layer<'_>) -> bool {
-        (self.lane, self.y, self.light) == (layer.lane.id, layer.y, layer.light)
+        (self.lane, self.y, self.emphasis) == (layer.lane.id, layer.y, layer.emphasis)
     }
 }
 
 #[derive(Default)]
 pub struct Drawings {
     look: Option<Look>,
-    /// In the order of their strips.
-    kept: Vec<CachedLane>,
+    /// The lanes, in the order of their strips.
+    cached: Vec<CachedLane>,
     strips: Strips,
     captions: Captions,
     draw_cost: DrawCostModel,
 }
 
 impl Drawings {
-    /// While something is lit, each lane is dimmed and its lit events are painted over it.
+    /// While there is a highlight, each lane is dimmed and its highlighted events are painted over it.
     pub fn paint(
         &mut self,
         painter: &Painter,
@@ -72,58 +72,64 @@ impl Drawings {
         scene: &Scene<'_>,
         background: Color32,
     ) {
-        let (&Scale { viewport, x, pixel, .. }, color_by) = (scale, scene.view.color_by);
+        let &Scale { viewport, x, pixel, .. } = scale;
+        let color_by = scene.view.color_by;
         let look = Look { viewport, x, pixel, color_by, background };
         if self.captions.fonts_changed(painter) | (self.look.replace(look) != Some(look)) {
-            self.kept.clear();
+            self.cached.clear();
             self.captions.view_moved();
         }
-        let light = if scene.highlighted.is_some() { Light::Dimmed } else { Light::Normal };
+        let emphasis = if scene.highlighted.is_some() { Emphasis::Dimmed } else { Emphasis::Normal };
         let highlighted = lanes.iter().filter_map(|&(lane, y)| {
-            Some(Layer { lane: scene.highlighted?.lane(lane)?, y, light: Light::HighlightedEvents })
+            Some(Layer { lane: scene.highlighted?.lane(lane)?, y, emphasis: Emphasis::Highlighted })
         });
         let layers: Vec<Layer<'_>> =
-            lanes.iter().map(|&(lane, y)| Layer { lane, y, light }).chain(highlighted).collect();
-        let (exactness, most_rounded) = (Exactness::Exact, MAX_ROUNDED_BARS / lanes.len().max(1));
-        let exact = Pen { scene, scale, columns: scale, stride: 1.0, exactness, background, most_rounded };
+            lanes.iter().map(|&(lane, y)| Layer { lane, y, emphasis }).chain(highlighted).collect();
+        let exactness = Exactness::Exact;
+        let max_rounded = MAX_ROUNDED_BARS / lanes.len().max(1);
+        let exact = Pen { scene, scale, columns: scale, stride: 1.0, exactness, background, max_rounded };
         // A picture is made in one go.
         let is_live = scene.services.jobs.threading == Threading::Background;
         let deadline = |time| is_live.then(|| Instant::now() + time);
 
         let is_unmoved =
-            self.kept.len() == layers.len() && self.kept.iter().zip(&layers).all(|(old, new)| old.shows(new));
+            self.cached.len() == layers.len() && self.cached.iter().zip(&layers).all(|(old, new)| old.shows(new));
         let began = Instant::now();
         let plan = (!is_unmoved).then(|| self.sketch(&layers, &exact));
         let captions_deadline = deadline(CAPTIONS_TIME);
-        for kept in &mut self.kept {
-            self.captions.add(painter, &scene.run.trace, &mut kept.drawing, captions_deadline);
+        for cached in &mut self.cached {
+            self.captions.add(painter, &scene.run.trace, &mut cached.drawing, captions_deadline);
         }
-        plan.iter().for_each(|plan| self.draw_cost.learn(plan, began.elapsed()));
+        if let Some(plan) = &plan {
+            self.draw_cost.learn(plan, began.elapsed());
+        }
         let is_refined = (is_unmoved || !is_live) && self.refine(painter, &layers, &exact, deadline(LANES_TIME));
         if is_refined || !is_unmoved {
-            self.strips.store(painter.ctx(), scale, self.kept.iter().map(|kept| &kept.drawing.strip[..]));
+            self.strips.store(painter.ctx(), scale, self.cached.iter().map(|cached| &cached.drawing.strip[..]));
         }
 
         for group in [0..lanes.len(), lanes.len()..layers.len()].into_iter().filter(|group| !group.is_empty()) {
             painter.extend(self.strips.shapes(scale, group.clone().map(|index| (index, layers[index].y))));
-            painter.extend(self.kept[group].iter().flat_map(|kept| kept.drawing.shapes.iter().cloned()));
+            painter.extend(self.cached[group].iter().flat_map(|cached| cached.drawing.shapes.iter().cloned()));
         }
-        if self.kept.iter().any(|kept| kept.exact.is_some() || !kept.drawing.uncaptioned.is_empty()) {
+        if self.cached.iter().any(|cached| cached.exact.is_some() || !cached.drawing.uncaptioned.is_empty()) {
             painter.ctx().request_repaint();
         }
     }
 
     /// Gives every layer a drawing: its old one, or else a sketch.
     fn sketch(&mut self, layers: &[Layer<'_>], exact: &Pen<'_>) -> Plan {
-        let (began, scale, mut before) = (Instant::now(), exact.scale, std::mem::take(&mut self.kept));
-        let old = |layer| before.iter().position(|kept| kept.shows(layer)).map(|at| before.swap_remove(at));
+        let began = Instant::now();
+        let scale = exact.scale;
+        let mut before = std::mem::take(&mut self.cached);
+        let old = |layer| before.iter().position(|cached| cached.shows(layer)).map(|at| before.swap_remove(at));
         let old: Vec<Option<CachedLane>> = layers.iter().map(old).collect();
         let in_view = |lane: &Lane| lane.rough_count(&exact.scene.run.trace, scale.viewport.span()) as f32;
         let new = layers.iter().zip(&old).filter(|(_, old)| old.is_none());
         let events: Vec<f32> = new.map(|(layer, _)| in_view(layer.lane)).collect();
 
         let plan = self.draw_cost.plan(&events, scale, LANES_TIME);
-        let strides = [plan.stride, plan.stride * HURRY];
+        let strides = [plan.stride, plan.stride * LATE_STRIDE_FACTOR];
         let scales = strides.map(|stride| Scale::new(scale.viewport, scale.x, 1.0 / (scale.pixel * stride)));
         let sketch = |&layer: &Layer<'_>| {
             let choice = usize::from(began.elapsed() > LANES_TIME * 5 / 4);
@@ -133,23 +139,23 @@ impl Drawings {
             Some(CachedLane {
                 lane: layer.lane.id,
                 y: layer.y,
-                light: layer.light,
+                emphasis: layer.emphasis,
                 drawing,
                 exact: Some(Draft::default()),
             })
         };
-        self.kept = layers.iter().zip(old).filter_map(|(layer, old)| old.or_else(|| sketch(layer))).collect();
+        self.cached = layers.iter().zip(old).filter_map(|(layer, old)| old.or_else(|| sketch(layer))).collect();
         plan
     }
 
     /// Returns whether a sketch was replaced.
     fn refine(&mut self, painter: &Painter, layers: &[Layer<'_>], exact: &Pen<'_>, deadline: Option<Instant>) -> bool {
         let mut is_changed = false;
-        for (kept, &layer) in self.kept.iter_mut().zip(layers) {
-            while let Some(draft) = &mut kept.exact {
+        for (cached, &layer) in self.cached.iter_mut().zip(layers) {
+            while let Some(draft) = &mut cached.exact {
                 if let Some(mut drawing) = exact.draw(layer, draft, COLUMNS_AT_ONCE) {
                     self.captions.add(painter, &exact.scene.run.trace, &mut drawing, deadline);
-                    (kept.drawing, kept.exact, is_changed) = (drawing, None, true);
+                    (cached.drawing, cached.exact, is_changed) = (drawing, None, true);
                 }
                 if deadline.is_some_and(|deadline| Instant::now() > deadline) {
                     return is_changed;

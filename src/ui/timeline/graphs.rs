@@ -21,7 +21,8 @@ impl Graph<'_> {
     /// A column's height is the share of its time in which the GPU was busy.
     pub fn utilisation(&self, busy: &Coverage) {
         let Self { painter, rect, scale, background } = *self;
-        let (mut columns, color) = (Columns::default(), background.lerp_to_gamma(colors::KERNEL, 0.55));
+        let mut columns = Columns::default();
+        let color = background.lerp_to_gamma(colors::KERNEL, 0.55);
         busy.for_each_cell(&scale.edges, |cell| {
             let height = (scale.share(&cell.columns, cell.covered) * rect.height()).round().max(1.0);
             // Where a nanosecond is wider than a pixel, the columns of its time go on to the start of the next.
@@ -50,7 +51,8 @@ impl Graph<'_> {
         let (mut area, mut line) = (Columns::default(), Columns::default());
         let mut next = series.points.partition_point(|point| point.0 < scale.edges[0]);
         for (column, edges) in scale.edges.windows(2).enumerate() {
-            let (first, entering) = (next, value_between(series, next, edges[0]));
+            let first = next;
+            let entering = value_between(series, next, edges[0]);
             if series.points.get(next).is_some_and(|point| point.0 < edges[1]) {
                 next += series.points[next..].partition_point(|point| point.0 < edges[1]);
             }

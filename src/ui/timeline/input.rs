@@ -67,7 +67,8 @@ pub struct Surface<'a> {
 impl Gestures {
     /// Returns how far a drag has pulled the tracks down.
     pub fn pointer(&mut self, ui: &Ui, surface: &Surface<'_>, scene: &Scene<'_>, actions: &mut Vec<Action>) -> f32 {
-        let (trace, Surface { canvas, ruler, scale, lanes }) = (&scene.run.trace, *surface);
+        let trace = &scene.run.trace;
+        let Surface { canvas, ruler, scale, lanes } = *surface;
         let snap = |pointer| snapped(trace, lanes, scale, pointer).clamp(trace.span.start, trace.span.end);
         let (origin, pointer, keys) =
             ui.input(|input| (input.pointer.press_origin(), input.pointer.latest_pos(), input.modifiers));
@@ -75,11 +76,16 @@ impl Gestures {
             (self.anchor, self.zooms) = (origin.map(snap), keys.command);
         }
         if let Some((anchor, end)) = self.anchor.zip(pointer.map(snap)) {
-            let span = Some(Span::new(anchor.min(end), anchor.max(end))).filter(|_| anchor != end);
-            self.anchor = self.anchor.filter(|_| canvas.dragged() || ruler.is_some_and(Response::dragged));
-            let zoom = span.filter(|_| self.zooms && self.anchor.is_none());
-            actions.push(Action::Measure(span.filter(|_| zoom.is_none())));
-            actions.extend(zoom.map(Action::ZoomTo));
+            let span = (anchor != end).then(|| Span::new(anchor.min(end), anchor.max(end)));
+            if !canvas.dragged() && !ruler.is_some_and(Response::dragged) {
+                self.anchor = None;
+            }
+            match span {
+                Some(span) if self.zooms && self.anchor.is_none() => {
+                    actions.extend([Action::Measure(None), Action::ZoomTo(span)])
+                }
+                _ => actions.push(Action::Measure(span)),
+            }
             return 0.0;
         }
         if ruler.is_some_and(Response::clicked) {
@@ -89,7 +95,9 @@ impl Gestures {
         if canvas.clicked() {
             actions.push(Action::Select(picked.map(|picked| picked.0)));
         }
-        if let Some((_, span, _)) = picked.filter(|_| canvas.double_clicked()) {
+        if canvas.double_clicked()
+            && let Some((_, span, _)) = picked
+        {
             actions.push(Action::ZoomTo(span));
         }
         let dragged = canvas.drag_delta();
@@ -110,8 +118,10 @@ pub fn scroll_and_zoom(
     has_keys: bool,
     actions: &mut Vec<Action>,
 ) -> f32 {
-    let pointer = ui.ctx().pointer_hover_pos().filter(|_| ui.rect_contains_pointer(area));
-    let (mut scrolled, mut zoom, mut pan) = (Vec2::ZERO, 1.0, 0.0);
+    let pointer = if ui.rect_contains_pointer(area) { ui.ctx().pointer_hover_pos() } else { None };
+    let mut scrolled = Vec2::ZERO;
+    let mut zoom = 1.0;
+    let mut pan = 0.0;
     if pointer.is_some() {
         (scrolled, zoom) =
             ui.input_mut(|input| (std::mem::take(&mut input.smooth_scroll_delta), f64::from(input.zoom_delta())));

@@ -12,7 +12,9 @@ use crate::ui::state::{Action, Scene};
 const INDENT: f32 = 27.0;
 
 pub fn group(ui: &Ui, rect: Rect, index: usize, scene: &Scene<'_>, actions: &mut Vec<Action>) {
-    let (group, colors, painter) = (&scene.run.tracks.groups[index], palette(ui), ui.painter());
+    let group = &scene.run.tracks.groups[index];
+    let colors = palette(ui);
+    let painter = ui.painter();
     let arrangement = &scene.view.tracks;
     let is_open = !arrangement.is_folded(group) || !arrangement.filter.is_empty();
     let (indent, font, color) = match group.level {
@@ -50,7 +52,9 @@ pub fn track(
     scene: &Scene<'_>,
     actions: &mut Vec<Action>,
 ) -> Response {
-    let (colors, painter, arrangement) = (palette(ui), ui.painter(), &scene.view.tracks);
+    let colors = palette(ui);
+    let painter = ui.painter();
+    let arrangement = &scene.view.tracks;
     let response =
         named(ui.interact(rect, ui.scope_id().with(id), Sense::CLICK | Sense::DRAG), Role::RowHeader, &track.label);
     if response.hovered() || response.dragged() {
@@ -84,7 +88,9 @@ pub fn track(
         for (label, edit) in
             [(if is_pinned { "Unpin" } else { "Pin to top" }, Edit::TogglePin(id)), ("Hide", Edit::Hide(id))]
         {
-            actions.extend(ui.button(label).clicked().then_some(Action::Arrange(edit)));
+            if ui.button(label).clicked() {
+                actions.push(Action::Arrange(edit));
+            }
         }
     });
     let owner = &scene.run.tracks.groups[scene.run.tracks.top_of(id.group)].label;

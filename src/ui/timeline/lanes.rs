@@ -10,7 +10,7 @@ use crate::model::EventId;
 use crate::ui::kit::colors;
 use crate::ui::state::{Scale, Scene};
 
-/// In columns. An event this wide has at least one to itself.
+/// An event that is so many columns wide has at least one to itself.
 const NARROWEST_BAR: f32 = 3.0;
 const NARROWEST_ROUNDED: f32 = 12.0;
 pub const NARROWEST_CAPTIONED: f32 = 30.0;
@@ -21,12 +21,12 @@ const STRENGTHS: f32 = 8.0;
 const DIMMED: f32 = 0.22;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Light {
+pub enum Emphasis {
     Normal,
-    /// Something else is lit.
+    /// Other events are highlighted.
     Dimmed,
-    /// However little of a column it covers.
-    HighlightedEvents,
+    /// An event has its full colour, however little of a column it covers.
+    Highlighted,
 }
 
 /// A lane where it lies on the screen.
@@ -34,7 +34,7 @@ pub enum Light {
 pub struct Layer<'a> {
     pub lane: &'a Lane,
     pub y: Rangef,
-    pub light: Light,
+    pub emphasis: Emphasis,
 }
 
 pub struct Bar {
@@ -64,15 +64,15 @@ pub struct Drawing {
 /// How to draw lanes in one frame.
 pub struct Pen<'a> {
     pub scene: &'a Scene<'a>,
-    /// Has a column for each pixel.
+    /// This scale has a column for each pixel.
     pub scale: &'a Scale,
-    /// Has a column for every `stride` pixels.
+    /// This scale has a column for every `stride` pixels.
     pub columns: &'a Scale,
     pub stride: f32,
     pub exactness: Exactness,
     pub background: Color32,
     /// A lane with more bars than this has square ones, which cost nothing to paint.
-    pub most_rounded: usize,
+    pub max_rounded: usize,
 }
 
 impl Pen<'_> {
@@ -82,21 +82,23 @@ impl Pen<'_> {
         draft.strip.resize(self.scale.columns(), Color32::TRANSPARENT);
         draft.next_column = columns.end;
         self.draw_columns(layer, draft, columns);
-        (draft.next_column == self.columns.columns()).then(|| self.finish(std::mem::take(draft), layer.light))
+        (draft.next_column == self.columns.columns()).then(|| self.finish(std::mem::take(draft), layer.emphasis))
     }
 
-    fn draw_columns(&self, Layer { lane, y, light }: Layer<'_>, draft: &mut Draft, part: Range<usize>) {
-        let (run, Self { scale, columns, .. }) = (self.scene.run, self);
+    fn draw_columns(&self, Layer { lane, y, emphasis }: Layer<'_>, draft: &mut Draft, chunk: Range<usize>) {
+        let run = self.scene.run;
+        let Self { scale, columns, .. } = self;
         let trace = &run.trace;
         let mut cells = Vec::new();
-        lane.for_each_cell(trace, &columns.edges[part.start..=part.end], self.exactness, |cell| cells.push(cell));
-        // In loops of their own, so that the cache misses overlap.
+        lane.for_each_cell(trace, &columns.edges[chunk.start..=chunk.end], self.exactness, |cell| cells.push(cell));
+        // Ids and events are fetched in loops of their own, so that the cache misses overlap.
         let ids: Vec<EventId> = cells.iter().map(|cell| lane.events()[cell.longest]).collect();
         let events: Vec<_> = ids.iter().map(|&id| trace[id]).collect();
 
         let narrowest_bar = scale.viewport.length_ns() * f64::from(NARROWEST_BAR * columns.pixel / scale.x.span());
         for ((Cell { columns: own, longest, covered }, id), event) in cells.into_iter().zip(ids).zip(&events) {
-            let (own, span) = (own.start + part.start..own.end + part.start, lane.span(trace, longest));
+            let own = own.start + chunk.start..own.end + chunk.start;
+            let span = lane.span(trace, longest);
             let color = run.colors.of_event(trace, event, self.scene.view.color_by);
             // Where a nanosecond is wider than a column, events are drawn at their own places, however short.
             let is_bar = narrowest_bar < f64::from(NARROWEST_BAR) || span.duration().as_f64() >= narrowest_bar;
@@ -104,9 +106,10 @@ impl Pen<'_> {
             if !is_bar && !is_alone_in_wide_column {
                 let share = f32::from((columns.share(&own, covered) * STRENGTHS + 0.5) as u8) / STRENGTHS;
                 let x = Rangef::new(columns.x_of_column(own.start), columns.x_of_column(own.end));
-                self.fill(&mut draft.strip, x, self.faded(color, FAINTEST + (1.0 - FAINTEST) * share, light));
+                self.fill(&mut draft.strip, x, self.faded(color, FAINTEST + (1.0 - FAINTEST) * share, emphasis));
             } else if draft.last_bar.replace(id) != Some(id) {
-                let (mut x, color) = (scale.x_range(span), self.faded(color, 1.0, light));
+                let mut x = scale.x_range(span);
+                let color = self.faded(color, 1.0, emphasis);
                 // A hair of a gap tells events that touch apart.
                 x.max -= if x.span() > NARROWEST_BAR * scale.pixel { scale.pixel } else { 0.0 };
                 if x.span() < NARROWEST_ROUNDED {
@@ -119,10 +122,10 @@ impl Pen<'_> {
         }
     }
 
-    fn finish(&self, Draft { mut strip, bars, .. }: Draft, light: Light) -> Drawing {
+    fn finish(&self, Draft { mut strip, bars, .. }: Draft, emphasis: Emphasis) -> Drawing {
         let mut shapes = Vec::new();
         for bar in &bars {
-            if bars.len() <= self.most_rounded {
+            if bars.len() <= self.max_rounded {
                 shapes.push(Shape::rect_filled(bar.rect, 2.0, bar.color));
             } else {
                 self.fill(&mut strip, bar.rect.x_range(), bar.color);
@@ -131,7 +134,7 @@ impl Pen<'_> {
         let caption = |Bar { event, rect, color }| {
             let visible = rect.x_range().intersection(self.scale.x);
             (visible.span() >= NARROWEST_CAPTIONED * self.stride).then(|| {
-                let color = colors::text_on(color).gamma_multiply(if light == Light::Dimmed { 0.4 } else { 1.0 });
+                let color = colors::text_on(color).gamma_multiply(if emphasis == Emphasis::Dimmed { 0.4 } else { 1.0 });
                 Bar { event, rect: Rect::from_x_y_ranges(visible, rect.y_range()), color }
             })
         };
@@ -143,14 +146,14 @@ impl Pen<'_> {
         strip[column(x.min.min(x.max))..column(x.max)].fill(color);
     }
 
-    fn faded(&self, color: Color32, strength: f32, light: Light) -> Color32 {
+    fn faded(&self, color: Color32, strength: f32, emphasis: Emphasis) -> Color32 {
         // A thin pastel line is lost on white, so there the faintest columns are darker, not only paler.
         let is_thin_on_white = strength < 1.0 && self.background.intensity() > 0.5;
         let color = if is_thin_on_white { color.lerp_to_gamma(Color32::BLACK, (1.0 - strength) * 0.4) } else { color };
-        match light {
-            Light::Normal if strength < 1.0 => self.background.lerp_to_gamma(color, strength),
-            Light::Dimmed => self.background.lerp_to_gamma(color, strength * DIMMED),
-            Light::Normal | Light::HighlightedEvents => color,
+        match emphasis {
+            Emphasis::Normal if strength < 1.0 => self.background.lerp_to_gamma(color, strength),
+            Emphasis::Dimmed => self.background.lerp_to_gamma(color, strength * DIMMED),
+            Emphasis::Normal | Emphasis::Highlighted => color,
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The whole run in a strip: activity, the part on show, and marks where the lit events are.
+//! The whole run in a strip: activity, the time range on show, and ticks where the highlighted events are.
 
 use egui::{Align, Mesh, Rect, Role, Sense, Stroke, StrokeKind, Ui, pos2, vec2};
 
@@ -13,7 +13,9 @@ const BAR_STEP: f32 = 3.0;
 
 /// The part of `rect` left of `labels_end` holds the run's key figures.
 pub fn show(ui: &Ui, rect: Rect, labels_end: f32, scene: &Scene<'_>, actions: &mut Vec<Action>) {
-    let (trace, colors, painter) = (&scene.run.trace, palette(ui), ui.painter_at(rect));
+    let trace = &scene.run.trace;
+    let colors = palette(ui);
+    let painter = ui.painter_at(rect);
     let first = format!("{} · {}", units::time(trace.span.duration()), units::counted(trace.len(), "event"));
     let second = scene
         .run
@@ -40,7 +42,8 @@ pub fn show(ui: &Ui, rect: Rect, labels_end: f32, scene: &Scene<'_>, actions: &m
     // The busiest stretch fills the strip, so that a run that is mostly idle still has a shape.
     let busiest = shares.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
     for (column, (range, share)) in ranges().zip(shares).enumerate() {
-        let (share, left) = (share / busiest, scale.x_of_column(column).round());
+        let share = share / busiest;
+        let left = scale.x_of_column(column).round();
         let (height, strength) = if share > 0.0 { (3.0 + share * (strip.height() - 9.0), 0.7) } else { (1.0, 0.35) };
         let bar = Rect::from_min_max(pos2(left, strip.bottom() - 2.0 - height), pos2(left + 2.0, strip.bottom() - 2.0));
         mesh.add_colored_rect(bar, colors::KERNEL.gamma_multiply(strength));
@@ -52,11 +55,11 @@ pub fn show(ui: &Ui, rect: Rect, labels_end: f32, scene: &Scene<'_>, actions: &m
 
     let shown = scene.view.viewport.span().clamped(trace.span);
     let (left, right) = (scale.x_of(shown.start), scale.x_of(shown.end));
-    let range = Rect::from_center_size(
+    let thumb = Rect::from_center_size(
         pos2(left.midpoint(right), strip.center().y),
         vec2((right - left).max(5.0), strip.height()),
     );
-    painter.rect(range, 3.0, colors.accent.gamma_multiply(0.14), Stroke::new(1.2, colors.accent), StrokeKind::Middle);
+    painter.rect(thumb, 3.0, colors.accent.gamma_multiply(0.14), Stroke::new(1.2, colors.accent), StrokeKind::Middle);
 
     let response =
         named(ui.interact(strip, ui.scope_id().with("minimap"), Sense::CLICK | Sense::DRAG), Role::Slider, "Minimap");
@@ -64,7 +67,7 @@ pub fn show(ui: &Ui, rect: Rect, labels_end: f32, scene: &Scene<'_>, actions: &m
     let viewport = scene.view.viewport;
     if response.double_clicked() {
         actions.push(Action::ZoomTo(trace.span));
-    } else if response.dragged() && range.expand(3.0).x_range().contains(pointer.x - response.drag_delta().x) {
+    } else if response.dragged() && thumb.expand(3.0).x_range().contains(pointer.x - response.drag_delta().x) {
         actions.push(Action::Move(
             viewport.shifted(scale.time_at(pointer.x) - scale.time_at(pointer.x - response.drag_delta().x)),
         ));

@@ -37,9 +37,9 @@ use crate::model::EventId;
 /// Pinned tracks take at most this share of the height.
 const PINNED_SHARE: f32 = 0.6;
 
-/// Which parts to draw, for a view that holds several timelines.
+/// Which widgets to draw, for a view that holds several timelines.
 #[derive(Clone, Copy, Debug)]
-pub struct Parts {
+pub struct TimelineOptions {
     pub minimap: bool,
     pub ruler: bool,
     /// The filter of tracks, in the ruler's corner.
@@ -52,7 +52,7 @@ pub struct Parts {
     pub bounds: Option<Span>,
 }
 
-impl Parts {
+impl TimelineOptions {
     pub const ALL: Self =
         Self { minimap: true, ruler: true, filter: true, zero: Nanos::ZERO, keys: true, bounds: None };
 }
@@ -60,7 +60,7 @@ impl Parts {
 #[derive(Default)]
 pub struct Timeline {
     scroll: f64,
-    /// As the user has dragged it.
+    /// The width of the track names, once the user has dragged it.
     labels_width: Option<f32>,
     gestures: Gestures,
     menu: annotations::Menu,
@@ -68,7 +68,7 @@ pub struct Timeline {
     laid_out: Option<(Arrangement, usize)>,
     pinned: Rows,
     scrolling: Rows,
-    /// Of the pinned and of the scrolling rows.
+    /// The drawings of the pinned and of the scrolling rows.
     drawings: [Drawings; 2],
     building: Cached<Vec<usize>, ()>,
     scroll_to: Option<Location>,
@@ -81,24 +81,30 @@ impl Timeline {
     }
 
     /// Fills the rest of `ui`, and returns how times lie on the screen.
-    pub fn show(&mut self, ui: &mut Ui, scene: &Scene<'_>, parts: Parts, actions: &mut Vec<Action>) -> Scale {
-        let whole = ui.available_rect_before_wrap();
-        ui.advance_cursor_after_rect(whole);
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        scene: &Scene<'_>,
+        options: TimelineOptions,
+        actions: &mut Vec<Action>,
+    ) -> Scale {
+        let area = ui.available_rect_before_wrap();
+        ui.advance_cursor_after_rect(area);
         self.lay_out(scene);
         let labels_width =
-            self.labels_width.unwrap_or((whole.width() * 0.27).min(216.0)).min(whole.width() - 100.0).max(120.0);
-        let labels_end = (whole.left() + labels_width).round();
-        let x = egui::Rangef::new(labels_end, whole.right().max(labels_end + 1.0));
-        let scale = Scale { zero: parts.zero, ..Scale::new(scene.view.viewport, x, ui.pixels_per_point()) };
-        let (top, rest) = whole.split_top_bottom_at_y(whole.top() + if parts.minimap { minimap::HEIGHT } else { 0.0 });
+            self.labels_width.unwrap_or((area.width() * 0.27).min(216.0)).min(area.width() - 100.0).max(120.0);
+        let labels_end = (area.left() + labels_width).round();
+        let x = egui::Rangef::new(labels_end, area.right().max(labels_end + 1.0));
+        let scale = Scale { zero: options.zero, ..Scale::new(scene.view.viewport, x, ui.pixels_per_point()) };
+        let (top, rest) = area.split_top_bottom_at_y(area.top() + if options.minimap { minimap::HEIGHT } else { 0.0 });
         let (ruler_rect, body) =
-            rest.split_top_bottom_at_y(rest.top() + if parts.ruler { ruler::HEIGHT + 2.0 } else { 0.0 });
+            rest.split_top_bottom_at_y(rest.top() + if options.ruler { ruler::HEIGHT + 2.0 } else { 0.0 });
         let (notes, body) = body.split_top_bottom_at_y(body.top() + annotations::height(scene));
-        if parts.minimap {
+        if options.minimap {
             minimap::show(ui, top, labels_end, scene, actions);
         }
-        let ruler = parts.ruler.then(|| show_ruler(ui, ruler_rect, &scale));
-        if parts.ruler && parts.filter {
+        let ruler = options.ruler.then(|| show_ruler(ui, ruler_rect, &scale));
+        if options.ruler && options.filter {
             show_filter(ui, ruler_rect.with_max_x(labels_end), scene, actions);
         }
 
@@ -136,9 +142,9 @@ impl Timeline {
         self.menu.show(&surface, scene, actions);
         show_tooltip(ui, &surface, &painted, scene);
 
-        let bounds = parts.bounds.unwrap_or(scene.run.trace.span);
+        let bounds = options.bounds.unwrap_or(scene.run.trace.span);
         let pulled = self.gestures.pointer(ui, &surface, scene, actions)
-            + input::scroll_and_zoom(ui, whole, &scale, bounds, parts.keys, actions);
+            + input::scroll_and_zoom(ui, area, &scale, bounds, options.keys, actions);
         let before = self.scroll;
         self.scroll -= f64::from(pulled);
         scrollbar(
@@ -158,7 +164,8 @@ impl Timeline {
     }
 
     fn lay_out(&mut self, scene: &Scene<'_>) {
-        let (tracks, arrangement) = (&scene.run.tracks, &scene.view.tracks);
+        let tracks = &scene.run.tracks;
+        let arrangement = &scene.view.tracks;
         let is_wanted = |&index: &usize| {
             let group = &tracks.groups[index];
             let is_pinned = arrangement.pinned.iter().any(|key| key.starts_with(&group.key));
@@ -166,7 +173,8 @@ impl Timeline {
         };
         let unbuilt: Vec<usize> = (0..tracks.groups.len()).filter(is_wanted).collect();
         if !unbuilt.is_empty() {
-            let (run, groups) = (Arc::clone(scene.run), unbuilt.clone());
+            let run = Arc::clone(scene.run);
+            let groups = unbuilt.clone();
             self.building.get(&scene.services.jobs, &unbuilt, move |progress| {
                 groups.into_iter().try_for_each(|index| run.tracks.groups[index].build(&run.trace, progress))
             });
@@ -220,7 +228,8 @@ fn show_filter(ui: &mut Ui, corner: Rect, scene: &Scene<'_>, actions: &mut Vec<A
     {
         actions.push(Action::Arrange(Edit::ShowHidden));
     }
-    let (mut filter, size) = (scene.view.tracks.filter.clone(), vec2(corner.available_width(), 20.0));
+    let mut filter = scene.view.tracks.filter.clone();
+    let size = vec2(corner.available_width(), 20.0);
     if widgets::search_field(&mut corner, &mut filter, "Filter tracks", size).changed() {
         actions.push(Action::Arrange(Edit::Filter(filter)));
     }
@@ -228,8 +237,11 @@ fn show_filter(ui: &mut Ui, corner: Rect, scene: &Scene<'_>, actions: &mut Vec<A
 
 fn show_selection(ui: &Ui, surface: &Surface<'_>, canvases: &[Canvas<'_>; 2], scene: &Scene<'_>) {
     let Some(selected) = scene.view.selected else { return };
-    let (trace, tracks, color) = (&scene.run.trace, &scene.run.tracks, palette(ui).text);
-    let (painter, scale) = (ui.painter_at(surface.canvas.rect), surface.scale);
+    let trace = &scene.run.trace;
+    let tracks = &scene.run.tracks;
+    let color = palette(ui).text;
+    let painter = ui.painter_at(surface.canvas.rect);
+    let scale = surface.scale;
     let bar = |id: EventId| {
         let location = tracks.locate(trace, id)?;
         let y = canvases
@@ -261,10 +273,12 @@ fn show_selection(ui: &Ui, surface: &Surface<'_>, canvases: &[Canvas<'_>; 2], sc
     }
 }
 
-/// The spans of what is lit, and the measured one.
+/// Shades the highlight's spans and the measured one.
 fn show_spans(ui: &Ui, surface: &Surface<'_>, scene: &Scene<'_>) {
     let area = surface.ruler.map_or(surface.canvas.rect, |ruler| ruler.rect.union(surface.canvas.rect));
-    let (painter, scale, colors) = (ui.painter_at(area), surface.scale, palette(ui));
+    let painter = ui.painter_at(area);
+    let scale = surface.scale;
+    let colors = palette(ui);
     let mut reached = f32::NEG_INFINITY;
     for &span in scene.view.highlight.spans().iter().filter(|span| span.touches(scale.viewport.span())) {
         if scale.x_of(span.end) > reached + scale.pixel {
@@ -284,14 +298,12 @@ fn show_spans(ui: &Ui, surface: &Surface<'_>, scene: &Scene<'_>) {
 }
 
 fn show_tooltip(ui: &Ui, surface: &Surface<'_>, painted: &Painted<'_>, scene: &Scene<'_>) {
-    let Some(pointer) = surface
-        .canvas
-        .hover_pos()
-        .filter(|_| !ui.input(|input| input.pointer.any_down()) && !ui.ctx().any_popup_open())
-    else {
+    let Some(pointer) = surface.canvas.hover_pos() else { return };
+    if ui.input(|input| input.pointer.any_down()) || ui.ctx().any_popup_open() {
         return;
-    };
-    let (trace, scale) = (&scene.run.trace, surface.scale);
+    }
+    let trace = &scene.run.trace;
+    let scale = surface.scale;
     let tooltip =
         egui::Tooltip::always_open(ui.ctx().clone(), ui.layer_id(), surface.canvas.id, egui::PopupAnchor::Pointer)
             .gap(14.0);

@@ -25,9 +25,11 @@ pub fn outline(
     let trace = &scene.run.trace;
     let mut first = None;
     for PlacedLane { lane, y } in lanes {
-        let moved = scene.run.gpu_ranges.of_range(id).iter().filter(|_| lane.is_moved());
-        let mut moved =
-            moved.flat_map(|entry| lane.around(trace, entry.span.start)).filter(|&index| lane.events()[index] == id);
+        let on_gpu = if lane.is_moved() { scene.run.gpu_ranges.of_range(id) } else { &[] };
+        let mut moved = on_gpu
+            .iter()
+            .flat_map(|entry| lane.around(trace, entry.span.start))
+            .filter(|&index| lane.events()[index] == id);
         if let Some(index) = lane.position(id).or_else(|| moved.next()) {
             let rect = Rect::from_x_y_ranges(scale.x_range(lane.span(trace, index)), *y);
             painter.rect_stroke(rect, 2.0, stroke, StrokeKind::Outside);
@@ -46,12 +48,13 @@ pub fn links(scene: &Scene<'_>, selected: EventId) -> Vec<(EventId, EventId)> {
     origins.map(|origin| (origin, selected)).chain(effects).chain(targets).collect()
 }
 
-/// From the bar of a call to the start of the bar of its work. `from` and `to` are the two bars.
+/// Draws an arrow from the bar of a call to the start of the bar of its work. `from` and `to` are the two bars.
 pub fn arrow(painter: &Painter, from: Rect, to: Rect, color: Color32) {
     let down = if to.center().y >= from.center().y { 1.0 } else { -1.0 };
     let start = pos2(to.left().clamp(from.left(), from.right()), from.center().y + down * from.height() / 2.0);
     let tip = pos2(to.left() + (to.width() / 2.0).min(2.0), to.center().y - down * (to.height() / 2.0 + 1.0));
-    let (base, bend) = (tip - vec2(0.0, down * 5.0), vec2(0.0, down * ((tip.y - start.y).abs() / 2.0).max(12.0)));
+    let base = tip - vec2(0.0, down * 5.0);
+    let bend = vec2(0.0, down * ((tip.y - start.y).abs() / 2.0).max(12.0));
     let curve = [start, start + bend, base - bend, base];
     painter.add(CubicBezierShape::from_points_stroke(curve, false, Color32::TRANSPARENT, Stroke::new(1.4, color)));
     painter.add(Shape::convex_polygon(
@@ -81,7 +84,8 @@ pub fn measurement(
     let busy = scene.run.busy_share(span).map(|share| format!(" · GPU busy {}", units::percent(share)));
     let text = units::exact_time(span.duration()) + &busy.unwrap_or_default();
     let galley = painter.layout_no_wrap(text.clone(), theme::strong(11.0), Color32::WHITE);
-    let (size, visible) = (galley.size() + vec2(14.0, 4.0), scale.x_range(span).intersection(scale.x));
+    let size = galley.size() + vec2(14.0, 4.0);
+    let visible = scale.x_range(span).intersection(scale.x);
     let x = visible.center().min(scale.x.max - size.x / 2.0).max(scale.x.min + size.x / 2.0);
     let pill = Align2::CENTER_CENTER.anchor_size(Pos2::new(x, y), size);
     painter.rect_filled(pill, 9.0, colors.accent.lerp_to_gamma(Color32::BLACK, 0.15));

@@ -6,7 +6,7 @@ use crate::analysis::tracks::{Content, Level, Track, TrackId, Tracks};
 use crate::ui::state::arrangement::Arrangement;
 
 pub const LANE_HEIGHT: f32 = 19.0;
-/// Above a track's first lane and below its last.
+/// The space above a track's first lane and below its last.
 pub const TRACK_PADDING: f32 = 2.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,9 +50,12 @@ impl Rows {
             return Self::listed(tracks, arrangement, arrangement.only.iter().filter(|key| !is_elsewhere(key)));
         }
         let is_filtered = !arrangement.filter.is_empty();
-        let (mut rows, mut top) = (Self::default(), 0);
+        let mut rows = Self::default();
+        let mut top = 0;
         for (index, group) in tracks.groups.iter().enumerate() {
-            top = if group.level == Level::Top { index } else { top };
+            if group.level == Level::Top {
+                top = index;
+            }
             let members = group.tracks().unwrap_or_default();
             let mut shown = arrangement.ordered(group);
             shown.retain(|&track| {
@@ -70,7 +73,10 @@ impl Rows {
             if top != index {
                 rows.push(Item::Group(index), 21.0);
             }
-            for track in shown.into_iter().filter(|_| is_filtered || !arrangement.is_folded(group)) {
+            if !is_filtered && arrangement.is_folded(group) {
+                continue;
+            }
+            for track in shown {
                 rows.push(Item::Track(TrackId { group: index, track }), height(&members[track], arrangement));
             }
         }

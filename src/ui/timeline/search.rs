@@ -1,4 +1,4 @@
-//! The search field of a document, and the control that steps through what is lit.
+//! The search field of a document, and the control that steps through the highlighted events.
 
 use egui::{Key, RichText, Ui, vec2};
 
@@ -17,7 +17,7 @@ pub struct Search {
 }
 
 impl Search {
-    /// For a right-to-left layout.
+    /// `ui` must have a right-to-left layout.
     pub fn show(&mut self, ui: &mut Ui, scene: &Scene<'_>, actions: &mut Vec<Action>) {
         let field = search_field(ui, &mut self.text, "Search events", vec2(230.0, 26.0));
         if std::mem::take(&mut self.wants_focus) {
@@ -45,11 +45,14 @@ impl Search {
     fn highlight(&mut self) -> Highlight {
         let query = Query::new(&self.text, if self.is_regex { Syntax::Regex } else { Syntax::Substring });
         self.error = query.as_ref().err().cloned();
-        query.ok().filter(|_| !self.text.is_empty()).map_or(Highlight::Nothing, Highlight::Search)
+        match query {
+            Ok(query) if !self.text.is_empty() => Highlight::Search(query),
+            _ => Highlight::Nothing,
+        }
     }
 }
 
-/// "‹ 3 of 40 ›" for the lit events, each of which is a `noun`. For a right-to-left layout.
+/// "‹ 3 of 40 ›" for the highlighted events, each of which is a `noun`. `ui` must run from right to left.
 pub fn stepper(ui: &mut Ui, scene: &Scene<'_>, noun: &str, actions: &mut Vec<Action>) {
     let Some(highlighted) = scene.highlighted else { return };
     let count = highlighted.events.len() as u64;
@@ -62,8 +65,12 @@ pub fn stepper(ui: &mut Ui, scene: &Scene<'_>, noun: &str, actions: &mut Vec<Act
     };
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.x = 2.0;
-        actions.extend(icon_button(ui, Icon::Right, &format!("Next {noun}")).clicked().then_some(Action::Step(1)));
-        actions.extend(icon_button(ui, Icon::Left, &format!("Previous {noun}")).clicked().then_some(Action::Step(-1)));
+        if icon_button(ui, Icon::Right, &format!("Next {noun}")).clicked() {
+            actions.push(Action::Step(1));
+        }
+        if icon_button(ui, Icon::Left, &format!("Previous {noun}")).clicked() {
+            actions.push(Action::Step(-1));
+        }
         ui.label(RichText::new(text).size(11.5).color(palette(ui).weak));
     });
 }

@@ -47,11 +47,12 @@ impl Strips {
     pub fn shapes(&self, scale: &Scale, placed: impl Iterator<Item = (usize, Rangef)>) -> Vec<Shape> {
         let mut meshes: Vec<Mesh> = self.textures.iter().map(|texture| Mesh::with_texture(texture.id())).collect();
         for (strip, y) in placed {
-            let (number, position) = (strip / strips_per_texture(scale), strip % strips_per_texture(scale));
+            let number = strip / strips_per_texture(scale);
+            let position = strip % strips_per_texture(scale);
             let Some(texture) = self.textures.get(number) else { continue };
-            for part in 0..rows_per_strip(scale) {
-                let columns = part * WIDTH..scale.columns().min((part + 1) * WIDTH);
-                let v = ((position * rows_per_strip(scale) + part) as f32 + 0.5) / texture.height() as f32;
+            for row in 0..rows_per_strip(scale) {
+                let columns = row * WIDTH..scale.columns().min((row + 1) * WIDTH);
+                let v = ((position * rows_per_strip(scale) + row) as f32 + 0.5) / texture.height() as f32;
                 let uv = Rect::from_min_max(pos2(0.0, v), pos2(columns.len() as f32 / WIDTH as f32, v));
                 let x = Rangef::new(scale.x_of_column(columns.start), scale.x_of_column(columns.end));
                 meshes[number].add_rect_with_uv(Rect::from_x_y_ranges(x, y), uv, Color32::WHITE);

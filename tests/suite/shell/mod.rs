@@ -13,7 +13,7 @@ use std::rc::Rc;
 use egui_kittest::Harness;
 use warpglass::desktop::arrivals::Arrivals;
 use warpglass::desktop::platform::menu::{Action, Edit, Item, NativeMenu, recent_items};
-use warpglass::desktop::shell::{Parts, Shell};
+use warpglass::desktop::shell::{Shell, ShellConfig};
 use warpglass::desktop::stored::Stored;
 use warpglass::ui::app::App;
 use warpglass::ui::kit::services::Services;
@@ -84,7 +84,7 @@ impl Launched {
         let (settings_file, arrivals, shared) = (folder.join("settings.json"), arrivals.clone(), Rc::clone(&system));
         let show = move |ui: &mut egui::Ui, shell: &mut Option<Shell>| {
             let start = || {
-                Shell::new(Parts {
+                Shell::new(ShellConfig {
                     services: Services::headless(ui.ctx()),
                     arrivals: arrivals.clone(),
                     menu: Some(Box::new(MenuBar(Rc::clone(&shared)))),

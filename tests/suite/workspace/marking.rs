@@ -124,7 +124,7 @@ fn marks_follow_their_events_through_a_new_clock_offset_and_a_part() {
     };
     let wanted = [(micros(105, 105), false), (micros(110, 200), true), (micros(120, 154), true)];
     assert_eq!(spans(&window)[..3], wanted);
-    window.app().inbox.post(Request::LoadPart(Some(micros(300, 400))));
+    window.app().inbox.post(Request::LoadRange(Some(micros(300, 400))));
     window.settle();
     assert_eq!((&spans(&window)[..3], window.view().measured), (&wanted[..], Some(micros(300, 400))));
 }

@@ -40,7 +40,8 @@ pub fn install_menu(context: &Context) -> io::Result<Option<Box<dyn NativeMenu>>
             context.send_viewport_cmd(ViewportCommand::Minimized(false));
         }
     })));
-    let (bar, recent_menu) = (muda::Menu::new(), Submenu::new("Open Recent", true));
+    let bar = muda::Menu::new();
+    let recent_menu = Submenu::new("Open Recent", true);
     let mut menu_bar = MenuBar { bar, choices: Vec::new(), recent_menu, recent_items: Vec::new(), chosen, main_thread };
     menu_bar.build().map_err(io::Error::other)?;
     Ok(Some(Box::new(menu_bar)))

@@ -21,7 +21,10 @@ type ShouldTerminate = extern "C-unwind" fn(*mut AnyObject, Sel, *mut AnyObject)
 
 /// With unsaved notes, the window is asked to close instead, which it does once the user has answered.
 extern "C-unwind" fn should_terminate(_: *mut AnyObject, _: Sel, _: *mut AnyObject) -> usize {
-    let Some(window) = WINDOW.get().filter(|_| HAS_UNSAVED_NOTES.load(Ordering::Relaxed)) else { return TERMINATE_NOW };
+    if !HAS_UNSAVED_NOTES.load(Ordering::Relaxed) {
+        return TERMINATE_NOW;
+    }
+    let Some(window) = WINDOW.get() else { return TERMINATE_NOW };
     window.send_viewport_cmd(ViewportCommand::Minimized(false));
     window.send_viewport_cmd(ViewportCommand::Close);
     TERMINATE_CANCEL
@@ -39,8 +42,8 @@ pub fn ask_before_quitting(context: &Context, main_thread: MainThreadMarker) {
     let delegate: Option<Retained<AnyObject>> = unsafe { msg_send![&*application, delegate] };
     let Some(delegate) = delegate else { return };
     let class = std::ptr::from_ref(delegate.class()).cast_mut();
-    // SAFETY: the function has the signature of `applicationShouldTerminate:`, which the encoding spells out: it returns
-    // an NSUInteger and takes the receiver, the selector and the sender.
+    // SAFETY: the function has the signature of `applicationShouldTerminate:`, which the encoding spells out: it
+    // returns an NSUInteger and takes the receiver, the selector and the sender.
     unsafe {
         let function = std::mem::transmute::<ShouldTerminate, Imp>(should_terminate);
         ffi::class_addMethod(class, sel!(applicationShouldTerminate:), function, c"Q@:@".as_ptr());

@@ -185,7 +185,10 @@ impl Browser {
         match &self.folder {
             Folder::NoHost if self.hosts.is_empty() => placeholder(ui, "Type the name of a host that ssh can reach."),
             Folder::NoHost => placeholder(ui, "Choose a host, or type its name."),
-            Folder::Loading(job) => _ = (middle.spinner(), middle.weak(job.progress.stage())),
+            Folder::Loading(job) => {
+                middle.spinner();
+                middle.weak(job.progress.stage());
+            }
             Folder::Failed(why) => complaint(&mut middle, why),
             Folder::Listed(files) if files.rows.is_empty() => placeholder(ui, "The folder is empty."),
             Folder::Listed(files) => match self.files.show(ui, &services.jobs, files) {

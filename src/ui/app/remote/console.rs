@@ -16,7 +16,7 @@ const FONT_SIZE: f32 = 11.0;
 enum State {
     Text,
     Escape,
-    /// In a sequence such as `ESC [ 31 m`.
+    /// The output is inside a sequence such as `ESC [ 31 m`.
     Parameters,
 }
 
@@ -61,7 +61,11 @@ impl Console {
             // More text then replaces the line, as a progress bar expects.
             (_, '\r') => self.column = 0,
             (_, '\n') => self.end_line(),
-            (_, '\t') => (self.column % 8..8).for_each(|_| self.put(' ')),
+            (_, '\t') => {
+                for _ in self.column % 8..8 {
+                    self.put(' ');
+                }
+            }
             _ if letter.is_control() => {}
             _ => {
                 if self.column == COLUMNS {
@@ -87,7 +91,8 @@ impl Console {
     }
 
     pub fn show(&self, ui: &mut Ui, height: f32) {
-        let (colors, font) = (palette(ui), FontId::monospace(FONT_SIZE));
+        let colors = palette(ui);
+        let font = FontId::monospace(FONT_SIZE);
         let frame = Frame::new().fill(colors.canvas).stroke(Stroke::new(1.0, colors.control));
         frame.corner_radius(6).inner_margin(9).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 2.0;

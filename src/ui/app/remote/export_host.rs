@@ -15,7 +15,8 @@ pub fn choose_export_host(context: &Context, host: &mut String, known: &[String]
         );
         ui.add_space(4.0);
         let field = host_field(ui, host, known);
-        let (is_entered, is_valid) = (is_entered(ui, &field), remote::Host::new(host.trim()).is_ok());
+        let is_entered = is_entered(ui, &field);
+        let is_valid = remote::Host::new(host.trim()).is_ok();
         offer_focus(&field);
         answer = buttons(ui, |ui| {
             let is_clicked = ui.add_enabled_ui(is_valid, |ui| primary_button(ui, "Export")).inner.clicked();

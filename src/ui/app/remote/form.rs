@@ -69,7 +69,8 @@ impl Form {
 
     /// Returns whether Return was pressed in one.
     fn fields(&mut self, ui: &mut Ui) -> bool {
-        let (takes_options, usual) = (self.takes_options(), self.tool.usual_options(self.preset));
+        let takes_options = self.takes_options();
+        let usual = self.tool.usual_options(self.preset);
         let mut is_confirmed = false;
         let mut line = |ui: &mut Ui, name: &str, text: &mut String, hint: &str| {
             let response =

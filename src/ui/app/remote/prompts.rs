@@ -30,7 +30,8 @@ impl Default for Prompts {
 impl Prompts {
     /// What sends ssh's questions here. `program` is the Warpglass binary.
     pub fn askpass(&self, program: PathBuf, context: &Context) -> Askpass {
-        let (sender, context) = (self.sender.clone(), context.clone());
+        let sender = self.sender.clone();
+        let context = context.clone();
         let ask = move |prompt| {
             if sender.send(prompt).is_ok() {
                 context.request_repaint();
@@ -42,7 +43,7 @@ impl Prompts {
     pub fn show(&mut self, context: &Context) {
         self.waiting.extend(self.arriving.try_iter());
         let Some(prompt) = self.waiting.front() else { return };
-        // To notice when ssh stops waiting.
+        // The dialog must notice when ssh stops waiting.
         context.request_repaint_after(Duration::from_millis(250));
         let mut answer = None;
         let is_withdrawn = prompt.is_withdrawn();
@@ -74,7 +75,7 @@ fn ask(ui: &mut Ui, prompt: &Prompt, typed: &mut String) -> Option<Answer> {
     if prompt.question == Question::Secret {
         let secret = field(ui, FIELD, TextEdit::singleline(typed).password(true));
         is_confirmed = is_entered(ui, &secret);
-        // Or a secret would be typed into the dialog beneath.
+        // Without the focus, a secret would be typed into the dialog beneath.
         if typed.is_empty() && !secret.has_focus() {
             secret.request_focus();
         }

@@ -1,6 +1,6 @@
 //! A recording under way or over: its commands, its live output, its input, and what to do next.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use egui::{Align, Context, Layout, TextEdit, Ui};
@@ -8,6 +8,7 @@ use egui::{Align, Context, Layout, TextEdit, Ui};
 use super::Console;
 use super::widgets::{button, buttons, commands, complaint, field, is_entered, row_from_right};
 use crate::base::jobs::Job;
+use crate::base::lock;
 use crate::remote::{Cause, Control, Error, Event, Plan, Recording};
 use crate::ui::kit::services::Services;
 use crate::ui::kit::theme::palette;
@@ -49,7 +50,8 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn start(plan: Plan, services: &Services) -> Self {
-        let (live, control) = (Arc::<Mutex<Live>>::default(), Control::default());
+        let live = Arc::<Mutex<Live>>::default();
+        let control = Control::default();
         let shared = (services.remote.clone(), services.context.clone(), plan.clone(), live.clone(), control.clone());
         let job = services.jobs.spawn(move |progress| {
             let (remote, context, plan, live, control) = shared;
@@ -76,7 +78,7 @@ impl Recorder {
         self.control.is_stopping()
     }
 
-    /// Something in the one frame in which the run ends: its result, if it has one.
+    /// Returns `Some` in the one frame in which the run ends, with its result if it has one.
     pub fn poll(&mut self) -> Option<Option<Recording>> {
         let State::Running(job) = &mut self.state else { return None };
         let outcome = match job.take()? {
@@ -130,13 +132,14 @@ impl Recorder {
 
     fn running_buttons(&self, ui: &mut Ui) -> Option<Next> {
         let State::Running(job) = &self.state else { return None };
-        let (has_started, is_stopping) = (lock(&self.live).commands.is_some(), self.control.is_stopping());
+        let has_started = lock(&self.live).commands.is_some();
+        let is_stopping = self.control.is_stopping();
         if primary_button(ui, if is_stopping { "Force Stop" } else { "Stop" }).clicked() {
             if has_started { self.control.stop() } else { job.progress.cancel() }
         }
         let next = button(ui, "Hide").on_hover_text("The run goes on").clicked().then_some(Next::Hide);
         ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-            // No spinner, which would repaint the window for as long as the program runs.
+            // A dot stands in for a spinner, which would repaint the window for as long as the program runs.
             let (_, dot) = ui.allocate_space(egui::Vec2::splat(10.0));
             ui.painter().circle_filled(dot.center(), 4.0, if has_started { palette(ui).bad } else { palette(ui).weak });
             ui.weak(match (is_stopping, has_started) {
@@ -164,8 +167,4 @@ fn failure(ui: &mut Ui, cause: &Cause) -> Option<Next> {
 fn closing_buttons(ui: &mut Ui) -> Option<Next> {
     let close = button(ui, "Close").clicked().then_some(Next::Hide);
     button(ui, "Change Settings…").clicked().then_some(Next::Edit).or(close)
-}
-
-fn lock(live: &Mutex<Live>) -> MutexGuard<'_, Live> {
-    live.lock().unwrap_or_else(PoisonError::into_inner)
 }

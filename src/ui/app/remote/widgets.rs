@@ -23,7 +23,8 @@ pub fn field_id(name: &str) -> Id {
 
 /// An outlined text field that fills the width. `name` is its accessible name, and tells it from others.
 pub fn field(ui: &mut Ui, name: &str, edit: TextEdit<'_>) -> Response {
-    let (id, colors) = (field_id(name), palette(ui));
+    let id = field_id(name);
+    let colors = palette(ui);
     let outline = if ui.memory(|memory| memory.has_focus(id)) { colors.accent } else { colors.control };
     let frame = Frame::new().fill(colors.canvas).stroke(Stroke::new(1.0, outline)).corner_radius(6);
     let edit = edit.id(id).frame(frame.inner_margin(Margin::symmetric(7, 4))).desired_width(ui.available_width());
@@ -49,7 +50,11 @@ pub fn host_field(ui: &mut Ui, host: &mut String, known: &[String]) -> Response 
         if !known.is_empty() {
             egui::Popup::menu(&icon_button(ui, Icon::Down, "Known hosts")).show(|ui| {
                 ScrollArea::vertical().max_height(320.0).show(ui, |ui| {
-                    known.iter().filter(|name| ui.button(*name).clicked()).for_each(|name| host.clone_from(name));
+                    for name in known {
+                        if ui.button(name).clicked() {
+                            host.clone_from(name);
+                        }
+                    }
                 });
             });
         }
@@ -69,7 +74,7 @@ pub fn buttons<R>(ui: &mut Ui, contents: impl FnOnce(&mut Ui) -> R) -> R {
     row_from_right(ui, contents)
 }
 
-/// As large as a primary button.
+/// A plain button that is as large as a primary one.
 pub fn button(ui: &mut Ui, label: &str) -> Response {
     ui.add(egui::Button::new(label).min_size(vec2(72.0, 26.0)))
 }

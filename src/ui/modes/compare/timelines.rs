@@ -10,7 +10,7 @@ use crate::ui::kit::theme::{self, palette};
 use crate::ui::kit::widgets::{bar, from_right, named, segmented, text_in, toggle};
 use crate::ui::state::Scale;
 use crate::ui::state::commands::for_this_system;
-use crate::ui::timeline::Parts;
+use crate::ui::timeline::TimelineOptions;
 
 /// The height of the corner beside a ruler.
 const TITLE_HEIGHT: f32 = 24.0;
@@ -75,8 +75,9 @@ impl<S: Side> Compare<S> {
         ui.shrink_clip_rect(rect);
         let Some(document) = self.runs[side].document_mut() else { return };
         let (bounds, zero) = (Some(document.view.bounds), self.view.link.zeros[side]);
-        let parts = Parts { minimap: false, filter: false, keys: has_keys, bounds, zero, ..Parts::ALL };
-        let scale = document.show_timeline(&mut ui, parts);
+        let options =
+            TimelineOptions { minimap: false, filter: false, keys: has_keys, bounds, zero, ..TimelineOptions::ALL };
+        let scale = document.show_timeline(&mut ui, options);
         let corner = Rect::from_min_size(rect.min, vec2(scale.x.min - rect.left(), TITLE_HEIGHT));
         self.show_title(&ui, side, corner, &scale);
     }

@@ -10,21 +10,20 @@ use egui::{CentralPanel, Frame, Margin, Panel, Ui};
 use self::panes::Panes;
 pub use self::persist::REACH;
 use super::crash;
-use super::inspector::{self, Inspector};
+use super::inspector::Inspector;
 use crate::analysis::event_facts;
 use crate::base::Nanos;
 use crate::base::jobs::Cached;
 use crate::model::Source;
 use crate::ui::kit::services::Services;
 use crate::ui::kit::theme::palette;
-use crate::ui::state::annotations::Annotation;
 use crate::ui::state::commands::Command;
 use crate::ui::state::settings::Layout;
 use crate::ui::state::{Action, Highlight, HighlightedEvents, OpenRun, Scale, Scene, StepOrder, View, Viewport, keys};
 use crate::ui::timeline::search::Search;
-use crate::ui::timeline::{Parts, Timeline};
+use crate::ui::timeline::{Timeline, TimelineOptions};
 
-/// What the lit events depend on; the last is the count of built groups of tracks.
+/// What the highlighted events depend on; the last is the count of built groups of tracks.
 type HighlightKey = (Highlight, StepOrder, usize);
 
 pub struct Document {
@@ -34,7 +33,7 @@ pub struct Document {
     pub wanted_clocks: Option<Vec<Nanos>>,
     services: Services,
     highlighted: Cached<HighlightKey, HighlightedEvents>,
-    /// Steps asked for before the lit events were found.
+    /// Steps asked for before the highlighted events were found.
     pending_steps: isize,
     widgets: Widgets,
 }
@@ -66,13 +65,14 @@ impl Document {
         if crash::applies_to(&self.run.trace) {
             return self.with_scene(|widgets, scene, _| widgets.crash.show(ui, scene));
         }
-        let (whole, colors) = (ui.available_size(), palette(ui));
-        // That is where a mark's words are typed.
+        let size = ui.available_size();
+        let colors = palette(ui);
+        // The inspector is where an annotation's words are typed.
         layout.shows_inspector |= self.view.annotations.wanted_field.is_some();
         if layout.shows_inspector {
             let frame = Frame::new().fill(colors.panel).inner_margin(Margin::ZERO);
             let panel =
-                Panel::right("inspector").frame(frame).resizable(true).size_range(220.0..=(whole.x / 2.0).max(220.0));
+                Panel::right("inspector").frame(frame).resizable(true).size_range(220.0..=(size.x / 2.0).max(220.0));
             let shown = panel.default_size(layout.inspector_width).show(ui, |ui| self.show_inspector(ui));
             layout.inspector_width = shown.response.rect.width();
         }
@@ -80,21 +80,21 @@ impl Document {
         let frame = Frame::new().fill(colors.canvas);
         if layout.shows_tables && has_timeline {
             let panel =
-                Panel::bottom("tables").frame(frame).resizable(true).size_range(100.0..=(whole.y - 140.0).max(100.0));
+                Panel::bottom("tables").frame(frame).resizable(true).size_range(100.0..=(size.y - 140.0).max(100.0));
             let shown = panel.default_size(layout.tables_height).show(ui, |ui| self.show_panes(ui));
             layout.tables_height = shown.response.rect.height();
         }
         CentralPanel::default().frame(frame).show(ui, |ui| {
             if has_timeline {
-                self.show_timeline(ui, Parts::ALL);
+                self.show_timeline(ui, TimelineOptions::ALL);
             } else {
                 self.show_panes(ui);
             }
         });
     }
 
-    pub fn show_timeline(&mut self, ui: &mut Ui, parts: Parts) -> Scale {
-        self.with_scene(|widgets, scene, actions| widgets.timeline.show(ui, scene, parts, actions))
+    pub fn show_timeline(&mut self, ui: &mut Ui, options: TimelineOptions) -> Scale {
+        self.with_scene(|widgets, scene, actions| widgets.timeline.show(ui, scene, options, actions))
     }
 
     pub fn show_panes(&mut self, ui: &mut Ui) {
@@ -105,7 +105,7 @@ impl Document {
         self.with_scene(|widgets, scene, actions| widgets.inspector.show(ui, scene, actions));
     }
 
-    /// For a right-to-left layout.
+    /// `ui` must have a right-to-left layout.
     pub fn show_search(&mut self, ui: &mut Ui) {
         self.with_scene(|widgets, scene, actions| widgets.search.show(ui, scene, actions));
     }
@@ -135,7 +135,11 @@ impl Document {
         match (command, self.view.selected) {
             (Command::Find, _) => self.widgets.search.wants_focus = true,
             (Command::Copy, Some(id)) => self.services.context.copy_text(event_facts::as_text(&self.run.trace, id)),
-            _ => keys::actions(command, &self.view, &self.run).into_iter().for_each(|action| self.apply(action)),
+            _ => {
+                for action in keys::actions(command, &self.view, &self.run) {
+                    self.apply(action);
+                }
+            }
         }
     }
 
@@ -148,7 +152,9 @@ impl Document {
             Action::Forward => view.go_forward(),
             Action::Select(event) => view.select(event),
             Action::Reveal(event) => {
-                view.reveal(event, &self.run).into_iter().for_each(|place| self.widgets.timeline.scroll_to(place))
+                if let Some(place) = view.reveal(event, &self.run) {
+                    self.widgets.timeline.scroll_to(place);
+                }
             }
             Action::Uncover(event) => {
                 if let Some(location) = self.run.tracks.locate(&self.run.trace, event) {
@@ -159,7 +165,9 @@ impl Document {
             Action::Measure(span) => view.measure(span),
             Action::Annotation(edit) => view.annotations.apply(edit, &self.run.trace),
             Action::GoToAnnotation(id) => {
-                view.go_to(id, &self.run).into_iter().for_each(|place| self.widgets.timeline.scroll_to(place))
+                if let Some(place) = view.go_to(id, &self.run) {
+                    self.widgets.timeline.scroll_to(place);
+                }
             }
             Action::Highlight(highlight) => (view.highlight, view.subjects, self.pending_steps) = (highlight, None, 0),
             Action::Step(steps) => self.pending_steps += if view.highlight.dims() { steps } else { 0 },
@@ -190,7 +198,9 @@ impl Document {
             Scene { run: &self.run, view: &self.view, services: &self.services, highlighted: highlighted.as_deref() };
         let mut actions = Vec::new();
         let result = show(&mut self.widgets, &scene, &mut actions);
-        actions.into_iter().for_each(|action| self.apply(action));
+        for action in actions {
+            self.apply(action);
+        }
         result
     }
 
@@ -200,12 +210,14 @@ impl Document {
             return None;
         }
         let key = (self.view.highlight.clone(), self.view.step_order, self.run.tracks.built_groups());
-        let (run, (highlight, order, _)) = (Arc::clone(&self.run), key.clone());
+        let run = Arc::clone(&self.run);
+        let (highlight, order, _) = key.clone();
         let highlighted = self
             .highlighted
             .get(&self.services.jobs, &key, move |progress| HighlightedEvents::of(&run, &highlight, order, progress))?;
         if self.pending_steps != 0 && self.highlighted.is_for(&key) {
-            let (steps, shown) = (std::mem::take(&mut self.pending_steps), self.view.viewport.span().start);
+            let steps = std::mem::take(&mut self.pending_steps);
+            let shown = self.view.viewport.span().start;
             if let Some(event) = highlighted.step(&self.run.trace, self.view.selected, shown, steps) {
                 self.apply(Action::Reveal(event));
             }

@@ -5,7 +5,6 @@ use egui::{Align, Layout, Ui};
 use crate::analysis::findings::Diagnosis;
 use crate::analysis::tables;
 use crate::base::Span;
-use crate::model::{Kind, Timing};
 use crate::ui::kit::theme::palette;
 use crate::ui::kit::widgets::{bar, from_right, page_tabs, placeholder};
 use crate::ui::modes::cpu::{CpuPane, regions};
@@ -15,7 +14,7 @@ use crate::ui::modes::kernels::{CountersPane, KernelPage};
 use crate::ui::modes::overview::{FindingsPane, devices};
 use crate::ui::modes::{model, ranks};
 use crate::ui::state::pane::PANES;
-use crate::ui::state::{Action, OpenRun, Pane, Scene};
+use crate::ui::state::{Action, Pane, Scene};
 use crate::ui::table::controls::RangeChoice;
 use crate::ui::table::pane::TablePane;
 use crate::ui::table::view::TableView;
@@ -62,7 +61,8 @@ impl Default for Panes {
 
 impl Panes {
     pub fn show(&mut self, ui: &mut Ui, scene: &Scene<'_>, actions: &mut Vec<Action>) {
-        let (run, pane) = (scene.run, scene.view.pane);
+        let run = scene.run;
+        let pane = scene.view.pane;
         ui.set_min_size(ui.available_size());
         let notes = scene.view.annotations.all().len();
         let title = |page: Pane, title: &str| match run.peek::<Diagnosis>().map(|diagnosis| diagnosis.findings.len()) {

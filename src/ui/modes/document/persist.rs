@@ -1,4 +1,4 @@
-//! A document's marks, view and tracks in the form that a workspace stores, and back.
+//! A document's annotations, view and tracks in the form that a workspace stores, and back.
 
 use super::Document;
 use crate::base::{Nanos, Span};
@@ -14,7 +14,8 @@ pub const REACH: Span = Span { start: Nanos(-(1 << 61)), end: Nanos(1 << 61) };
 impl Document {
     /// All but the files and how they were read, which the tab knows.
     pub fn stored(&self) -> workspace::Run {
-        let (trace, view) = (&self.run.trace, &self.view);
+        let trace = &self.run.trace;
+        let view = &self.view;
         let selected =
             |id: EventId| workspace::Selected { span: trace[id].span().into(), event: workspace::Event::of(trace, id) };
         workspace::Run {
@@ -40,9 +41,9 @@ impl Document {
         }
     }
 
-    /// The marks of a run that was stored with another zero, other clock offsets or another part, as this document
-    /// would store them.
-    pub fn translate_marks(&self, stored: &workspace::Run) -> Vec<workspace::Annotation> {
+    /// The annotations of a run that was stored with another zero, other clock offsets or another loaded range, as this
+    /// document would store them.
+    pub fn translate_annotations(&self, stored: &workspace::Run) -> Vec<workspace::Annotation> {
         let trace = &self.run.trace;
         let annotations = annotations(&stored.annotations, &StoredRunMapping::new(stored, trace), trace);
         annotations
@@ -53,14 +54,16 @@ impl Document {
             .collect()
     }
 
-    pub fn replace_marks(&mut self, stored: &workspace::Run) {
+    pub fn replace_annotations(&mut self, stored: &workspace::Run) {
         let trace = &self.run.trace;
         self.view.annotations.replace(annotations(&stored.annotations, &StoredRunMapping::new(stored, trace), trace));
     }
 
-    /// What no longer fits the run stays as it is when a run opens. No mark is dropped.
+    /// What no longer fits the run stays as it is when a run opens. No annotation is dropped.
     pub fn restore(&mut self, stored: &workspace::Run) {
-        let (run, view, mapping) = (&self.run, &mut self.view, StoredRunMapping::new(stored, &self.run.trace));
+        let run = &self.run;
+        let view = &mut self.view;
+        let mapping = StoredRunMapping::new(stored, &self.run.trace);
         let span = |span| mapping.span(span).clamped(REACH);
         if let Some(visible) = stored.view.visible.map(span).filter(|visible| visible.touches(run.trace.span)) {
             (view.viewport, view.measured) = (Viewport::exactly(visible), stored.view.measured.map(span));
@@ -83,8 +86,9 @@ fn stored_annotation(annotation: &Annotation, trace: &Trace) -> workspace::Annot
         Subject::Event(id) => Some(workspace::Event::of(trace, *id)),
         Subject::Lost(event) => Some(event.clone()),
     };
-    let (kind, name, note) =
-        (<&str>::from(annotation.kind).to_owned(), annotation.name.clone(), annotation.note.clone());
+    let kind = <&str>::from(annotation.kind).to_owned();
+    let name = annotation.name.clone();
+    let note = annotation.note.clone();
     workspace::Annotation { kind, name, note, span: annotation.span.into(), event }
 }
 

@@ -20,7 +20,7 @@ use crate::ui::kit::widgets::{fact, link, linked_fact, section, swatch};
 use crate::ui::state::annotations::{AnnotationKind, Target};
 use crate::ui::state::{Action, Highlight, Scene};
 
-/// Of a graph's nodes and of the ranges around an event, so many are listed.
+/// So many of a graph's nodes, and of the ranges around an event, are listed.
 const MAX_LINKS: usize = 24;
 const LONGEST_NAME: usize = 4000;
 
@@ -67,16 +67,18 @@ impl Inspector {
         self.findings.show(ui, scene, actions);
         for (title, facts) in event_facts::sections(trace, event) {
             section(ui, title);
-            facts.iter().for_each(|(label, value)| _ = fact(ui, label, value));
+            for (label, value) in &facts {
+                fact(ui, label, value);
+            }
         }
         secrets::of_event(ui, trace, event);
         self.counters.of_event(ui, id, scene, actions);
         on_gpu(ui, id, scene, actions);
         links(ui, id, scene, actions);
-        let whole = &trace[event.name];
-        if !title(trace, event).starts_with(whole) {
-            section(ui, "Whole name");
-            let shown: String = whole.chars().take(LONGEST_NAME).collect();
+        let full_name = &trace[event.name];
+        if !title(trace, event).starts_with(full_name) {
+            section(ui, "Full name");
+            let shown: String = full_name.chars().take(LONGEST_NAME).collect();
             ui.add(egui::Label::new(RichText::new(shown).size(11.5)).selectable(true));
         }
     }
@@ -85,12 +87,13 @@ impl Inspector {
         let trace = &scene.run.trace;
         let event = &trace[id];
         ui.horizontal_top(|ui| {
-            let (annotation, _) = ui.allocate_exact_size(vec2(10.0, 18.0), Sense::hover());
-            swatch(ui.painter(), annotation.center(), scene.run.colors.of_event(trace, event, scene.view.color_by));
+            let (dot, _) = ui.allocate_exact_size(vec2(10.0, 18.0), Sense::hover());
+            swatch(ui.painter(), dot.center(), scene.run.colors.of_event(trace, event, scene.view.color_by));
             ui.add(egui::Label::new(RichText::new(title(trace, event)).font(theme::strong(15.0))).wrap());
         });
         ui.label(RichText::new(whereabouts(trace, event)).size(11.5).color(palette(ui).weak));
-        let (key, run) = (EventGroup::of(trace, event, Grouping::Name), Arc::clone(scene.run));
+        let key = EventGroup::of(trace, event, Grouping::Name);
+        let run = Arc::clone(scene.run);
         let namesakes = self.namesakes.get_fresh(&scene.services.jobs, &key, move |_| {
             Ok(run.trace.select(|event| key.matches(&run.trace, event)))
         });
@@ -98,7 +101,7 @@ impl Inspector {
         let text = ordinal.map_or("…".to_owned(), |(number, all)| {
             format!("{} of {} with this name", units::count(number), units::count(all))
         });
-        if link(ui, &text).on_hover_text("Light them all").clicked() {
+        if link(ui, &text).on_hover_text("Highlight them all").clicked() {
             actions.push(Action::Highlight(Highlight::Row(key)));
         }
     }
@@ -130,9 +133,9 @@ fn links(ui: &mut Ui, id: EventId, scene: &Scene<'_>, actions: &mut Vec<Action>)
             let event = &trace[other];
             let response =
                 ui.push_id((heading, other), |ui| linked_fact(ui, event.kind.label(), &title(trace, event))).inner;
-            actions.extend(
-                response.on_hover_text(units::exact_time(event.duration)).clicked().then_some(Action::Reveal(other)),
-            );
+            if response.on_hover_text(units::exact_time(event.duration)).clicked() {
+                actions.push(Action::Reveal(other));
+            }
         }
         if events.len() > MAX_LINKS {
             ui.weak("and more");

@@ -1,9 +1,9 @@
 //! The card in which a bookmark, a note or a measurement is read and edited.
 
-use egui::{Color32, Frame, Painter, Pos2, RichText, Sense, Shape, Stroke, TextEdit, Ui, vec2};
+use egui::{Frame, RichText, Sense, Stroke, TextEdit, Ui, vec2};
 
 use crate::model::Trace;
-use crate::ui::kit::theme::{self, Palette, palette};
+use crate::ui::kit::theme::{self, palette};
 use crate::ui::kit::widgets::{Icon, from_right, icon_button, link};
 use crate::ui::state::annotation_style::{color, paint_symbol};
 use crate::ui::state::annotations::{Annotation, AnnotationEdit, AnnotationKind, Annotations, Field, Subject, Target};
@@ -13,9 +13,10 @@ const LONGEST_NAME: usize = 200;
 const LONGEST_NOTE: usize = 20_000;
 const MAX_CARDS: usize = 12;
 
-/// The cards of the chosen mark, and of those on the selected event and the measured span.
+/// The cards of the chosen annotation, and of those on the selected event and the measured span.
 pub(super) fn cards(ui: &mut Ui, scene: &Scene<'_>, actions: &mut Vec<Action>) {
-    let (view, annotations) = (scene.view, &scene.view.annotations);
+    let view = scene.view;
+    let annotations = &scene.view.annotations;
     let is_at_hand = |annotation: &&Annotation| match annotation.subject {
         Subject::Event(id) => view.selected == Some(id),
         _ => view.measured == Some(annotation.span),
@@ -34,7 +35,7 @@ pub(super) fn cards(ui: &mut Ui, scene: &Scene<'_>, actions: &mut Vec<Action>) {
     }
 }
 
-/// Links that make those of these kinds of mark that `target` does not have yet.
+/// Links that make those of these kinds of annotation that `target` does not have yet.
 pub(super) fn offer(
     ui: &mut Ui,
     annotations: &Annotations,
@@ -45,13 +46,16 @@ pub(super) fn offer(
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 16.0;
         for (kind, label) in kinds.into_iter().filter(|(kind, _)| annotations.find(*kind, target).is_none()) {
-            actions.extend(link(ui, label).clicked().then_some(Action::Annotation(AnnotationEdit::Add(kind, target))));
+            if link(ui, label).clicked() {
+                actions.push(Action::Annotation(AnnotationEdit::Add(kind, target)));
+            }
         }
     });
 }
 
 pub fn card(ui: &mut Ui, trace: &Trace, annotations: &Annotations, annotation: &Annotation, actions: &mut Vec<Action>) {
-    let (colors, kind) = (palette(ui), annotation.kind.label());
+    let colors = palette(ui);
+    let kind = annotation.kind.label();
     let tint = color(annotation.kind, colors);
     let frame = Frame::new().fill(colors.canvas.lerp_to_gamma(tint, 0.1)).corner_radius(8).inner_margin(10);
     frame.stroke(Stroke::new(1.0, tint.gamma_multiply(0.45))).show(ui, |ui| {
@@ -61,7 +65,9 @@ pub fn card(ui: &mut Ui, trace: &Trace, annotations: &Annotations, annotation: &
             paint_symbol(ui.painter(), symbol.center(), annotation.kind, tint);
             from_right(ui, |ui| {
                 let delete = icon_button(ui, Icon::Close, &format!("Delete this {}", kind.to_lowercase()));
-                actions.extend(delete.clicked().then_some(Action::Annotation(AnnotationEdit::Delete(annotation.id))));
+                if delete.clicked() {
+                    actions.push(Action::Annotation(AnnotationEdit::Delete(annotation.id)));
+                }
                 field(ui, annotations, annotation, Field::Name, actions);
             });
         });
@@ -93,14 +99,14 @@ fn field(ui: &mut Ui, annotations: &Annotations, annotation: &Annotation, field:
             (edit.hint_text("Write a note"), format!("{kind} text"))
         }
     };
-    // Not from its place in the layout, which changes as other cards come and go.
+    // The id does not come from the field's place in the layout, which changes as other cards come and go.
     let id = egui::Id::unique((std::ptr::from_ref(annotations).addr(), annotation.id, field));
     let response = ui.add(edit.id(id).frame(Frame::NONE).margin(0).desired_width(ui.available_width()));
     ui.ctx().accesskit_node_builder(id, |node| node.set_label(label));
     if response.changed() {
         actions.push(Action::Annotation(AnnotationEdit::Write(annotation.id, field, text)));
     }
-    // Only now, so that the key that asked for the field is not typed into it.
+    // The focus moves only now, so that the key that asked for the field is not typed into it.
     if annotations.chosen() == Some(annotation.id) && annotations.wanted_field == Some(field) {
         response.request_focus();
         response.scroll_to_me(None);

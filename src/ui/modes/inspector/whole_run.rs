@@ -13,7 +13,8 @@ use crate::ui::state::{Action, Scene};
 const MAX_FILES: usize = 8;
 
 pub fn run(ui: &mut Ui, scene: &Scene<'_>) {
-    let (trace, utilisation) = (&scene.run.trace, &scene.run.utilisation);
+    let trace = &scene.run.trace;
+    let utilisation = &scene.run.utilisation;
     ui.label(RichText::new("This run").font(theme::strong(15.0)));
     let has_real_times = trace.has_timeline() && trace.timing == Timing::Real;
     ui.weak(match trace.timing {
@@ -28,20 +29,22 @@ pub fn run(ui: &mut Ui, scene: &Scene<'_>) {
         fact(ui, "Whole run", &units::time(trace.span.duration()))
             .on_hover_text("From the earliest event of any kind to the end of the last");
     }
-    if let (Some(active), Some(busy), true) =
-        (utilisation.all.active_time(), utilisation.all.busy_share(), has_real_times)
+    if has_real_times && let (Some(active), Some(busy)) = (utilisation.all.active_time(), utilisation.all.busy_share())
     {
-        fact(ui, "GPU active", &units::time(active))
-            .on_hover_text("From the first GPU activity to the end of the last");
+        fact(ui, "GPU span", &units::time(active)).on_hover_text("From the first GPU activity to the end of the last");
         fact(ui, "GPU busy", &units::percent(busy))
-            .on_hover_text("The share of the active time with a kernel, copy, memset or graph running");
-        fact(ui, "Compute utilisation", &units::percent(utilisation.compute_share(&utilisation.all)))
-            .on_hover_text("The share of the whole run with a kernel running, as Visual Profiler gives it");
+            .on_hover_text("The share of the GPU span with a kernel, copy, memset or graph running");
+        fact(ui, "Kernel share of the run", &units::percent(utilisation.compute_share(&utilisation.all)))
+            .on_hover_text(
+                "The share of the whole run with a kernel running, which Visual Profiler calls compute utilisation",
+            );
     }
     for (id, source) in (0..).map(SourceId).zip(&trace.sources).take(MAX_FILES) {
         section(ui, &if trace.sources.len() > 1 { source.file_name() } else { "Recording".to_owned() });
         fact(ui, "Profiler", &source.profiler);
-        source.properties.iter().for_each(|(label, value)| _ = fact(ui, label, value));
+        for (label, value) in &source.properties {
+            fact(ui, label, value);
+        }
         super::secrets::of_source(ui, trace, id);
     }
     if trace.sources.len() > MAX_FILES {
@@ -58,7 +61,9 @@ pub fn measured(ui: &mut Ui, span: Span, scene: &Scene<'_>, actions: &mut Vec<Ac
         fact(ui, "Busy", &units::percent(share));
         fact(ui, "Idle", &units::time(span.duration() - scene.run.activity.within(span)));
     }
-    actions.extend(link(ui, "Zoom to this span").clicked().then_some(Action::ZoomTo(span)));
+    if link(ui, "Zoom to this span").clicked() {
+        actions.push(Action::ZoomTo(span));
+    }
     let kinds = [(AnnotationKind::Measurement, "Keep it"), (AnnotationKind::Note, "Add a note to it")];
     super::notes::offer(ui, &scene.view.annotations, Target::Time(span), kinds, actions);
 }

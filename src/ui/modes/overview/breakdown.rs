@@ -1,4 +1,4 @@
-//! The two accounts of a run's time: what the GPU did with it, and what lies on the critical path.
+//! The two breakdowns of a run's time: what the GPU did with it, and what lies on the critical path.
 
 use std::sync::Arc;
 
@@ -40,7 +40,8 @@ struct Entry {
 
 impl BreakdownPanel {
     pub fn show(&mut self, ui: &mut Ui, scene: &Scene<'_>, diagnosis: &Diagnosis, actions: &mut Vec<Action>) {
-        let (path, breakdowns) = (&diagnosis.critical_path, &diagnosis.breakdowns);
+        let path = &diagnosis.critical_path;
+        let breakdowns = &diagnosis.breakdowns;
         self.process = self.process.min(breakdowns.len().saturating_sub(1));
         toolbar(ui, |ui| {
             segmented(ui, &mut self.page, &[(Page::WallTime, "Wall time"), (Page::CriticalPath, "Critical path")]);
@@ -48,8 +49,8 @@ impl BreakdownPanel {
                 Page::WallTime => self.choose_process(ui, breakdowns),
                 Page::CriticalPath => {
                     let show = named(link(ui, "Show"), Role::Link, "Show the critical path");
-                    if show.on_hover_text("Light the path, and shade where it runs through the host").clicked() {
-                        actions.push(light(path.events(&scene.run.trace), path.host_stretches()));
+                    if show.on_hover_text("Highlight the path, and shade where it runs through the host").clicked() {
+                        actions.push(highlight(path.events(&scene.run.trace), path.host_stretches()));
                         actions.extend(path.span().map(Action::ZoomTo));
                     }
                 }
@@ -79,7 +80,7 @@ impl BreakdownPanel {
     }
 }
 
-fn light(events: Vec<EventId>, spans: Vec<Span>) -> Action {
+fn highlight(events: Vec<EventId>, spans: Vec<Span>) -> Action {
     Action::Highlight(Highlight::Evidence(Arc::new(Evidence { events, spans })))
 }
 
@@ -106,7 +107,9 @@ fn wall_time(ui: &mut Ui, breakdown: &TimeBreakdown) {
     let entry = |&(to, time): &(TimeCategory, Nanos)| Entry { label: to.label(), time, color: color_of(to) };
     let entries: Vec<Entry> = breakdown.parts.iter().map(entry).collect();
     stacked_bar(ui, &entries, breakdown.active.duration());
-    entries.iter().for_each(|entry| _ = legend_row(ui, entry, breakdown.active.duration(), Sense::hover()));
+    for entry in &entries {
+        legend_row(ui, entry, breakdown.active.duration(), Sense::hover());
+    }
     note(ui, &breakdown.surroundings());
 }
 
@@ -119,41 +122,42 @@ fn critical_path(ui: &mut Ui, scene: &Scene<'_>, path: &CriticalPath, actions: &
     };
     let mut entries: Vec<Entry> = listed.iter().map(entry).collect();
     let time = rest.iter().map(|share| share.time).sum();
-    entries.extend((!rest.is_empty()).then(|| Entry {
-        label: units::counted(rest.len(), "other"),
-        time,
-        color: plain,
-    }));
+    if !rest.is_empty() {
+        entries.push(Entry { label: units::counted(rest.len(), "other"), time, color: plain });
+    }
     stacked_bar(ui, &entries, path.length());
     for (index, entry) in entries.iter().enumerate() {
         let events = listed.get(index).map_or(&[][..], |share| &share.events);
         let sense = if events.is_empty() { Sense::hover() } else { Sense::click() };
         if legend_row(ui, entry, path.length(), sense).clicked() {
-            actions.push(light(events.to_vec(), Vec::new()));
+            actions.push(highlight(events.to_vec(), Vec::new()));
         }
     }
     note(ui, "The chain of activity that decides when the last GPU work ends. Only shortening it shortens the run.");
 }
 
-fn stacked_bar(ui: &mut Ui, entries: &[Entry], whole: Nanos) {
+fn stacked_bar(ui: &mut Ui, entries: &[Entry], total: Nanos) {
     let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), 14.0), Sense::hover());
     let mut left = rect.left();
     for entry in entries {
-        let right = left + rect.width() * entry.time.share_of(whole) as f32;
-        let part = Rect::from_x_y_ranges(left..=right - ((right - left) / 4.0).min(1.0), rect.y_range());
-        ui.painter().rect_filled(part, 2.0, entry.color);
+        let right = left + rect.width() * entry.time.share_of(total) as f32;
+        let segment = Rect::from_x_y_ranges(left..=right - ((right - left) / 4.0).min(1.0), rect.y_range());
+        ui.painter().rect_filled(segment, 2.0, entry.color);
         left = right;
     }
     ui.add_space(6.0);
 }
 
-fn legend_row(ui: &mut Ui, entry: &Entry, whole: Nanos, sense: Sense) -> Response {
+fn legend_row(ui: &mut Ui, entry: &Entry, total: Nanos, sense: Sense) -> Response {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 19.0), sense);
-    let (colors, painter, font) = (palette(ui), ui.painter(), egui::FontId::proportional(12.0));
+    let colors = palette(ui);
+    let painter = ui.painter();
+    let font = egui::FontId::proportional(12.0);
     if response.hovered() && sense.senses_click() {
         painter.rect_filled(rect.expand2(vec2(4.0, 0.0)), 4.0, colors.chrome);
     }
-    let (time, share) = (units::time(entry.time), units::percent(entry.time.share_of(whole)));
+    let time = units::time(entry.time);
+    let share = units::percent(entry.time.share_of(total));
     swatch(painter, rect.left_center() + vec2(5.0, 0.0), entry.color);
     let name = rect.with_min_x(rect.left() + 18.0).with_max_x(rect.right() - 110.0);
     text_in(painter, name, Align::Min, &entry.label, &font, colors.text);

@@ -33,11 +33,15 @@ impl Cards {
             let texts = [(&finding.message, palette(ui).text), (&finding.advice, palette(ui).weak)];
             let texts = &texts[..if selected.is_some() { usize::from(index == 0) } else { 2 }];
             let is_clicked = card(ui, &diagnosis, finding, texts, |ui| trace.has_timeline() && show_link(ui, finding));
-            actions.extend(is_clicked.then(|| show_evidence(trace, finding)).into_iter().flatten());
+            if is_clicked {
+                actions.extend(show_evidence(trace, finding));
+            }
         }
         if selected.is_none() && diagnosis.findings.len() > 1 {
             let all = link(ui, &format!("All {} findings", diagnosis.findings.len()));
-            actions.extend(all.clicked().then_some(Action::ShowPane(Pane::Findings)));
+            if all.clicked() {
+                actions.push(Action::ShowPane(Pane::Findings));
+            }
         }
     }
 }
@@ -58,7 +62,7 @@ pub fn paragraph(text: &str, color: Color32) -> Label {
 /// Returns whether it was clicked.
 pub fn show_link(ui: &mut Ui, finding: &Finding) -> bool {
     let response = named(link(ui, "Show"), Role::Link, &format!("Show: {}", finding.title));
-    response.on_hover_text("Zoom to the worst instance and light them all").clicked()
+    response.on_hover_text("Zoom to the worst instance and highlight them all").clicked()
 }
 
 /// `control` goes in the lower right corner.
@@ -75,7 +79,9 @@ fn card<R>(
         ui.set_width(ui.available_width());
         ui.spacing_mut().item_spacing.y = 4.0;
         ui.add(Label::new(RichText::new(&finding.title).font(theme::strong(12.5))).wrap());
-        texts.iter().for_each(|&(text, color)| _ = ui.add(paragraph(text, color)));
+        for &(text, color) in texts {
+            ui.add(paragraph(text, color));
+        }
         ui.horizontal(|ui| {
             let saving = diagnosis.saving_text(finding).unwrap_or_else(|| "Error".to_owned());
             ui.label(RichText::new(saving).font(theme::strong(12.5)).color(color(finding, colors)));

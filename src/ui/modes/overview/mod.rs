@@ -20,15 +20,15 @@ use crate::ui::state::{Action, Evidence, OpenRun};
 pub struct Diagnoser(Cached<Span, Arc<Diagnosis>>);
 
 impl Diagnoser {
-    /// The latest result, which may be for an earlier window.
+    /// The latest result, which may be for an earlier time range.
     pub fn get(&mut self, jobs: &JobRunner, run: &Arc<OpenRun>, range: Span) -> Option<Arc<Diagnosis>> {
         let run = Arc::clone(&run.analysis);
         let work = move |progress: &Progress| run.scope(range, progress).get::<Diagnosis>();
         self.0.get(jobs, &range, work).map(|diagnosis| Arc::clone(&*diagnosis))
     }
 
-    /// For views that show findings without being asked to. A large run is diagnosed only on request, as that takes
-    /// nearly as much memory again as the run.
+    /// The diagnosis for views that show findings without being asked to. A large run is diagnosed only on request, as
+    /// that takes nearly as much memory again as the run.
     pub fn unasked(&mut self, jobs: &JobRunner, run: &Arc<OpenRun>) -> Option<Arc<Diagnosis>> {
         const MAX_EVENTS: usize = 500_000;
         if run.trace.len() > MAX_EVENTS { run.peek() } else { self.get(jobs, run, Span::ALL) }
@@ -39,9 +39,10 @@ impl Diagnoser {
     }
 }
 
-/// Lights a finding's evidence and zooms to its worst instance, with some of what is around it.
+/// Highlights a finding's evidence and zooms to its worst instance, with some of what is around it.
 pub fn show_evidence(trace: &Trace, finding: &Finding) -> Vec<Action> {
-    let (events, focus) = (&finding.evidence.events, finding.evidence.focus);
+    let events = &finding.evidence.events;
+    let focus = finding.evidence.focus;
     let evidence = Evidence { events: events.clone(), spans: finding.evidence.spans.clone() };
     let mut actions = Vec::from(evidence.show_around(focus));
     let in_focus = events.iter().copied().filter(|&id| trace[id].span().touches(focus) || trace[id].span() == focus);

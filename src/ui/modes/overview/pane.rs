@@ -1,4 +1,4 @@
-//! The Findings pane: the ranked list, and beside it the accounts of where the time goes.
+//! The Findings pane: the ranked list, and beside it the breakdown of where the time goes.
 
 use egui::{Align, Frame, Label, Layout, Margin, Rect, RichText, ScrollArea, Sense, Stroke, Ui, UiBuilder, vec2};
 
@@ -38,7 +38,7 @@ impl FindingsPane {
         let (list, breakdown) = rect.split_left_right_at_x(rect.right() - aside);
         self.list(&mut ui.new_child(UiBuilder::new().id_salt("list").max_rect(list)), scene, &diagnosis, actions);
         if aside > 0.0 {
-            let mut ui = ui.new_child(UiBuilder::new().id_salt("accounts").max_rect(breakdown));
+            let mut ui = ui.new_child(UiBuilder::new().id_salt("breakdown").max_rect(breakdown));
             self.breakdown.show(&mut ui, scene, &diagnosis, actions);
             ui.painter().vline(breakdown.left(), rect.y_range(), Stroke::new(1.0, palette(&ui).line));
         }
@@ -112,8 +112,10 @@ pub fn row<R>(
 }
 
 fn saving(ui: &Ui, rect: Rect, diagnosis: &Diagnosis, finding: &Finding) {
-    let (colors, painter) = (palette(ui), ui.painter());
-    let (color, share) = (color(finding, colors), finding.saving.share_of(diagnosis.reference));
+    let colors = palette(ui);
+    let painter = ui.painter();
+    let color = color(finding, colors);
+    let share = finding.saving.share_of(diagnosis.reference);
     let (first, second) = rect.split_top_bottom_at_y(rect.top() + 22.0);
     if finding.saving == Nanos::ZERO {
         text_in(painter, first, Align::Min, "Error", &theme::strong(12.5), color);
