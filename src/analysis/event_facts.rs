@@ -52,7 +52,9 @@ pub fn sections(trace: &Trace, event: &Event) -> Vec<Section> {
     if let Site::Thread(tid) = trace[event.place].site {
         details.push(("Thread".to_owned(), tid.to_string()));
     }
-    details.extend((event.correlation != 0).then(|| ("Correlation".to_owned(), event.correlation.to_string())));
+    if event.correlation != 0 {
+        details.push(("Correlation".to_owned(), event.correlation.to_string()));
+    }
     let mut sections = vec![("Timing", known(timing)), detail(trace, event), ("Details", details)];
     sections.retain(|section| !section.1.is_empty());
     sections

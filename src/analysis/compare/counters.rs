@@ -90,7 +90,9 @@ pub(super) fn compare(traces: [&Trace; 2], rows: &[Row]) -> Vec<Measured> {
 
 fn by_name(trace: &Trace) -> Vec<Named> {
     let mut named = BTreeMap::<NameId, Vec<SubjectId>>::new();
-    trace.counters.subject_ids().for_each(|id| named.entry(trace.counters[id].name).or_default().push(id));
+    for id in trace.counters.subject_ids() {
+        named.entry(trace.counters[id].name).or_default().push(id);
+    }
     let mut named: Vec<Named> = named.into_iter().collect();
     named.sort_by_key(|one| one.1[0]);
     named

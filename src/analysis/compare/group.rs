@@ -192,7 +192,9 @@ impl<'a> GroupBuilder<'a> {
             });
             let (total, bytes) = (group.stats.total, sized.reduce(u64::saturating_add));
             let mut durations = Vec::with_capacity(group.events.len());
-            group.shapes.values().for_each(|calls| durations.extend_from_slice(calls));
+            for calls in group.shapes.values() {
+                durations.extend_from_slice(calls);
+            }
             group.stats = Stats { total, bytes, ..Stats::of(&mut durations) };
             Ok(())
         })

@@ -91,6 +91,16 @@ impl OfScope for Diagnosis {
     }
 }
 
+/// The findings of a [`Diagnosis`] alone. A comparison asks for these, so that one run's critical path, which grows
+/// with its events, is not held while the other run is diagnosed.
+pub struct Findings(pub Vec<Finding>);
+
+impl OfScope for Findings {
+    fn of_scope(scope: &Scope) -> Result<Self, Cancelled> {
+        Ok(Self(scope.share::<Diagnosis>()?.findings.clone()))
+    }
+}
+
 impl Diagnosis {
     /// Such as `Up to 80.7 ms (43.5%)`; `None` for a finding that is not about time.
     pub fn saving_text(&self, finding: &Finding) -> Option<String> {

@@ -65,12 +65,15 @@ pub fn groups(trace: &Trace, process: ProcessId, packed: Vec<PackedTrack>, budge
     });
     let all_calls: usize = threads.iter().map(|thread| thread.events(|kind| kind == Kind::Api)).sum();
     let mut name_uses = BTreeMap::<String, usize>::new();
-    threads.iter().for_each(|thread| *name_uses.entry(trace[thread.place].label()).or_default() += 1);
+    for thread in &threads {
+        *name_uses.entry(trace[thread.place].label()).or_default() += 1;
+    }
     let thread_count = threads.iter().filter(|thread| matches!(trace[thread.place].site, Site::Thread(_))).count();
 
     let key = format!("file {}/process {}", trace[process].source.0, trace[process].pid);
     let folded_at_first = budget.left == 0;
-    let (mut shown, mut rest, mut lanes_shown) = (Vec::new(), Vec::new(), 0);
+    let (mut shown, mut rest) = (Vec::new(), Vec::new());
+    let mut lanes_shown = 0;
     for (position, thread) in threads.into_iter().enumerate() {
         let foreground = thread.packed.iter().filter(|packed| !is_background(kind(packed)));
         let lanes: usize = foreground.map(|packed| packed.lanes.len().min(LANES_AT_FIRST)).sum();

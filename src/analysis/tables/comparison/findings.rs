@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::{ComparisonSpec, SIDE_KEYS};
 use crate::analysis::compare::RUN_NAMES;
-use crate::analysis::findings::{Change, Diagnosis, Finding, Status, changes};
+use crate::analysis::findings::{Change, Finding, Findings, Status, changes};
 use crate::analysis::run::{Run, Scope};
-use crate::analysis::tables::{self, Built, Options};
+use crate::analysis::tables::{self, Built};
 use crate::table::{Audience, Field, Listing, Rows, Table, Tone, Unit, Value};
 
 pub static SPEC: ComparisonSpec = ComparisonSpec {
@@ -22,8 +22,8 @@ pub type FindingsTable = Rows<BothFindings, Change>;
 
 pub struct BothFindings {
     runs: [Arc<Run>; 2],
-    diagnoses: [Arc<Diagnosis>; 2],
-    /// Each run's own table of findings, which has a row for each finding of its diagnosis.
+    findings: [Arc<Findings>; 2],
+    /// Each run's own table of findings, in the order of `findings`.
     tables: [Arc<dyn Table>; 2],
 }
 
@@ -35,7 +35,7 @@ impl BothFindings {
 
     /// A row's finding in each run.
     pub fn of(&self, change: &Change) -> [Option<&Finding>; 2] {
-        change.findings(&self.diagnoses[0].findings, &self.diagnoses[1].findings)
+        change.findings(&self.findings[0].0, &self.findings[1].0)
     }
 
     /// A row's finding in B, or in A if it was fixed.
@@ -47,12 +47,12 @@ impl BothFindings {
 
 fn build([a, b]: &[Scope; 2]) -> Built {
     type F = Field<BothFindings, Change>;
-    let table_of = |scope: &Scope| (tables::findings::SPEC.build)(scope, &Options::default());
-    let both = BothFindings {
-        runs: [a, b].map(|scope| Arc::clone(&scope.run)),
-        diagnoses: [a.get()?, b.get()?],
-        tables: [table_of(a)?, table_of(b)?],
+    let runs = [a, b].map(|scope| Arc::clone(&scope.run));
+    let findings = [a.get::<Findings>()?, b.get::<Findings>()?];
+    let table_of = |side: usize| -> Arc<dyn Table> {
+        Arc::new(Rows::new(Arc::clone(&runs[side]), findings[side].0.clone(), tables::findings::columns()))
     };
+    let both = BothFindings { tables: [0, 1].map(table_of), runs, findings };
     let mut columns = vec![
         F::new("status", "Status", Unit::Text, |_, change| change.status.key().into())
             .label(|_, change| Some(change.status.word().into()))
@@ -71,7 +71,7 @@ fn build([a, b]: &[Scope; 2]) -> Built {
             columns.push(field.json_path(format!("{prefix}.{}", column.key)).only_for(column.audience));
         }
     }
-    let rows = changes(&both.diagnoses[0].findings, &both.diagnoses[1].findings);
+    let rows = changes(&both.findings[0].0, &both.findings[1].0);
     let tally = Change::tally(&rows);
     let table = Rows::new(both, rows, columns).showing(["finding", "a_saving_ns", "b_saving_ns", "status"]);
     Ok(Arc::new(table.with_caption(tally)))
