@@ -9,11 +9,13 @@ use warpglass::analysis::compare::{Comparison, Settings};
 use warpglass::analysis::findings::Diagnosis;
 use warpglass::analysis::run::Run;
 use warpglass::analysis::search::{Query, Syntax};
+use warpglass::analysis::tables::{self, Options};
 use warpglass::analysis::time::summary::Summary;
 use warpglass::base::{Nanos, Progress, Span};
 use warpglass::model::Grouping;
-use warpglass::ui::modes::drawer::events::sorted_events;
+use warpglass::table::{Ordering, Sort};
 use warpglass::ui::state::{Highlight, HighlightedEvents, OpenRun, StepOrder};
+use warpglass::ui::table::view::Arranged;
 
 use crate::{Line, inputs, median, outcome};
 
@@ -48,11 +50,17 @@ fn run_on(events: &str, file: &Path) -> Vec<Line> {
     };
     let settings = || Settings { ranges: [new_range(); 2], ..Settings::default() };
     let search = Highlight::Search(Query::new("kernel|launch", Syntax::Regex).unwrap());
+    let sorted_events = |column: &str| {
+        let table =
+            (tables::events::SPEC.build)(&run.analysis.scope(Span::ALL, progress), &Options::default()).unwrap();
+        let sort = Some(Sort { column: column.to_owned(), descending: true });
+        Arranged::of(table, &Ordering { sort, ..Ordering::default() }, progress)
+    };
     let jobs = [
         ("Statistics of 95% of the run", 1.0, seconds(|| Summary::grouped(&most, Grouping::NameAndShape))),
         ("Search", 1.0, seconds(|| HighlightedEvents::of(&run, &search, StepOrder::Time, progress))),
-        ("Events table, by duration", 1.0, seconds(|| sorted_events(trace, "Duration"))),
-        ("Events table, by name", 1.0, seconds(|| sorted_events(trace, "Name"))),
+        ("Events table, by duration", 1.0, seconds(|| sorted_events("duration_ns"))),
+        ("Events table, by name", 1.0, seconds(|| sorted_events("name"))),
         ("Comparing two runs", 1.0, seconds(|| Comparison::of([&run.analysis, &other], &settings(), progress))),
         ("Findings", 2.0, seconds(|| run.analysis.scope(new_range(), progress).get::<Diagnosis>())),
     ];

@@ -21,3 +21,5 @@ pub use load::recordings::FolderNotes;
 pub use load::{Options, load};
 pub use parse::sqlite::{journal_path, journal_paths};
 pub use side_files::{is_side_file, may_have_side_files};
+#[cfg(feature = "internals")]
+pub use {io::input::Input, load::load_opened};

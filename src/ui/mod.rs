@@ -7,5 +7,5 @@ pub mod kit;
 pub mod modes;
 pub mod offscreen;
 pub mod state;
-mod table;
+pub mod table;
 pub mod timeline;

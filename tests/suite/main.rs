@@ -29,6 +29,7 @@ mod stable_names;
 mod streams;
 mod support;
 mod survive;
+mod tables;
 mod text_layer;
 mod time_ranges;
 mod timeline;

@@ -15,7 +15,7 @@ pub static SPEC: TableSpec = TableSpec {
     title: "Devices",
     about: "Each GPU, and how busy it was",
     when_empty: "The run lists no GPU.",
-    examples: &["run.sqlite"],
+    examples: &["run.sqlite", "traces/ --json"],
     terminal_rows: 0,
     options: &[],
     applies: |trace, _| !trace.devices.is_empty(),

@@ -16,7 +16,7 @@ pub static SPEC: TableSpec = TableSpec {
     title: "Events",
     about: "Every kernel, copy, call and range, by start",
     when_empty: "No event of this kind lies here.",
-    examples: &["run.sqlite --kinds gpu --from 600ms --to 610ms"],
+    examples: &["run.sqlite --csv", "run.sqlite --kinds gpu --from 600ms --to 610ms"],
     terminal_rows: 30,
     options: &[&kinds::OPTION],
     applies: |trace, _| !trace.is_empty(),

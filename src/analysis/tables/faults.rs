@@ -14,7 +14,7 @@ pub static SPEC: TableSpec = TableSpec {
     title: "Faults",
     about: "Each fault of a core dump or a sanitizer's report",
     when_empty: "The run records no fault.",
-    examples: &["core.nvcudmp --csv"],
+    examples: &["core.nvcudmp --csv", "sanitizer.xml"],
     terminal_rows: 0,
     options: &[],
     applies: |trace, _| trace.sources.iter().any(|source| source.crash.is_some()),

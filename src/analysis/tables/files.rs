@@ -13,7 +13,7 @@ pub static SPEC: TableSpec = TableSpec {
     title: "Files",
     about: "Each file of the run, with its format and profiler",
     when_empty: "The run has no file.",
-    examples: &["traces/"],
+    examples: &["traces/", "job.zip --csv"],
     terminal_rows: 0,
     options: &[],
     applies: |_, _| true,

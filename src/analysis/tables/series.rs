@@ -14,7 +14,7 @@ pub static SPEC: TableSpec = TableSpec {
     title: "Series",
     about: "Each reading of power, memory in use and the like",
     when_empty: "No reading lies here.",
-    examples: &["run.sqlite --csv"],
+    examples: &["run.sqlite --csv", "run.sqlite --from 1s --to 2s"],
     terminal_rows: 30,
     options: &[],
     applies: |trace, _| !trace.series.is_empty(),

@@ -13,7 +13,7 @@ pub static SPEC: TableSpec = TableSpec {
     title: "Warnings",
     about: "What was skipped, repaired, missing or impossible in the files",
     when_empty: "Every file was read whole.",
-    examples: &["traces/ --json"],
+    examples: &["traces/ --json", "run.sqlite"],
     terminal_rows: 0,
     options: &[],
     applies: |trace, _| !trace.diagnostics.is_empty(),

@@ -9,14 +9,11 @@ use crate::base::Progress;
 use crate::import::formats::FORMATS;
 use crate::import::io::input::Input;
 
-/// How the pages, pictures and tables that Warpglass writes begin.
-const REPORT_STARTS: [&[u8]; 6] = [
+/// How the pages, pictures and Parquet files that Warpglass writes begin.
+const REPORT_STARTS: [&[u8]; 3] = [
     b"<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n<meta http-equiv=\"Content-Security-Policy\"",
     b"\x89PNG\r\n",
     b"PAR1",
-    b"run,file,rank,",
-    b"run,kind,name,count,total_ns,",
-    b"run,rule,subject,",
 ];
 const CHROME_EXPORT_START: &[u8] = br#"{"warpglassExport":"#;
 const DATABASE_START: &[u8] = b"SQLite format 3\0";
@@ -71,7 +68,14 @@ impl Content {
 
 /// A report quotes names from a trace, which could make it look like a profiler's text.
 pub fn is_report(head: &[u8]) -> bool {
-    REPORT_STARTS.iter().any(|start| head.starts_with(start))
+    REPORT_STARTS.iter().any(|start| head.starts_with(start)) || is_dataset_csv(head)
+}
+
+/// Its header is `run` and then at least four more of the keys that tables have.
+fn is_dataset_csv(head: &[u8]) -> bool {
+    let header = head.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    let is_in_key = |byte: &u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b',');
+    header.starts_with(b"run,") && header.iter().all(is_in_key) && header.split(|&byte| byte == b',').count() > 4
 }
 
 /// Whether SQLite would take a file at `path`, which need not exist, for part of a database beside it.

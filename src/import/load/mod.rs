@@ -139,3 +139,18 @@ fn unless_changed(input: &Input, cause: Cause) -> Cause {
         other => other,
     }
 }
+
+/// Reads a file that is already open, so that a test can change it in between.
+#[cfg(feature = "internals")]
+pub fn load_opened(input: Input) -> std::result::Result<Trace, Error> {
+    let (path, mut builder) = (input.path.clone(), Builder::new(SourceId(0)));
+    let recording = Recording {
+        path: path.clone(),
+        files: vec![input],
+        side_files: Vec::new(),
+        folder: None,
+        duplicates: Vec::new(),
+    };
+    read_recording(recording, &mut builder).map_err(|cause| cause.in_file(&path))?;
+    Trace::from_builders(vec![builder]).map_err(|overflow| Cause::from(overflow).in_file(&path))
+}

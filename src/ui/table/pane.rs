@@ -2,7 +2,7 @@
 //!
 //! [`TablePane::show`] is all that a table needs. A page that adds pictures or controls calls its three steps itself.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use egui::{Align, ComboBox, Layout, Ui};
 
@@ -12,6 +12,7 @@ use crate::analysis::loaded::NotLoaded;
 use crate::analysis::tables::{BuildError, Choice, Input, Options, TableOption, TableSpec};
 use crate::base::Span;
 use crate::base::jobs::Cached;
+use crate::base::units;
 use crate::model::{EventGroup, EventId};
 use crate::table::{Table, Target};
 use crate::ui::kit::widgets::{from_right, placeholder, segmented, toggle};
@@ -31,8 +32,8 @@ pub struct TablePane {
     /// Gives the table another form before it is shown.
     pub reshape: fn(Arc<dyn Table>) -> Arc<dyn Table>,
     built: Cached<(Span, Options), Result<Arc<Built>, NotLoaded>>,
-    /// The row of what is selected elsewhere, by the table's address.
-    followed: Cached<(usize, Followed), Option<usize>>,
+    /// The row of what is selected elsewhere, by the table's address, which the `Weak` keeps from being used again.
+    followed: Cached<(usize, Followed), FollowedRow>,
     revealed: Option<Followed>,
     chosen: Option<Chosen>,
 }
@@ -48,6 +49,8 @@ enum Followed {
     Event(EventId),
     Group(EventGroup),
 }
+
+type FollowedRow = (Option<usize>, Weak<dyn Table>);
 
 /// The row that was last clicked. It stays selected while the timeline shows what it led to.
 struct Chosen {
@@ -136,7 +139,7 @@ impl TablePane {
             if prepared.selected.is_some() && !matches!(scene.view.highlight, Highlight::Search(_)) {
                 stepper(ui, scene, "event", actions);
             }
-            if let Some(caption) = prepared.arranged.table().caption() {
+            if let Some(caption) = self.caption(&prepared.arranged) {
                 let caption = egui::Label::new(egui::RichText::new(caption).weak()).truncate();
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(caption));
             }
@@ -184,6 +187,19 @@ impl TablePane {
         outcome
     }
 
+    /// The table's own, or under a filter how many rows pass it.
+    fn caption(&self, arranged: &Arranged) -> Option<String> {
+        let caption = arranged.table().caption()?;
+        if self.view.ordering.filter.trim().is_empty() {
+            return Some(caption.to_owned());
+        }
+        Some(format!(
+            "{} of {}",
+            units::count(arranged.listing.len() as u64),
+            units::counted(arranged.table().len(), "row")
+        ))
+    }
+
     fn chosen_row(&mut self, scene: &Scene<'_>, arranged: &Arranged) -> Option<usize> {
         let now = (scene.view.selected, scene.view.highlight.clone());
         self.chosen.take_if(|chosen| {
@@ -205,7 +221,8 @@ impl TablePane {
         };
         let table = Arc::clone(&arranged.listing.table);
         let key = (Arc::as_ptr(&table).addr(), followed);
-        let row = (*self.followed.get_fresh(&scene.services.jobs, &key, move |_| Ok(row_of(&*table, followed)))?)?;
+        let find = move |_: &_| Ok((row_of(&*table, followed), Arc::downgrade(&table)));
+        let row = self.followed.get_fresh(&scene.services.jobs, &key, find)?.0?;
         if is_fresh && self.revealed.replace(followed) != Some(followed) {
             self.view.reveal(arranged, row);
         }

@@ -17,6 +17,7 @@ use crate::ui::kit::widgets::Icon;
 const INDENT: f32 = 14.0;
 /// A column of text is as wide as the longest of so many first rows, within [`TEXT_WIDTHS`].
 const MEASURED_ROWS: usize = 64;
+const MEASURED_LETTERS: usize = 80;
 const TEXT_WIDTHS: (f32, f32) = (60.0, 260.0);
 const MAX_TITLE_WIDTH: f32 = 440.0;
 /// How far from the middle of a row's arrow a click still folds it.
@@ -271,8 +272,13 @@ fn grid_column(ui: &Ui, listing: &Listing, position: usize, is_first: bool) -> g
     let column: &Column = &listing.table.columns()[position];
     let longest_text = || {
         let rows = 0..listing.table.len().min(MEASURED_ROWS);
-        let letters = rows.map(|row| listing.table.text(row, position).chars().count()).max().unwrap_or(0);
-        (letters as f32 * LETTER_WIDTH + 2.0 * grid::PADDING).clamp(TEXT_WIDTHS.0, TEXT_WIDTHS.1)
+        let (font, texts) = (theme::body(), rows.map(|row| listing.table.text(row, position)));
+        let width = |text: Cow<'_, str>| {
+            ui.fonts_mut(|fonts| {
+                text.chars().take(MEASURED_LETTERS).map(|letter| fonts.glyph_width(&font, letter)).sum()
+            })
+        };
+        (texts.map(width).fold(0.0, f32::max) + 2.0 * grid::PADDING + 4.0).clamp(TEXT_WIDTHS.0, TEXT_WIDTHS.1)
     };
     let width_of_unit = || match column.unit {
         Unit::Name if is_first && listing.table.is_tree() => 320.0,

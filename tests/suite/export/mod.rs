@@ -45,16 +45,10 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
 
 /// Each command that prints something about a file, in each of its styles, with all that it printed.
 fn every_printout(input: &Path) -> Vec<(String, String)> {
-    let styles: [(&str, &[&str]); 8] = [
-        ("summary", &["--json", "--csv"]),
-        ("operators", &["--json", "--csv"]),
-        ("ranks", &["--json", "--csv"]),
-        ("counters", &["--json", "--csv"]),
-        ("regions", &["--json", "--csv"]),
-        ("findings", &["--json"]),
-        ("compare", &["--json", "--csv", "--markdown"]),
-        ("crash", &["--json"]),
-    ];
+    let tables = warpglass::analysis::tables::TABLES.iter().map(|spec| spec.id);
+    let mut styles: Vec<(&str, &[&str])> =
+        tables.chain(["compare"]).map(|id| (id, &["--json", "--csv", "--markdown"][..])).collect();
+    styles.push(("crash", &["--json"]));
     let grammar = warpglass::cli::grammar();
     let names = grammar.get_subcommands().map(|command| command.get_name());
     let others: Vec<_> = names.filter(|name| styles.iter().all(|style| style.0 != *name)).collect();

@@ -23,7 +23,7 @@ fn pictures(page: &str) -> Vec<u64> {
 /// Only the report's own elements are there, and nothing refers to another file.
 pub fn check_inert(page: &str) {
     let own = "!doctype html head meta title style body header h1 h2 h3 p nav a main footer div span strong article \
-               figure picture source img figcaption table tr th td i dl dt dd ul li details summary";
+               figure picture source img figcaption table thead tbody tr th td i dl dt dd ul li details summary";
     for tag in page.split('<').skip(1).map(|rest| rest.split('>').next().unwrap()) {
         let name = tag.trim_start_matches('/').split(' ').next().unwrap();
         assert!(own.split(' ').any(|own| own == name), "<{name}>");

@@ -57,16 +57,16 @@ fn tables_have_the_columns_and_types_that_the_manual_states() {
     for (table, rest) in rows {
         let columns: Vec<&str> = ["*run*"].into_iter().chain(rest.split(" | ").next().unwrap().split(", ")).collect();
         let csv = std::fs::read_to_string(folder.path().join(format!("csv/{table}.csv"))).unwrap();
-        assert_eq!(csv.lines().next().unwrap(), columns.join(",").replace('*', ""));
+        assert_eq!(csv.lines().next().unwrap(), columns.join(",").replace(['*', '`'], ""));
         stated.extend(columns.into_iter().map(|column| {
             let kind = if column.starts_with('*') {
                 "BYTE_ARRAY"
-            } else if column == "value" {
+            } else if column.starts_with('`') {
                 "DOUBLE"
             } else {
                 "INT64"
             };
-            json!([format!("parquet/{table}.parquet"), column.trim_matches('*'), kind])
+            json!([format!("parquet/{table}.parquet"), column.trim_matches(['*', '`']), kind])
         }));
     }
     let query = "SELECT file_name, name, type FROM parquet_schema('parquet/*') WHERE type IS NOT NULL";
@@ -106,5 +106,5 @@ fn one_csv_file_is_the_table_that_the_run_has() {
     let rows: Vec<&str> = events.lines().skip(1).collect();
     assert!(rows.len() == 1 && rows[0].starts_with("built.sqlite,0,,1,,kernel,\"f(int, int)\",40,40,"), "{events}");
     let summary = exported(&input, "csv", &["--table", "summary", "--run", "night"]);
-    assert_eq!(summary.lines().nth(1), Some("night,kernel,\"f(int, int)\",3,70,10,20,23,40,"));
+    assert_eq!(summary.lines().nth(1), Some("night,kernel,\"f(int, int)\",3,70,10,20,23,40,,"));
 }

@@ -53,6 +53,8 @@ fn check(what: &str, text: &str) {
     }
 }
 
+const WITHOUT_THE_NAME: [&str; 4] = ["collectives", "steps", "gaps", "series"];
+
 #[test]
 fn no_command_or_export_lets_a_name_act() {
     let papi = json!({"papi_version": "7.0.0", "cpu_info": NAME, "event_definitions": {}, "threads": {"0": {"regions": {"0":
@@ -92,6 +94,8 @@ fn no_command_or_export_lets_a_name_act() {
     let unreached = every_printout(&folder.path().join("missing"))
         .into_iter()
         .map(|output| output.0)
+        // These inputs give such tables no row with a name. Their writers are those of the others.
+        .filter(|what| !what.split(' ').any(|word| WITHOUT_THE_NAME.contains(&word)))
         .find(|what| !named.contains(what));
     assert_eq!(unreached, None, "the name must reach each output for this test to mean something");
 

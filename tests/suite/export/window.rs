@@ -62,8 +62,8 @@ fn a_table_is_saved_as_it_is_filtered_from_the_file_menu_and_its_own() {
     let out = folder.path().join("table.csv");
     export(&mut window, Export::Table, &out);
     let text = std::fs::read_to_string(&out).unwrap();
-    let names: Vec<_> = text.lines().map(|line| line.split(',').next().unwrap()).collect();
-    assert_eq!(names, ["Name", "relax", "'=cmd"]);
+    let names: Vec<_> = text.lines().map(|line| line.split(',').nth(1).unwrap()).collect();
+    assert_eq!(names, ["name", "relax", "'=cmd"]);
     assert!(text.contains(",6000,"), "{text}");
 
     window.type_into("Filter rows", "cmd");
@@ -74,12 +74,12 @@ fn a_table_is_saved_as_it_is_filtered_from_the_file_menu_and_its_own() {
     window.click("Copy");
     window.click("Copy table as CSV");
     assert_eq!(std::fs::read_to_string(&out).unwrap(), window.clipboard());
-    assert!(window.clipboard().lines().count() == 2 && window.clipboard().contains("\n'=cmd,"));
+    assert!(window.clipboard().lines().count() == 2 && window.clipboard().contains("\nkernel,'=cmd,"));
     assert_eq!(window.dialogs_shown()[1], Pick::Save(folder.path().join("built-summary.csv")));
 }
 
 #[test]
-fn a_table_too_long_for_the_clipboard_is_saved_whole_or_not_at_all() {
+fn a_table_too_long_for_the_clipboard_is_saved_whole_although_its_tab_is_left() {
     let folder = tempfile::tempdir().unwrap();
     let rows = "INSERT INTO StringIds VALUES (1, 'k');
         WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 120000)
@@ -92,14 +92,8 @@ fn a_table_too_long_for_the_clipboard_is_saved_whole_or_not_at_all() {
     window.harness.run_steps(2);
     window.app().inbox.post(Request::SelectTab(None));
     window.settle();
-    assert!(window.shows("The table changed or was closed") && entries(folder.path()).len() == 1);
-    window.click("OK");
-
-    window.app().inbox.post(Request::SelectTab(Some(0)));
-    window.settle();
-    export(&mut window, Export::Table, &out);
     let text = std::fs::read_to_string(&out).unwrap();
-    let starts = text.lines().skip(1).map(|line| line.split(',').nth(2).unwrap().parse::<i64>().unwrap());
+    let starts = text.lines().skip(1).map(|line| line.split(',').nth(6).unwrap().parse::<i64>().unwrap());
     assert!(starts.eq((0..120_000).map(|number| 10 * number)));
 }
 

@@ -120,7 +120,7 @@ fn gaps_are_ranked_with_their_causes_and_lead_to_the_work_after_them() {
         script.host(Kind::Range, "log", [200, 550]).host(Kind::Range, "read", [550, 1100]);
         script.host(Kind::Python, "parse", [700, 900]).launch("after_reading", 1195, [1200, 1300]);
         script.call("cudaMalloc", [1300, 1600]).launch("after_allocating", 1695, [1700, 1800]);
-        // More short gaps than the table holds.
+        // Many short gaps, all of which are listed.
         for start in (1801..5000).step_by(2) {
             script.launch("tiny", 1700, [start, start + 1]);
         }
@@ -131,7 +131,7 @@ fn gaps_are_ranked_with_their_causes_and_lead_to_the_work_after_them() {
     assert_eq!(rows[0], "after_reading, 1.00 ms, 0.200000 ms, Host code, 99.5%, read");
     assert_eq!(rows[1], "after_allocating, 400 µs, 1.300000 ms, Allocating and freeing, 75.0%, cudaMalloc");
     assert!(rows[2].starts_with("queued, 50.0 µs, 0.100000 ms, Launched, not started, 100.0%"), "{rows:?}");
-    assert!(window.shows("The 500 longest gaps, 1.95 ms in all"));
+    assert!(window.shows("1,603 gaps, 3.05 ms in all"));
     window.click(&rows[1]);
     assert_eq!(window.view().selected, Some(window.events("after_allocating")[0]));
     assert_eq!(window.view().highlight.spans(), [Span::new(us(1300), us(1700))]);

@@ -8,28 +8,20 @@ use rusqlite::Connection;
 use warpglass::model::{Kind, Trace};
 
 use super::seeds::database;
-use super::{binaries, capped_after, fixture, fixture_text, gzip, make_pipe, write, zip};
+use super::{binaries, capped_after, fixture, fixture_text, gzip, write, zip};
+use crate::support::load;
 use crate::support::written::{total, warns};
-use crate::support::{load, try_load};
 
 const HEADER: &str = "KernelName,gpu-id,BeginNs,EndNs\n";
 const SCHEMA: &str = "CREATE TABLE StringIds(id, value); CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL(start, end);";
 
-/// Loads a table of two kernels, which `change` gets after it was opened and before its rows are read. Such a table
-/// waits for the run's other files, and the next of those is a pipe.
-fn load_while(change: impl FnOnce(File) + Send) -> Result<Trace, String> {
+/// Loads a table of two kernels, which `change` gets after it was opened and before its rows are read.
+fn load_while(change: impl FnOnce(File)) -> Result<Trace, String> {
     let folder = tempfile::tempdir().unwrap();
     let table = write(folder.path(), "results.csv", format!("{HEADER}add,0,100,150\nadd,0,200,270\n"));
-    let pipe = folder.path().join("pipe");
-    make_pipe(&pipe);
-    std::thread::scope(|scope| {
-        scope.spawn(|| {
-            let mut pipe = OpenOptions::new().write(true).open(&pipe).unwrap();
-            change(OpenOptions::new().append(true).open(&table).unwrap());
-            pipe.write_all(b"{\"traceEvents\":[]}").unwrap();
-        });
-        try_load(&[&table, &pipe]).map_err(|error| error.to_string())
-    })
+    let input = warpglass::import::Input::open(&table, &Default::default()).unwrap();
+    change(OpenOptions::new().append(true).open(&table).unwrap());
+    warpglass::import::load_opened(input).map_err(|error| error.to_string())
 }
 
 #[test]

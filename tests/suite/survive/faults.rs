@@ -29,9 +29,11 @@ fn a_table_that_lacks_a_key_column_is_told_which() {
 
 #[test]
 fn launches_without_a_duration_are_counted_and_have_no_time() {
-    let pass = |counter: &str| format!("Index,KernelName,gpu-id,{counter}\n0,add,0,1\n1,add,0,2\n2,scale,0,3\n");
+    let pass = |counter: &str, first: u32| {
+        format!("Index,KernelName,gpu-id,{counter}\n0,add,0,{first}\n1,add,0,2\n2,scale,0,3\n")
+    };
     for (other, launches) in [("VALUBusy", 3), ("SQ_WAVES", 6)] {
-        let files = folder(&[("a.csv", &pass("SQ_WAVES")), ("b.csv", &pass(other))]);
+        let files = folder(&[("a.csv", &pass("SQ_WAVES", 1)), ("b.csv", &pass(other, 4))]);
         let summary = json(&[&"summary", &files.path()]);
         let (kernels, row) = (&summary["totals"]["kernel"], &summary["rows"][0]);
         assert!(kernels["count"] == launches && row["name"] == "add" && row["count"] == launches / 3 * 2, "{summary}");

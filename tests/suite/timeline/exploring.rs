@@ -110,7 +110,10 @@ fn a_range_on_the_gpu_selects_its_range_and_shows_both_times() {
     // The vendor's figures: 15,241,440 ns for `solve`; 2,365,808 on the host and 30,346,239 on the GPU for `step`.
     assert!(window.shows("First to last work: 15.24144 ms"));
     assert!(
-        window.names(Role::Row).iter().any(|row| row.starts_with("step, ") && row.contains("2.37 ms, 30.3 ms, 40"))
+        window
+            .names(Role::Row)
+            .iter()
+            .any(|row| row.starts_with("step, ") && row.contains("2.37 ms, 40, ") && row.ends_with("30.3 ms"))
     );
 }
 

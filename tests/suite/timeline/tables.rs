@@ -44,13 +44,9 @@ fn tables_copy_as_csv_and_markdown() {
     window.click("Copy");
     window.click("Copy table as CSV");
     let csv = window.clipboard();
-    assert!(
-        csv.starts_with(
-            "Name,Share (%),Total (ns),Calls,Median (ns),Min (ns),Max (ns)\n\"void heat::residual_norm<float>("
-        ),
-        "{csv}"
-    );
-    assert!(csv.ends_with(",31855155,40,796410,789994,801770\n"), "{csv}");
+    let header = "kind,name,count,total_ns,min_ns,median_ns,mean_ns,max_ns,bytes,on_gpu_ns\n";
+    assert!(csv.starts_with(&format!("{header}kernel,\"void heat::residual_norm<float>(")), "{csv}");
+    assert!(csv.ends_with(",40,31855155,789994,796410,796378,801770,,\n"), "{csv}");
     window.click("Copy");
     window.click("Copy table as Markdown");
     assert!(
@@ -102,7 +98,7 @@ fn events_are_listed_sorted_filtered_and_revealed() {
     window.press(Modifiers::NONE, Key::ArrowDown);
     assert_eq!(window.selected_row().as_ref(), window.names(Role::Row).get(1));
     window.type_into("Filter rows", "boundary");
-    assert!(window.shows("2,560 events"));
+    assert!(window.shows("2,560 of 2,850 rows"));
     window.click("Copy");
     window.click("Copy table as CSV");
     assert_eq!(window.clipboard().lines().count(), 2561);
@@ -114,7 +110,7 @@ fn devices_shows_the_hardware() {
     window.click("Devices");
     assert!(window.shows("Name, NVIDIA H100 80GB HBM3") && window.shows("Compute capability, 9.0"));
     window.click("Property");
-    assert!(first_row(&window).starts_with("Blocks a multiprocessor, 32"));
-    window.type_into("Filter rows", "multiprocessors");
-    assert_eq!(window.names(Role::Row), ["Multiprocessors, 132"]);
+    assert!(first_row(&window).starts_with("Blocks per SM, 32"));
+    window.type_into("Filter rows", "SMs");
+    assert_eq!(window.names(Role::Row), ["SMs, 132"]);
 }

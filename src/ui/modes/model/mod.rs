@@ -1,5 +1,7 @@
 //! The Operators page: the table with a bar for the time that it is sorted by.
 
+use std::sync::{Arc, Weak};
+
 use egui::Ui;
 
 use crate::analysis::tables::operators::{self, OperatorsTable};
@@ -11,12 +13,12 @@ use crate::ui::state::{Action, Scene};
 use crate::ui::table::controls;
 use crate::ui::table::grid::{Cell, Column};
 use crate::ui::table::pane::TablePane;
-use crate::ui::table::view::{Look, Picture, TableView};
+use crate::ui::table::view::{Arranged, Look, Picture, TableView};
 
 pub struct OperatorsPane {
     pane: TablePane,
-    /// The largest value of the barred column, by the arrangement's address and that column.
-    largest: Cached<(usize, usize), f64>,
+    /// The largest value of the barred column, by the arrangement's address, which the `Weak` reserves, and that column.
+    largest: Cached<(usize, usize), (f64, Weak<Arranged>)>,
 }
 
 impl Default for OperatorsPane {
@@ -36,17 +38,13 @@ impl OperatorsPane {
         let (arranged, table) = (prepared.arranged.clone(), prepared.arranged.table());
         let sorted = table.column(&sort.column).filter(|&column| table.columns()[column].unit == Unit::Duration);
         let Some(barred) = sorted.or(table.column(usual)) else { return };
-        let largest =
-            self.largest.get(&scene.services.jobs, &(std::sync::Arc::as_ptr(&arranged).addr(), barred), move |_| {
-                Ok(arranged
-                    .listing
-                    .rows()
-                    .filter_map(|row| arranged.table().value(row, barred).as_f64())
-                    .fold(1.0, f64::max))
-            });
+        let largest = self.largest.get(&scene.services.jobs, &(Arc::as_ptr(&arranged).addr(), barred), move |_| {
+            let times = arranged.listing.rows().filter_map(|row| arranged.table().value(row, barred).as_f64());
+            Ok((times.fold(1.0, f64::max), Arc::downgrade(&arranged)))
+        });
         let bar = |row: usize| match (table.value(row, barred).as_f64(), table.subject(row), &largest) {
             (Some(time), Some((kind, name)), Some(largest)) if time > 0.0 => {
-                Cell::bar(time / **largest, scene.run.colors.of_name(kind, name))
+                Cell::bar(time / largest.0, scene.run.colors.of_name(kind, name))
             }
             _ => Cell::default(),
         };

@@ -17,7 +17,7 @@ use crate::ui::table::pane::TablePane;
 use crate::ui::table::view::{Look, Picture, TableView};
 
 /// The parts that a rank's active time adds up from, each with its colour.
-type Parts = [(&'static str, Color32, fn(&Rank) -> Nanos); 4];
+type Segments = [(&'static str, Color32, fn(&Rank) -> Nanos); 4];
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Page {
@@ -129,7 +129,7 @@ fn typed(time: Nanos) -> String {
     if time == Nanos::ZERO { String::new() } else { units::exact_time(time).replace('−', "-").replace(',', "") }
 }
 
-fn parts(ui: &Ui) -> Parts {
+fn parts(ui: &Ui) -> Segments {
     [
         ("Compute", colors::KERNEL, |rank| rank.compute),
         ("Exposed communication", colors::COMMUNICATION, Rank::exposed),
@@ -138,7 +138,7 @@ fn parts(ui: &Ui) -> Parts {
     ]
 }
 
-fn legend(ui: &mut Ui, parts: Parts) {
+fn legend(ui: &mut Ui, parts: Segments) {
     // With the controls at its right.
     const WIDTH: f32 = 860.0;
     if ui.available_width() < WIDTH {
