@@ -56,7 +56,7 @@ fn too_big(bytes: u64, has_range: bool) -> String {
     let (what, advice) = if has_range {
         ("the events of this time range, with their calls and GPU work,", "Choose a shorter range")
     } else {
-        ("its events", "Load a part of the run (on the command line, with --from and --to)")
+        ("its events", "Load a time range (on the command line, with --from and --to)")
     };
     format!("{what} would not fit in the {} of memory that can be had. {advice}", units::bytes(bytes as f64))
 }
