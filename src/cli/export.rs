@@ -102,7 +102,14 @@ pub fn run(arguments: &Arguments) -> Outcome {
         let named = TABLES.iter().copied().find(|spec| Some(spec.id) == arguments.table);
         match named.or((!arguments.wants_folder()).then(|| main_table(&run.trace))) {
             Some(spec) => inputs.write(out, |out| dataset.write(spec, encoding, out)),
-            None => dataset.write_folder(encoding, &inputs, out),
+            None => {
+                let mut left_out = Vec::new();
+                for (id, why) in dataset.unavailable() {
+                    output::warn(&[format!("The table {id} is left out. {why}")]);
+                    left_out.push(id);
+                }
+                dataset.write_folder(encoding, &inputs, out, &left_out)
+            }
         }
     })?;
     Ok(ExitCode::SUCCESS)

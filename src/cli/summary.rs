@@ -9,6 +9,7 @@ use super::Outcome;
 use super::output::{self, Form};
 use super::table::Printing;
 use crate::analysis::tables::summary::{Row, SummaryTable};
+use crate::analysis::tables::{Options, kinds, summary};
 use crate::analysis::time::utilisation::Utilisation;
 use crate::base::{Nanos, units};
 use crate::export::sections;
@@ -39,6 +40,12 @@ pub fn print(printing: &Printing) -> Outcome {
     let (trace, utilisation) = (printing.scope.trace(), printing.scope.get::<Utilisation>()?);
     let rows = printing.table.downcast::<SummaryTable>().map_or(&[][..], |table| &table.rows);
     if matches!(printing.form, Form::Json | Form::Csv) {
+        // The totals cover every kind, whichever are listed.
+        let all = match printing.options.get(&kinds::OPTION) {
+            Some(_) => (summary::SPEC.build)(&printing.scope, &Options::default())?,
+            None => printing.table.clone(),
+        };
+        let rows = all.downcast::<SummaryTable>().map_or(rows, |table| &table.rows);
         return printing.print("rows", envelope(trace, &utilisation, rows), "");
     }
     let gap = if printing.form == Form::Markdown { "\n" } else { "" };

@@ -79,12 +79,16 @@ pub struct Warning {
     /// The sentence without the file, if that is the run's only one.
     #[serde(skip)]
     unnamed: Option<String>,
+    /// The problem alone, without the file and the count.
+    #[serde(skip)]
+    pub problem: String,
 }
 
 impl Warning {
     /// A warning about a command or a comparison, and so about no one file.
     pub fn new(id: DiagnosticId, message: impl Into<String>) -> Self {
-        Self { id, count: 1, message: message.into(), file: None, unnamed: None }
+        let message = message.into();
+        Self { id, count: 1, problem: message.clone(), message, file: None, unnamed: None }
     }
 
     /// The same warning with `label` before its sentence, such as the `A` of a comparison.
@@ -118,13 +122,21 @@ impl Trace {
         let warning = |diagnostic: &Diagnostic| {
             let name = &names[diagnostic.file.as_deref().unwrap_or(&self[diagnostic.source].path)];
             let file = (!name.is_empty()).then(|| name.clone());
-            let mut text = diagnostic.to_string();
+            let mut named = diagnostic.clone();
             if matches!(diagnostic.id, DiagnosticId::DuplicateFile | DiagnosticId::DifferentRuns) {
-                text = text.replace(SOURCE_NAME, &names[self[diagnostic.source].path.as_path()]);
+                named.text = named.text.replace(SOURCE_NAME, &names[self[diagnostic.source].path.as_path()]);
             }
+            let text = named.to_string();
             let message = file.as_ref().map_or_else(|| text.clone(), |file| format!("{file}: {text}"));
             let is_only_file = names.len() == 1 && diagnostic.id != DiagnosticId::DuplicateFile;
-            Warning { id: diagnostic.id, count: diagnostic.count, message, file, unnamed: is_only_file.then_some(text) }
+            Warning {
+                id: diagnostic.id,
+                count: diagnostic.count,
+                message,
+                file,
+                unnamed: is_only_file.then_some(text),
+                problem: named.text,
+            }
         };
         self.diagnostics.iter().map(warning).collect()
     }

@@ -79,6 +79,11 @@ pub trait Table: Any + Send + Sync {
         None
     }
 
+    /// The row that stands for a group of events. It may look at every row.
+    fn row_of_group(&self, _group: EventGroup) -> Option<usize> {
+        None
+    }
+
     /// Figures about the table as a whole, which stand beside its rows in JSON.
     fn facts(&self) -> &[(&'static str, Value<'static>)] {
         &[]

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Audience, Column, Table, Target, Tone, Unit, Value};
-use crate::model::{EventId, Kind, NameId};
+use crate::model::{EventGroup, EventId, Kind, NameId};
 
 type ValueOf<C, R> = Box<dyn for<'a> Fn(&'a C, &'a R) -> Value<'a> + Send + Sync>;
 type LabelOf<C, R> = Box<dyn for<'a> Fn(&'a C, &'a R) -> Option<Cow<'a, str>> + Send + Sync>;
@@ -107,6 +107,7 @@ pub struct Rows<C, R> {
     subject: fn(&C, &R) -> Option<(Kind, NameId)>,
     target: fn(&C, &R) -> Option<Target>,
     holds: Option<fn(&C, &R, EventId) -> bool>,
+    group: fn(&C, &R) -> Option<EventGroup>,
     facts: Vec<(&'static str, Value<'static>)>,
     caption: Option<String>,
 }
@@ -123,6 +124,7 @@ impl<C, R> Rows<C, R> {
             subject: |_, _| None,
             target: |_, _| None,
             holds: None,
+            group: |_, _| None,
             facts: Vec::new(),
             caption: None,
         }
@@ -154,6 +156,10 @@ impl<C, R> Rows<C, R> {
     /// `holds` says whether an event belongs to a row.
     pub fn with_events(self, holds: fn(&C, &R, EventId) -> bool) -> Self {
         Self { holds: Some(holds), ..self }
+    }
+
+    pub fn with_group(self, group: fn(&C, &R) -> Option<EventGroup>) -> Self {
+        Self { group, ..self }
     }
 
     pub fn with_fact(mut self, key: &'static str, value: impl Into<Value<'static>>) -> Self {
@@ -214,6 +220,10 @@ impl<C: Send + Sync + 'static, R: Send + Sync + 'static> Table for Rows<C, R> {
     fn row_of(&self, event: EventId) -> Option<usize> {
         let holds = self.holds?;
         self.rows.iter().position(|row| holds(&self.context, row, event))
+    }
+
+    fn row_of_group(&self, group: EventGroup) -> Option<usize> {
+        self.rows.iter().position(|row| (self.group)(&self.context, row) == Some(group))
     }
 
     fn facts(&self) -> &[(&'static str, Value<'static>)] {

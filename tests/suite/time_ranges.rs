@@ -119,6 +119,16 @@ fn a_figure_that_reaches_beyond_what_fits_is_refused_and_the_others_are_given() 
     assert_equal_figures(path, "--from 80s --to 85s", &["summary", "operators"]);
     let message = refusal(path, "operators --to 10s");
     assert!(message.contains("rank0.json") && message.contains("“main” at 0"), "{message}");
+    let tables = folder.path().join("tables");
+    let export = Command::new(env!("CARGO_BIN_EXE_warpglass"))
+        .env("WARPGLASS_MEMORY_MB", LITTLE_MEMORY)
+        .args(["export", "--to", "10s", "--format", "parquet", "-o"])
+        .args([&tables, path])
+        .output()
+        .unwrap();
+    let warnings = String::from_utf8(export.stderr).unwrap();
+    assert!(export.status.success() && warnings.contains("The table operators is left out"), "{warnings}");
+    assert!(tables.join("events.parquet").exists() && !tables.join("operators.parquet").exists());
     assert!(refusal(path, "summary --from 1s").contains("Choose a shorter range"));
 }
 

@@ -3,10 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::iter::successors;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use crate::analysis::run::Scope;
+use crate::analysis::run::{OfRun, Run};
 use crate::analysis::time::steps::family;
 use crate::base::{Cancelled, Progress};
 use crate::base::{Nanos, Span};
@@ -48,6 +50,21 @@ impl Basis {
     /// Whether a part of the timeline can be asked for. Some profilers sample on a clock of their own.
     pub fn follows_range(self, trace: &Trace) -> bool {
         self == Self::Events || trace.samples.list.iter().all(|sample| sample.time.is_some())
+    }
+}
+
+/// [`Basis::threads`] for both bases.
+pub struct BusiestThreads([Vec<(PlaceId, Nanos)>; 2]);
+
+impl BusiestThreads {
+    pub fn of(&self, basis: Basis) -> &[(PlaceId, Nanos)] {
+        &self.0[usize::from(basis == Basis::Events)]
+    }
+}
+
+impl OfRun for BusiestThreads {
+    fn of_run(run: &Arc<Run>, _: &Progress) -> Result<Self, Cancelled> {
+        Ok(Self([Basis::Samples, Basis::Events].map(|basis| basis.threads(&run.trace))))
     }
 }
 

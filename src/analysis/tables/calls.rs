@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Built, Choice, Input, Options, TableOption, TableSpec};
-use crate::analysis::cpu::call_tree::{Basis, CallTree, Node};
+use crate::analysis::cpu::call_tree::{Basis, BusiestThreads, CallTree, Node};
 use crate::analysis::run::{Run, Scope};
 use crate::analysis::time::steps::family;
 use crate::base::{Span, units};
@@ -44,10 +44,11 @@ pub static THREAD: TableOption = TableOption {
     help: "Only this thread, counted from 1 for the busiest",
     input: Input::Menu(|scope, options| {
         let trace = scope.trace();
-        let threads = basis(trace, options).threads(trace);
+        let busiest = scope.of_run::<BusiestThreads>()?;
+        let threads = busiest.of(basis(trace, options));
         let has_processes = threads.iter().any(|thread| trace[thread.0].process != trace[threads[0].0].process);
         let mut choices = vec![Choice::new("all", "All threads")];
-        for (number, (thread, time)) in (1..).zip(threads) {
+        for (number, &(thread, time)) in (1..).zip(threads) {
             let process = if has_processes { trace[trace[thread].process].label() + " · " } else { String::new() };
             choices.push(Choice::new(
                 format!("{number}"),
@@ -102,7 +103,10 @@ fn basis(trace: &Trace, options: &Options) -> Basis {
 fn build(scope: &Scope, options: &Options) -> Built {
     let (trace, basis) = (scope.trace(), basis(scope.trace(), options));
     let number = options.get(&THREAD).and_then(|number| number.parse::<usize>().ok()?.checked_sub(1));
-    let thread = number.and_then(|number| Some(basis.threads(trace).get(number)?.0));
+    let thread = match number {
+        Some(number) => scope.of_run::<BusiestThreads>()?.of(basis).get(number).map(|thread| thread.0),
+        None => None,
+    };
     let mut tree = CallTree::top_down(scope, basis, thread)?;
     if options.is_on(&BOTTOM_UP) {
         tree = tree.bottom_up(&scope.progress)?;

@@ -53,8 +53,12 @@ pub fn subjects(scope: &Scope, options: &Options) -> Result<Vec<SubjectId>, Canc
         trace.counters.subject_ids().collect()
     } else {
         let join = scope.of_run::<CounterJoin>()?;
-        let joined = trace.touching(scope.range).filter_map(|(id, _)| join.counters_of(trace, id));
+        let joined = scope
+            .progress
+            .until_cancelled(trace.touching(scope.range))
+            .filter_map(|(id, _)| join.counters_of(trace, id));
         let lists: BTreeSet<&[SubjectId]> = joined.map(Joined::subjects).collect();
+        scope.progress.check()?;
         lists.into_iter().flatten().copied().collect::<BTreeSet<_>>().into_iter().collect()
     };
     subjects.retain(|&id| contains_any(&trace[trace.counters[id].name], options.all(&SUBJECT)));

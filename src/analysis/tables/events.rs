@@ -26,7 +26,8 @@ pub static SPEC: TableSpec = TableSpec {
 fn build(scope: &Scope, options: &Options) -> Built {
     let (trace, kinds) = (scope.trace(), Kinds::chosen(options));
     let touching = trace.touching(scope.range).filter(|(_, event)| kinds.holds(event.kind));
-    let events: Vec<EventId> = touching.map(|(id, _)| id).collect();
+    let events: Vec<EventId> = scope.progress.until_cancelled(touching).map(|(id, _)| id).collect();
+    scope.progress.check()?;
     let caption = units::counted(events.len(), "event");
     let shown = ["name", "kind", "start_ns", "duration_ns", "where", "shape", "queued_ns"];
     let table = Rows::new(Arc::clone(&scope.run), events, columns(options.arguments))

@@ -7,7 +7,6 @@ use super::{Built, Choice, Input, Options, TableOption, TableSpec};
 use crate::analysis::event_facts;
 use crate::analysis::loaded;
 use crate::analysis::run::{Run, Scope};
-use crate::analysis::time::gpu_ranges::GpuRanges;
 use crate::analysis::time::steps::{self, Loops, Step};
 use crate::analysis::time::summary::Stats;
 use crate::base::{Nanos, Span, units};

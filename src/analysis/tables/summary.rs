@@ -74,6 +74,7 @@ fn build(scope: &Scope, options: &Options) -> Built {
     let table = SummaryTable::new(Arc::clone(&scope.run), rows, columns)
         .showing(shown)
         .with_subject(|_, row| Some((row.group.kind, row.group.name)))
+        .with_group(|_, row| Some(row.group))
         .with_target(|_, row| Some(Target::Group(row.group)))
         .with_events(|run, row, id| row.group.matches(&run.trace, &run.trace[id]));
     Ok(Arc::new(table))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::fields::{self, RunField};
 use super::{Built, Options, TableSpec};
 use crate::analysis::run::Scope;
-use crate::model::Diagnostic;
+use crate::model::{Diagnostic, Warning};
 use crate::table::{Rows, Unit};
 
 pub static SPEC: TableSpec = TableSpec {
@@ -22,19 +22,19 @@ pub static SPEC: TableSpec = TableSpec {
 
 struct Row {
     diagnostic: Diagnostic,
-    file_name: Option<String>,
+    warning: Warning,
 }
 
 fn build(scope: &Scope, _: &Options) -> Built {
     type F = RunField<Row>;
     let named = scope.trace().diagnostics.iter().zip(scope.trace().warnings());
-    let rows = named.map(|(diagnostic, warning)| Row { diagnostic: diagnostic.clone(), file_name: warning.file });
+    let rows = named.map(|(diagnostic, warning)| Row { diagnostic: diagnostic.clone(), warning });
     let mut columns = Vec::from(fields::of_file(|_, row: &Row| row.diagnostic.source));
     columns.extend([
-        F::new("message", "Message", Unit::Name, |_, row| row.diagnostic.text.as_str().into()),
+        F::new("message", "Message", Unit::Name, |_, row| row.warning.problem.as_str().into()),
         F::new("count", "Count", Unit::Count, |_, row| row.diagnostic.count.into()),
         F::new("id", "Id", Unit::Text, |_, row| row.diagnostic.id.as_ref().into()).searched(),
-        F::new("file_name", "File", Unit::Text, |_, row| row.file_name.as_deref().into()).searched(),
+        F::new("file_name", "File", Unit::Text, |_, row| row.warning.file.as_deref().into()).searched(),
     ]);
     Ok(Arc::new(Rows::new(Arc::clone(&scope.run), rows.collect(), columns).showing([
         "message",

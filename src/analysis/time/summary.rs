@@ -10,11 +10,11 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::analysis::run::{OfScope, Scope};
-use crate::base::{Cancelled, Nanos, Progress, Span, units};
-use crate::model::{Detail, Event, EventGroup, Grouping, Kind, NameId, Shape, Total, Trace};
+use crate::base::{Cancelled, Nanos, Span};
+use crate::model::{EventGroup, Grouping, Kind, Shape, Total};
 
 pub const HISTOGRAM_BINS: usize = 16;
 

@@ -1,7 +1,6 @@
 //! The report on one run. A section is there only if the run has something for it.
 
 use std::io;
-use std::sync::Arc;
 
 use super::page::Page;
 use super::{Draw, Subject};

@@ -136,7 +136,7 @@ impl App {
             match what {
                 Export::Chrome => chrome::write(&run.analysis.scope(range, progress), arguments, inputs, path),
                 Export::Parquet => Dataset { scope: &run.analysis.scope(range, progress), run: &name, arguments }
-                    .write_folder(Encoding::Parquet, inputs, path),
+                    .write_folder(Encoding::Parquet, inputs, path, &[]),
                 _ => {
                     let page = || report::of_run(&run, &name, range, arguments, progress);
                     inputs.write(path, |out| out.write_all(page()?.as_bytes()))

@@ -4,10 +4,9 @@ use egui::{Ui, vec2};
 
 use crate::analysis::search::{Query, Syntax};
 use crate::base::Span;
-use crate::model::{Event, Kind};
 use crate::ui::kit::theme::palette;
 use crate::ui::kit::widgets::{bar, search_field, segmented};
-use crate::ui::state::{OpenRun, Scene};
+use crate::ui::state::Scene;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Extent {

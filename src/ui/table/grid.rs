@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 use egui::{Align, Color32, CursorIcon, Id, Key, Modifiers, Rangef, Rect, Role, Sense, Stroke, Ui, WidgetInfo, vec2};
 
 pub use super::cell::{Cell, Column, PADDING};
-use crate::base::units;
 use crate::table::Sort;
 use crate::ui::kit::scrollbar::{Axis, scrollbar};
 use crate::ui::kit::theme::{self, palette};

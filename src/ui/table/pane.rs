@@ -233,9 +233,7 @@ impl TablePane {
 fn row_of(table: &dyn Table, followed: Followed) -> Option<usize> {
     match followed {
         Followed::Event(id) => table.row_of(id),
-        Followed::Group(group) => (0..table.len()).find(|&row| {
-            table.subject(row) == Some((group.kind, group.name)) && table.target(row) == Some(Target::Group(group))
-        }),
+        Followed::Group(group) => table.row_of_group(group),
     }
 }
 

@@ -32,6 +32,15 @@ fn a_limit_bounds_every_form_and_counts_what_it_leaves_out() {
     assert!(printed("--markdown").contains("| step 2 |") && printed("--markdown").contains("and 37 more"));
     let summary = json(&[&"summary", &sample("heat-before"), &"--limit", &"1"]);
     assert_eq!(summary["totals"], json(&[&"summary", &sample("heat-before")])["totals"]);
+    assert_eq!(summary["totals"], json(&[&"summary", &sample("heat-before"), &"--kinds", &"calls"])["totals"]);
+}
+
+#[test]
+fn the_warnings_table_names_the_file_that_a_copy_repeats() {
+    let text = "KernelName,gpu-id,BeginNs,EndNs\nadd,0,100,150\n";
+    let files = folder(&[("a.csv", text), ("b.csv", text)]);
+    let row = &json(&[&"warnings", &files.path()])["rows"][0];
+    assert!(row["file_name"] == "b.csv" && row["message"].as_str().unwrap().contains("as a.csv"), "{row}");
 }
 
 #[test]

@@ -16,12 +16,12 @@ use self::facts::Facts;
 use super::{Focus, choose, drop_down, height_toggle};
 use crate::base::jobs::{Cached, Job};
 use crate::model::EventGroup;
-use crate::model::{Kind, SubjectKind};
+use crate::model::Kind;
 use crate::ui::kit::services::Pick;
 use crate::ui::kit::source;
 use crate::ui::kit::theme::{self, palette};
 use crate::ui::kit::widgets::{from_right, placeholder, swatch};
-use crate::ui::state::{Action, Highlight, OpenRun, Scene};
+use crate::ui::state::{Action, Highlight, Scene};
 use crate::ui::table::controls::toolbar;
 
 const GAP: f32 = 10.0;
