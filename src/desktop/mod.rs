@@ -4,7 +4,7 @@ pub mod arrivals;
 pub mod failure;
 mod file_dialogs;
 mod graphics;
-mod log_file;
+pub mod log_file;
 pub mod platform;
 pub mod shell;
 pub mod stored;

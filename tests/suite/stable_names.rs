@@ -75,3 +75,8 @@ fn a_cache_key_is_the_same_in_every_build() {
     assert_eq!(CacheKey::of(&[b"gpu", b"/runs/a.sqlite"]).file_name(), "93ff144729e630bbdc2a3dd2c0e61048");
     assert_ne!(CacheKey::of(&[b"ab", b"c"]).file_name(), CacheKey::of(&[b"a", b"bc"]).file_name());
 }
+
+#[test]
+fn a_fault_keeps_its_released_words_in_json() {
+    assert_eq!(warpglass::analysis::kernels::limiter::Fault::LowWarpEfficiency.key(), "Idle threads");
+}

@@ -151,7 +151,7 @@ impl Fault {
     /// The words for it in JSON, which are released and so do not follow the label.
     pub fn key(self) -> &'static str {
         match self {
-            Self::LowWarpEfficiency => "Low warp execution efficiency",
+            Self::LowWarpEfficiency => "Idle threads",
             _ => self.label(),
         }
     }

@@ -29,7 +29,8 @@ fn a_file_a_folder_and_a_stranger_arrive_together() {
     let (folder, arrivals) = (tempfile::tempdir().unwrap(), Arrivals::default());
     let mut launched = Launched::new(folder.path(), &arrivals);
     profile(folder.path(), "job/rank0.json");
-    profile(folder.path(), "job/rank1.json");
+    let other_rank = r#"[{"name": "step", "ph": "X", "pid": 2, "tid": 2, "ts": 1, "dur": 5}]"#;
+    std::fs::write(folder.path().join("job/rank1.json"), other_rank).unwrap();
     let stranger = folder.path().join("photo.jpg");
     std::fs::write(&stranger, b"\xff\xd8\xff\xe0").unwrap();
     arrivals.receive(Vec::new());

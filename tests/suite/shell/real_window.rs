@@ -191,6 +191,7 @@ fn without_a_display_the_terminal_is_told() {
 #[test]
 fn a_panic_in_a_job_is_logged_and_one_in_the_window_shows_a_dialog() {
     if std::env::var_os("PLAY_THE_WINDOW").is_some() {
+        warpglass::desktop::log_file::start();
         Failures::watch(Arrivals::default()).note_drawn();
         std::thread::spawn(|| panic!("first in a job")).join().unwrap_err();
         panic!("then in the window");
