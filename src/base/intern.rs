@@ -24,7 +24,7 @@ impl Default for BytePool {
 }
 
 impl BytePool {
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.bounds.len() - 1
     }
 

@@ -118,7 +118,8 @@ fn build(scope: &Scope, options: &Options) -> Built {
         pending.extend(tree.nodes[row.node].children.iter().rev().map(|&node| Row { node, parent: Some(rows.len()) }));
         rows.push(row);
     }
-    let count = units::counted(tree.root().count as usize, if basis == Basis::Samples { "sample" } else { "call" });
+    let count =
+        units::counted(tree.root().count as usize, if basis == Basis::Samples { "sample" } else { "outermost call" });
     let extent = if scope.range == Span::ALL || basis.follows_range(trace) {
         ""
     } else {

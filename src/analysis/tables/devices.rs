@@ -61,7 +61,7 @@ fn columns() -> Vec<F> {
         .optional(),
         F::new("multiprocessors", "SMs", Unit::Count, |_, row| row.device.multiprocessors.into()).optional(),
         F::new("memory_bytes", "Memory", Unit::Bytes, |_, row| row.device.memory_bytes.into()).optional(),
-        F::new("busy_share", "Busy in this run", Unit::Share, |_, row| row.busy_share.into())
+        F::new("busy_share", "GPU busy", Unit::Share, |_, row| row.busy_share.into())
             .help("From the GPU's first work to the end of its last")
             .only_for(Audience::People)
             .optional(),

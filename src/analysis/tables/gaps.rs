@@ -35,6 +35,7 @@ fn build(scope: &Scope, _: &Options) -> Built {
         .showing(shown)
         .with_caption(caption)
         .with_subject(|run, gap| Some((run.trace[gap.next].kind, run.trace[gap.next].name)))
+        .with_events(|_, gap, id| gap.next == id)
         .with_target(|_, gap| {
             Some(Target::Evidence {
                 events: Vec::new(),

@@ -2,7 +2,7 @@
 
 use crate::analysis::run::Run;
 use crate::base::zoom_index::ZoomIndex;
-use crate::base::zoom_index::sweep::{Cell, Exactness};
+use crate::base::zoom_index::{Cell, Exactness};
 use crate::base::{Cancelled, Progress};
 use crate::base::{Nanos, Span};
 use crate::model::Event;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Packer;
-use crate::base::zoom_index::sweep::{Cell, Exactness};
+use crate::base::zoom_index::{Cell, Exactness};
 use crate::base::zoom_index::{Spans, ZoomIndex};
 use crate::base::{Cancelled, Nanos, Progress, Span};
 use crate::model::{EventId, Trace};

@@ -3,7 +3,7 @@
 //! A lane's spans are sorted and do not overlap. The index is a pyramid over them: a node of its lowest level sums up
 //! a block of spans, and a node of each higher level a few nodes of the level below.
 
-pub mod sweep;
+mod sweep;
 
 use std::ops::Range;
 

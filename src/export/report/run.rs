@@ -18,8 +18,8 @@ use crate::export::counters::Block;
 use crate::export::{crash, sections};
 use crate::model::crash::Crash;
 use crate::model::{ArgumentPolicy, Kind, SourceId, SubjectKind, Timing, Trace};
+use crate::table::Listing;
 use crate::table::Tone;
-use crate::table::{Listing, Table};
 
 /// The tables that are open, with how many rows of each. Others are folded.
 const OPEN_TABLES: [(&str, usize); 3] = [("ranks", 4 * MAX_ROWS), ("regions", 4 * MAX_ROWS), ("operators", MAX_ROWS)];

@@ -47,6 +47,9 @@ pub struct Arranged {
     grid_columns: OnceLock<Vec<grid::Column>>,
 }
 
+type CellStyle<'a> = &'a dyn Fn(usize, usize, &mut Cell);
+type ColumnStyle<'a> = &'a dyn Fn(usize, &mut grid::Column);
+
 /// What a pane adds to the plain cells. Rows are the table's.
 #[derive(Clone, Copy, Default)]
 pub struct Look<'a> {
@@ -54,9 +57,9 @@ pub struct Look<'a> {
     /// The colour of a row's [subject](Table::subject), which is shown before its first name.
     pub color: Option<&'a dyn Fn(Kind, NameId) -> Color32>,
     /// Changes a cell, given its row and its column in the table.
-    pub style: Option<&'a dyn Fn(usize, usize, &mut Cell)>,
+    pub style: Option<CellStyle<'a>>,
     /// Changes a column, such as its width, given its position in the table.
-    pub column: Option<&'a dyn Fn(usize, &mut grid::Column)>,
+    pub column: Option<ColumnStyle<'a>>,
     pub rows: RowStyle,
     pub pictures: &'a [Picture<'a>],
     /// A click on a tree's name only selects its row. The arrow or a double click folds it.
@@ -121,6 +124,11 @@ impl Arranged {
             .iter()
             .find(|column| column.key.as_deref() == Some(key))
             .map_or(0.0, |column| column.width)
+    }
+
+    fn shows_children(&self, row: usize) -> bool {
+        let next = self.position(row).map(|position| position + 1).filter(|&next| next < self.listing.len());
+        next.is_some_and(|next| self.table().parent(self.listing.row(next)) == Some(row))
     }
 
     pub fn position(&self, row: usize) -> Option<usize> {
@@ -206,8 +214,7 @@ impl TableView {
                 cell.swatch = listing.table.subject(row).map(|(kind, name)| color(kind, name));
             }
             if listing.table.is_tree() && column == arranged.columns[0] {
-                let next = (position + 1 < listing.len()).then(|| listing.row(position + 1));
-                let is_open = next.is_some_and(|next| listing.table.parent(next) == Some(row));
+                let is_open = arranged.shows_children(row);
                 indent(
                     &mut cell,
                     listing.indent(row),
@@ -248,7 +255,8 @@ impl TableView {
             let is_on_arrow = ui.ctx().pointer_interact_pos().is_some_and(|at| (at.x - arrow).abs() < ARROW_REACH);
             let folds =
                 if look.folds_by_arrow { is_on_name && is_on_arrow || double_clicked.is_some() } else { is_on_name };
-            if folds {
+            // A filter holds the way to each match open.
+            if folds && (self.ordering.filter.trim().is_empty() || !arranged.shows_children(row)) {
                 self.ordering.folding.toggle(row);
                 ui.ctx().request_repaint();
             }
@@ -285,7 +293,8 @@ fn grid_column(ui: &Ui, listing: &Listing, position: usize, is_first: bool) -> g
         Unit::Name => 190.0,
         Unit::Text => longest_text(),
         Unit::Flag | Unit::Id | Unit::Share => 64.0,
-        Unit::Count | Unit::Bytes | Unit::Duration => 78.0,
+        Unit::Bytes | Unit::Duration => 78.0,
+        Unit::Count => longest_text().max(78.0),
         Unit::BytesPerSecond | Unit::Number => 92.0,
         Unit::Timestamp => 120.0,
     };

@@ -13,7 +13,7 @@ use super::lanes::{Draft, Drawing, Emphasis, Layer, Pen};
 use super::strips::Strips;
 use crate::analysis::tracks::{Lane, LaneId};
 use crate::base::jobs::Threading;
-use crate::base::zoom_index::sweep::Exactness;
+use crate::base::zoom_index::Exactness;
 use crate::ui::kit::colors::ColorBy;
 use crate::ui::state::{Scale, Scene, Viewport};
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use egui::{Color32, Rangef, Rect, Shape};
 
 use crate::analysis::tracks::Lane;
-use crate::base::zoom_index::sweep::{Cell, Exactness};
+use crate::base::zoom_index::{Cell, Exactness};
 use crate::model::EventId;
 use crate::ui::kit::colors;
 use crate::ui::state::{Scale, Scene};

@@ -9,7 +9,6 @@ use super::figures::RowKind;
 use crate::table::{Column, Table, Unit, Value};
 
 pub const COUNTER_COLUMN: usize = 0;
-pub const GROUP_COLUMN: usize = 1;
 const LEADING_COLUMNS: usize = 2;
 /// A subject's name is cut to so many letters in a column's title.
 const MAX_TITLE_LETTERS: usize = 28;
