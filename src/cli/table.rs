@@ -12,6 +12,7 @@ use super::run::{Files, TimeRange, about_run};
 use super::{Outcome, counters, findings, summary};
 use crate::analysis::run::{Run, Scope};
 use crate::analysis::tables::{Input, Options, TABLES, TableOption, TableSpec};
+use crate::analysis::time::utilisation::Utilisation;
 use crate::base::escape::printable;
 use crate::base::{Progress, units};
 use crate::model::{DiagnosticId, Warning};
@@ -122,7 +123,10 @@ pub fn run(TableCommand { spec, arguments, options }: TableCommand) -> Outcome {
         (None, Form::Text | Form::Markdown) => (output::max_rows(arguments.top), "--top"),
         (None, Form::Json | Form::Csv) => (usize::MAX, "--limit"),
     };
-    let table = (spec.build)(&scope, &options).map_err(|why| about_run(scope.trace(), why))?;
+    // The summary's heading needs a pass of its own over the events.
+    let heading = || (spec.id == "summary").then(|| scope.get::<Utilisation>());
+    let (table, _) = rayon::join(|| (spec.build)(&scope, &options), heading);
+    let table = table.map_err(|why| about_run(scope.trace(), why))?;
     let warnings = scope.trace().warnings();
     let mut printing = Printing { scope, options, table, warnings, form, max_rows, limiting_flag };
     // The first commands say more than their tables hold.

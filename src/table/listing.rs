@@ -15,7 +15,7 @@ const MAX_INDENT: usize = 28;
 pub struct Listing {
     pub table: Arc<dyn Table>,
     /// `None` for the table's own order, which takes no memory.
-    order: Option<Arc<[u32]>>,
+    order: Option<Arc<Vec<u32>>>,
     len: usize,
     /// How many further rows a [`limit`](Self::limit) has left out.
     pub omitted: usize,

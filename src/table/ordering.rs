@@ -55,19 +55,19 @@ pub struct Ordering {
 impl Ordering {
     pub(super) fn apply(&self, table: &dyn Table, progress: &Progress) -> Result<Vec<u32>, Cancelled> {
         let matching = self.matching(table, progress)?;
-        let is_kept = |row: &u32| table.is_tree() || matching.as_ref().is_none_or(|rows| rows[*row as usize]);
-        let mut rows: Vec<u32> = (0..table.len() as u32).filter(is_kept).collect();
+        let mut rows: Vec<u32> = (0..table.len() as u32).collect();
+        if let (Some(matching), false) = (&matching, table.is_tree()) {
+            rows.retain(|&row| matching[row as usize]);
+        }
         if let Some(sort) = &self.sort
             && let Some(column) = table.column(&sort.column)
         {
             let mut keyed = sort_keys(table, column, &rows, progress)?;
-            for (key, _) in &mut keyed {
-                // Either way a cell without a value, whose key is 0, gets the greatest key and comes last.
-                *key = if sort.descending { !*key } else { key.wrapping_sub(1) };
-            }
+            // Either way a cell without a value, whose key is 0, gets the greatest key and comes last.
+            keyed.par_iter_mut().for_each(|(key, _)| *key = if sort.descending { !*key } else { key.wrapping_sub(1) });
             keyed.par_sort_unstable();
             progress.check()?;
-            rows = keyed.into_iter().map(|(_, row)| row).collect();
+            keyed.par_iter().map(|&(_, row)| row).collect_into_vec(&mut rows);
         }
         if let Some(flag) = self.pinned.and_then(|key| table.column(key)) {
             rows.sort_by_key(|&row| table.value(row as usize, flag) != Value::Bool(true));

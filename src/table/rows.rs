@@ -7,13 +7,14 @@ use crate::model::{EventGroup, EventId, Kind, NameId};
 
 type ValueOf<C, R> = Box<dyn for<'a> Fn(&'a C, &'a R) -> Value<'a> + Send + Sync>;
 type LabelOf<C, R> = Box<dyn for<'a> Fn(&'a C, &'a R) -> Option<Cow<'a, str>> + Send + Sync>;
+type SortKeyOf<C, R> = Box<dyn Fn(&C, &R) -> i64 + Send + Sync>;
 
 /// A column with the way to its cells. `C` is what all rows share, usually the run, and `R` is a row.
 pub struct Field<C, R> {
     column: Column,
     value: ValueOf<C, R>,
     label: Option<LabelOf<C, R>>,
-    sort_key: Option<fn(&C, &R) -> i64>,
+    sort_key: Option<SortKeyOf<C, R>>,
     tone: fn(&C, &R) -> Option<Tone>,
 }
 
@@ -51,8 +52,8 @@ impl<C, R> Field<C, R> {
         self
     }
 
-    pub fn sort_key(mut self, key: fn(&C, &R) -> i64) -> Self {
-        self.sort_key = Some(key);
+    pub fn sort_key(mut self, key: impl Fn(&C, &R) -> i64 + Send + Sync + 'static) -> Self {
+        self.sort_key = Some(Box::new(key));
         self
     }
 
@@ -198,7 +199,7 @@ impl<C: Send + Sync + 'static, R: Send + Sync + 'static> Table for Rows<C, R> {
     }
 
     fn sort_key(&self, row: usize, column: usize) -> Option<i64> {
-        Some(self.fields[column].sort_key?(&self.context, &self.rows[row]))
+        Some(self.fields[column].sort_key.as_ref()?(&self.context, &self.rows[row]))
     }
 
     fn is_tree(&self) -> bool {

@@ -1,6 +1,6 @@
 //! Every event that touches the range, uncut, by start.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::fields::{self, RunField};
 use super::kinds::{self, Kinds};
@@ -25,8 +25,13 @@ pub static SPEC: TableSpec = TableSpec {
 
 fn build(scope: &Scope, options: &Options) -> Built {
     let (trace, kinds) = (scope.trace(), Kinds::chosen(options));
-    let touching = trace.touching(scope.range).filter(|(_, event)| kinds.holds(event.kind));
-    let events: Vec<EventId> = scope.progress.until_cancelled(touching).map(|(id, _)| id).collect();
+    let events: Vec<EventId> = if scope.range.start <= trace.span.start && scope.range.end >= trace.span.end {
+        // There is nothing to seek past, so all cores can share the work.
+        trace.select(|event| kinds.holds(event.kind) && event.span().touches(scope.range))
+    } else {
+        let touching = trace.touching(scope.range).filter(|(_, event)| kinds.holds(event.kind));
+        scope.progress.until_cancelled(touching).map(|(id, _)| id).collect()
+    };
     scope.progress.check()?;
     let caption = units::counted(events.len(), "event");
     let shown = ["name", "kind", "start_ns", "duration_ns", "where", "shape", "queued_ns"];
@@ -47,13 +52,16 @@ fn field(key: &'static str, title: &'static str, unit: Unit, of: fn(&Trace, &Eve
 
 fn columns(arguments: ArgumentPolicy) -> Vec<F> {
     let [file, rank, pid] = fields::of_process(|trace, &id: &EventId| trace[trace[id].place].process);
+    let name_order = OnceLock::new();
     let mut columns = vec![
         file,
         rank,
         F::new("id", "Id", Unit::Id, |_, id| id.index().into()),
         field("parent_id", "Parent", Unit::Id, |_, event| event.parent.map(EventId::index).into()),
         fields::kind(|trace, &id| trace[id].kind),
-        fields::name("name", "Name", |trace, &id| Some(trace[id].name)),
+        fields::name("name", "Name", |trace, &id: &EventId| Some(trace[id].name)).sort_key(move |run, &id| {
+            name_order.get_or_init(|| order_of_names(&run.trace))[run.trace[id].name.index()].into()
+        }),
         field("start_ns", "Start", Unit::Timestamp, |trace, event| trace.has_timeline().then_some(event.start).into())
             .optional(),
         field("duration_ns", "Duration", Unit::Duration, |_, event| event.duration.into()),
@@ -118,4 +126,17 @@ fn place_order(trace: &Trace, event: &Event) -> i64 {
     let place = &trace[event.place];
     let device = place.site.device().map_or(0, |device| device.index() + 1);
     (device as i64) << 44 | (place.process.index() as i64) << 24 | event.place.index() as i64
+}
+
+/// For each name, its place among the short names, so that millions of rows sort without a look at their text.
+fn order_of_names(trace: &Trace) -> Vec<u32> {
+    let mut names: Vec<_> = trace.names.ids().map(|name| (trace.short_name(name).to_lowercase(), name)).collect();
+    names.sort_unstable();
+    let mut places = vec![0; names.len()];
+    for (place, equals) in (0..).zip(names.chunk_by(|a, b| a.0 == b.0)) {
+        for (_, name) in equals {
+            places[name.index()] = place;
+        }
+    }
+    places
 }
