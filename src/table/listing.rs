@@ -101,9 +101,12 @@ impl Listing {
 
     /// An optional column that no row has is left out too, which can take a look at every row.
     fn columns_without(&self, audience: Audience) -> Vec<usize> {
+        // The table's own order is much faster to go through, and does as well if no row was filtered out.
+        let count = self.len + self.omitted;
+        let row = |position| if count == self.table.len() { position } else { self.row(position) };
         let has_value = |column| {
-            let positions = (0..self.len + self.omitted).into_par_iter().with_min_len(1 << 12);
-            positions.any(|position| !self.table.value(self.row(position), column).is_null())
+            let positions = (0..count).into_par_iter().with_min_len(1 << 12);
+            positions.any(|position| !self.table.value(row(position), column).is_null())
         };
         let is_shown = |&position: &usize| {
             let column = &self.table.columns()[position];

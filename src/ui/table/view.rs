@@ -1,9 +1,11 @@
 //! Any [`Table`] in a grid. Its rows are sorted, filtered and folded by a job, so their number does not matter.
 
 use std::borrow::Cow;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use egui::{Align, Color32, Painter, Rect, Ui, vec2};
+use rayon::prelude::*;
 
 use super::grid::{self, Cell, Contents, Grid, RowStyle};
 use super::{controls, saving};
@@ -92,10 +94,10 @@ enum Source {
 impl Arranged {
     pub fn of(table: Arc<dyn Table>, ordering: &Ordering, progress: &Progress) -> Result<Self, Cancelled> {
         let listing = Listing::ordered(table, ordering, progress)?;
-        let (table, mut positions) = (&listing.table, vec![NOT_LISTED; listing.table.len()]);
-        for (position, row) in (0..).zip(listing.rows()) {
-            positions[row] = position;
-        }
+        let table = &listing.table;
+        let positions: Vec<_> = (0..table.len()).into_par_iter().map(|_| AtomicU32::new(NOT_LISTED)).collect();
+        (0..listing.len()).into_par_iter().for_each(|at| positions[listing.row(at)].store(at as u32, Relaxed));
+        let positions = positions.into_iter().map(AtomicU32::into_inner).collect();
         let mut has_children = vec![false; if table.is_tree() { table.len() } else { 0 }];
         for parent in (0..has_children.len()).filter_map(|row| table.parent(row)) {
             has_children[parent] = true;
