@@ -45,10 +45,13 @@ pub struct Row {
 
 fn build(scope: &Scope, options: &Options) -> Built {
     let (trace, kinds, by_shape) = (scope.trace(), Kinds::chosen(options), options.is_on(&BY_SHAPE));
-    let summary = Summary::grouped(scope, if by_shape { Grouping::NameAndShape } else { Grouping::Name })?;
-    let has_ranges = kinds.holds(Kind::Range) && summary.totals.contains_key(&Kind::Range);
-    let on_gpu =
-        if has_ranges { scope.of_run::<GpuRanges>()?.time_by_name(trace, scope.range) } else { Default::default() };
+    let summarise = || Summary::grouped(scope, if by_shape { Grouping::NameAndShape } else { Grouping::Name });
+    let time_on_gpus = || match kinds.holds(Kind::Range) {
+        true => scope.of_run::<GpuRanges>().map(|ranges| ranges.time_by_name(trace, scope.range)),
+        false => Ok(Default::default()),
+    };
+    let (summary, on_gpu) = rayon::join(summarise, time_on_gpus);
+    let (summary, on_gpu) = (summary?, on_gpu?);
     let mut rows = Vec::new();
     for row in summary.rows.iter().filter(|row| kinds.holds(row.key.kind)) {
         let on_gpu = if row.key.kind == Kind::Range { on_gpu.get(&row.key.name).copied() } else { None };
