@@ -86,7 +86,7 @@ impl Run {
 
     #[inline]
     pub fn leaves_out_name(&self, kind: Kind, name: NameId) -> bool {
-        kind == Kind::Kernel && self.left_out_names.contains(&name)
+        !self.left_out_names.is_empty() && kind == Kind::Kernel && self.left_out_names.contains(&name)
     }
 
     /// Worked out at the first call.
@@ -122,13 +122,16 @@ impl Run {
             }
             Arc::clone(&last.1)
         };
-        Scope { run: Arc::clone(self), range, progress: progress.clone(), steady: None, memo }
+        let is_plain_range = self.left_out_names.is_empty();
+        Scope { run: Arc::clone(self), range, progress: progress.clone(), steady: None, is_plain_range, memo }
     }
 
     /// For `Steps::scope`, which alone knows the steady time.
     pub(super) fn steady_scope(self: &Arc<Self>, steady: Arc<SteadyTime>, range: Span, progress: &Progress) -> Scope {
         let memo = Arc::clone(&self.steady);
-        Scope { run: Arc::clone(self), range, progress: progress.clone(), steady: Some(steady), memo }
+        let is_unbroken = steady.of_process.iter().flatten().chain([&steady.of_any]).all(|parts| parts == &[range]);
+        let is_plain_range = is_unbroken && self.left_out_names.is_empty();
+        Scope { run: Arc::clone(self), range, progress: progress.clone(), steady: Some(steady), is_plain_range, memo }
     }
 }
 
@@ -148,6 +151,8 @@ pub struct Scope {
     pub range: Span,
     pub progress: Progress,
     steady: Option<Arc<SteadyTime>>,
+    /// Whether it holds all that lies in `range`.
+    is_plain_range: bool,
     memo: Arc<Memo>,
 }
 
@@ -180,28 +185,27 @@ impl Scope {
     /// Whether any of the event lies in the scope.
     #[inline]
     pub fn holds(&self, event: &Event) -> bool {
-        if self.is_plain_range() { event.span().touches(self.range) } else { self.parts_of(event).next().is_some() }
+        if self.is_plain_range { event.span().touches(self.range) } else { self.parts_of(event).next().is_some() }
     }
 
     /// How much of the event lies in the scope.
     #[inline]
     pub fn overlap(&self, event: &Event) -> Nanos {
-        if self.is_plain_range() {
+        if self.is_plain_range {
             event.span().overlap(self.range)
         } else {
             self.parts_of(event).map(Span::duration).sum()
         }
     }
 
-    #[inline]
-    fn is_plain_range(&self) -> bool {
-        self.steady.is_none() && self.run.left_out_names.is_empty()
+    /// Whether an event's only [part](Self::parts_of) is that in `range`.
+    pub fn is_plain_range(&self) -> bool {
+        self.is_plain_range
     }
 
     /// The events that the scope [`holds`](Self::holds), by start.
     pub fn touching(&self) -> impl Iterator<Item = (EventId, &Event)> {
-        let is_plain_range = self.is_plain_range();
-        self.trace().touching(self.range).filter(move |(_, event)| is_plain_range || self.holds(event))
+        self.trace().touching(self.range).filter(move |(_, event)| self.is_plain_range || self.holds(event))
     }
 
     /// Worked out at the first call for this range.

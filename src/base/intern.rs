@@ -136,6 +136,12 @@ impl<K: Clone + Hash + Eq, V> Keyed<K, V> {
         }
     }
 
+    #[inline(always)]
+    pub fn value(&mut self, key: K, make: impl FnOnce() -> V) -> &mut V {
+        let number = self.intern(key, make);
+        &mut self.values[number as usize]
+    }
+
     fn look_up(&mut self, key: K, make: impl FnOnce() -> V) -> u32 {
         let number = self.numbers.get(&key).copied().unwrap_or_else(|| {
             self.numbers.insert(key.clone(), self.values.len() as u32);

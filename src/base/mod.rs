@@ -1,6 +1,7 @@
 //! What every layer needs, and what knows nothing of profiles.
 
 pub mod cache;
+pub mod dense;
 pub mod escape;
 pub mod fs;
 pub mod intern;
@@ -10,6 +11,7 @@ pub mod memo;
 pub mod memory;
 mod progress;
 pub mod range_tree;
+pub mod sort;
 pub mod sqlite_heap;
 mod sync;
 mod time;

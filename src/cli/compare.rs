@@ -9,7 +9,7 @@ use super::output::{self, Form};
 use super::progress_bar::with_progress;
 use super::run::{Reading, TimeRange};
 use super::{Outcome, one_of};
-use crate::analysis::compare::{Comparison, DEFAULT_NOISE, FailOn, Gate, Settings, StepChoice};
+use crate::analysis::compare::{DEFAULT_NOISE, FailOn, Gate, Settings, StepChoice};
 use crate::analysis::run::Run;
 use crate::analysis::tables::comparison::{COMPARISON_TABLES, ComparisonSpec, changes};
 use crate::base::escape::printable;
@@ -106,7 +106,7 @@ fn two_names(text: &str) -> Result<[String; 2], String> {
 
 /// Compares two runs, and builds their tables.
 pub fn report(runs: [&Arc<Run>; 2], settings: &Settings) -> Result<Report, Cancelled> {
-    with_progress(|progress| Report::of(Comparison::of(runs, settings, progress)?, settings.scopes(runs, progress)))
+    with_progress(|progress| Report::between(runs, settings, progress))
 }
 
 fn print(report: &Report, arguments: &Arguments) -> Outcome {

@@ -99,6 +99,14 @@ impl Kind {
         Self::Mark,
     ];
 
+    /// Those that keep the GPU busy.
+    pub const GPU_WORK: [Self; 4] = [Self::Kernel, Self::Memcpy, Self::Memset, Self::Graph];
+
+    /// Its place in a set of kinds.
+    pub(super) fn bit(self) -> u32 {
+        1 << self as u32
+    }
+
     /// Whether it keeps the GPU busy.
     pub fn is_gpu_work(self) -> bool {
         matches!(self, Self::Kernel | Self::Memcpy | Self::Memset | Self::Graph)

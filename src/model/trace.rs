@@ -1,7 +1,7 @@
 //! A whole run, immutable once built.
 
 use std::convert::Infallible;
-use std::ops::Index;
+use std::ops::{Index, Range};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
@@ -17,9 +17,9 @@ use super::{
 };
 use crate::base::cache::{self, Array, Entry};
 use crate::base::intern::Strings;
-use crate::base::{Nanos, Span};
+use crate::base::{Nanos, Span, sort};
 
-const BLOCK: usize = 1024;
+pub(super) const BLOCK: usize = 1024;
 
 /// Index it with any of its ids: `trace[event.place]`, `&trace[event.name]`.
 #[derive(Debug, Serialize, Deserialize)]
@@ -54,6 +54,8 @@ pub struct Trace {
     pub lost_launches: Vec<EventId>,
     /// A bit for each [`Kind`] that has an event.
     pub(super) kinds: u32,
+    /// The names that each kind of GPU work has. Two mangled names can give one twice.
+    pub work_names: Vec<(Kind, NameId)>,
     pub(super) details: Vec<Detail>,
     pub(super) fields: Strings,
     pub(super) short_names: foldhash::HashMap<NameId, String>,
@@ -108,21 +110,30 @@ impl Trace {
     /// The events that touch `range`, by start.
     pub fn touching(&self, range: Span) -> impl Iterator<Item = (EventId, &Event)> {
         let end = self.count_before(range.end);
+        let inside = self.count_before(range.start).min(end);
         let mut next = 0usize;
         std::iter::from_fn(move || {
-            while next < end {
-                if next.is_multiple_of(BLOCK) && self.block_ends[next / BLOCK] < range.start {
-                    next += BLOCK;
-                    continue;
-                }
-                let index = next;
-                next += 1;
-                if self.events[index].span().touches(range) {
-                    return Some((EventId::from_index(index), &self.events[index]));
-                }
+            if next < inside {
+                next = self.next_reaching(range, next..inside);
             }
-            None
+            let (index, event) = (next, self.events[..end].get(next)?);
+            next += 1;
+            Some((EventId::from_index(index), event))
         })
+    }
+
+    /// The first of some events before `range` that reaches into it, or else the end of them.
+    fn next_reaching(&self, range: Span, Range { start: mut next, end }: Range<usize>) -> usize {
+        while next < end {
+            if next.is_multiple_of(BLOCK) && self.block_ends[next / BLOCK] < range.start {
+                next += BLOCK;
+            } else if self.events[next].span().touches(range) {
+                return next;
+            } else {
+                next += 1;
+            }
+        }
+        end
     }
 
     /// The ids of the events that pass `test`, by start.
@@ -154,7 +165,12 @@ impl Trace {
 
     /// Whether any event is of this kind. It costs no pass over the events.
     pub fn has_kind(&self, kind: Kind) -> bool {
-        self.kinds & (1 << kind as u32) != 0
+        self.kinds & kind.bit() != 0
+    }
+
+    /// Whether any call can have [failed](Detail::Failed). It costs no pass over the events.
+    pub fn has_failures(&self) -> bool {
+        self.details.iter().any(|detail| matches!(detail, Detail::Failed { .. }))
     }
 
     /// Whether any event [is an operator](Self::is_operator).
@@ -257,7 +273,7 @@ impl Trace {
     /// This is not done in parallel: a thread that stole a task asking for the list would wait for itself.
     fn find_caused(&self) -> Array<EventId> {
         let mut pairs: Vec<_> = self.iter().filter_map(|(id, event)| Some((self.cause(event)?, id))).collect();
-        pairs.sort();
+        sort::nearly_sorted_on_this_thread(&mut pairs, |pair| pair.0);
         pairs.iter().map(|pair| pair.1).collect()
     }
 

@@ -164,12 +164,12 @@ impl Sample {
         let mut ordered = durations.to_vec();
         let mut nth = |rank: usize| *ordered.select_nth_unstable(rank).1;
         let (low, high) = (nth(cut), nth(count - 1 - cut));
+        let median = (cut == 0).then(|| log(nth((count - 1) / 2)).midpoint(log(nth(count / 2))));
+        drop(ordered);
         let winsorised: Vec<f64> = durations.iter().map(|&time| log(time.clamp(low, high))).collect();
         let kept = count - 2 * cut;
-        let centre = match cut {
-            0 => log(nth((count - 1) / 2)).midpoint(log(nth(count / 2))),
-            _ => (winsorised.iter().sum::<f64>() - cut as f64 * (log(low) + log(high))) / kept as f64,
-        };
+        let trimmed_mean = || (winsorised.iter().sum::<f64>() - cut as f64 * (log(low) + log(high))) / kept as f64;
+        let centre = median.unwrap_or_else(trimmed_mean);
         Self { centre, winsorised, kept }
     }
 }

@@ -13,7 +13,7 @@ use crate::analysis::time::gpu_ranges::GpuRanges;
 use crate::analysis::time::summary::Stats;
 use crate::base::{Cancelled, Nanos, Progress, Span};
 use crate::model::Shape;
-use crate::model::{DetailId, EventId, Kind, NameId, Total, Trace};
+use crate::model::{DetailId, Event, EventId, Kind, NameId, Total, Trace};
 
 /// All calls of one name. Copies are gathered by direction, and numbered steps by their common name.
 #[derive(Clone, Debug)]
@@ -119,7 +119,7 @@ pub(super) fn collect(scope: &Scope, steps: Option<&ComparedSteps>) -> Result<Ve
         }
         let own = if event.kind == Kind::Kernel { dependent.own_span(trace, id) } else { event.span() };
         let is_in_steps = steps.is_some_and(|steps| steps.holds(trace, event));
-        let (group, durations) = builder.place(id, is_in_steps);
+        let (group, durations) = builder.place(event, is_in_steps);
         durations.push(own.duration());
         group.events.push(id);
         group.stats.total += event.span().overlap(range);
@@ -139,7 +139,7 @@ pub(super) fn collect(scope: &Scope, steps: Option<&ComparedSteps>) -> Result<Ve
             *builder.groups[number].on_gpu.get_or_insert_default() += time;
         }
     }
-    builder.measure(&scope.progress)?;
+    builder.measure(&dependent, &scope.progress)?;
     for total in trace.totals.iter().filter(|total| range == Span::ALL && is_compared(total.kind) && total.count > 0) {
         let number = builder.group(total.kind, total.name);
         builder.groups[number].add_total(total);
@@ -147,8 +147,11 @@ pub(super) fn collect(scope: &Scope, steps: Option<&ComparedSteps>) -> Result<Ve
     Ok(builder.groups)
 }
 
-/// Where the events of one kind, name and detail go. An event costs one look-up of this.
+type SlotKey = (Kind, NameId, DetailId);
+
+/// Where the events of one kind, name and detail go.
 struct Slot {
+    key: SlotKey,
     group: usize,
     /// For the calls outside the steps, and in them.
     lists: [usize; 2],
@@ -159,32 +162,43 @@ struct GroupBuilder<'a> {
     trace: &'a Trace,
     groups: Vec<Group>,
     numbers: HashMap<(Kind, &'a str), usize>,
-    slots: HashMap<(Kind, NameId, DetailId), Slot>,
+    slots: Vec<Slot>,
+    slot_numbers: HashMap<SlotKey, usize>,
+    /// For each name, the slot that it last had, which spares most events the hashing.
+    last_slots: Vec<usize>,
     list_numbers: HashMap<(usize, Shape), [usize; 2]>,
     lists: Vec<Vec<Nanos>>,
 }
 
 impl<'a> GroupBuilder<'a> {
     fn new(trace: &'a Trace) -> Self {
-        let (numbers, slots, list_numbers) = Default::default();
-        Self { trace, groups: Vec::new(), numbers, slots, list_numbers, lists: Vec::new() }
+        let (groups, numbers, slots, slot_numbers, list_numbers, lists) = Default::default();
+        let last_slots = vec![0; trace.names.ids().len()];
+        Self { trace, groups, numbers, slots, slot_numbers, last_slots, list_numbers, lists }
     }
 
     /// An event's group, and the durations of the calls like it.
-    fn place(&mut self, id: EventId, is_in_steps: bool) -> (&mut Group, &mut Vec<Nanos>) {
-        let event = &self.trace[id];
-        let key = (event.kind, event.name, event.detail);
-        if let Some(slot) = self.slots.get_mut(&key) {
-            slot.calls += 1;
-            return (&mut self.groups[slot.group], &mut self.lists[slot.lists[usize::from(is_in_steps)]]);
+    #[inline(always)]
+    fn place(&mut self, event: &Event, is_in_steps: bool) -> (&mut Group, &mut Vec<Nanos>) {
+        let (key, name) = ((event.kind, event.name, event.detail), event.name.index());
+        if self.slots.get(self.last_slots[name]).is_none_or(|slot| slot.key != key) {
+            self.last_slots[name] = self.slot_numbers.get(&key).copied().unwrap_or_else(|| self.add_slot(key, event));
         }
+        let slot = &mut self.slots[self.last_slots[name]];
+        slot.calls += 1;
+        (&mut self.groups[slot.group], &mut self.lists[slot.lists[usize::from(is_in_steps)]])
+    }
+
+    #[cold]
+    fn add_slot(&mut self, key: SlotKey, event: &Event) -> usize {
         let group = self.group(event.kind, event.name);
         let lists = *self.list_numbers.entry((group, Shape::of(self.trace, event))).or_insert_with(|| {
             self.lists.extend([Vec::new(), Vec::new()]);
             [self.lists.len() - 2, self.lists.len() - 1]
         });
-        self.slots.insert(key, Slot { group, lists, calls: 1 });
-        (&mut self.groups[group], &mut self.lists[lists[usize::from(is_in_steps)]])
+        self.slot_numbers.insert(key, self.slots.len());
+        self.slots.push(Slot { key, group, lists, calls: 0 });
+        self.slots.len() - 1
     }
 
     fn group(&mut self, kind: Kind, name: NameId) -> usize {
@@ -216,7 +230,7 @@ impl<'a> GroupBuilder<'a> {
     }
 
     /// Hands the durations to their groups and works out the statistics.
-    fn measure(&mut self, progress: &Progress) -> Result<(), Cancelled> {
+    fn measure(&mut self, dependent: &DependentLaunches, progress: &Progress) -> Result<(), Cancelled> {
         for ((group, shape), lists) in self.list_numbers.drain() {
             let Group { outside_steps, shapes, .. } = &mut self.groups[group];
             for (shapes, list) in [outside_steps, shapes].into_iter().zip(lists) {
@@ -225,8 +239,8 @@ impl<'a> GroupBuilder<'a> {
                 }
             }
         }
-        for ((_, _, detail), slot) in self.slots.drain() {
-            self.groups[slot.group].details.push((detail, slot.calls));
+        for Slot { key: (_, _, detail), group, calls, .. } in self.slots.drain(..) {
+            self.groups[group].details.push((detail, calls));
         }
         let trace = self.trace;
         self.groups.par_iter_mut().try_for_each(|group| {
@@ -237,7 +251,14 @@ impl<'a> GroupBuilder<'a> {
                 _ => None,
             });
             let (total, bytes) = (group.stats.total, sized.reduce(u64::saturating_add));
-            let mut durations: Vec<Nanos> = group.events.iter().map(|&id| trace[id].duration).collect();
+            let mut durations = Vec::with_capacity(group.events.len());
+            if dependent.is_empty() {
+                for calls in group.shapes.values().chain(group.outside_steps.values()) {
+                    durations.extend_from_slice(calls);
+                }
+            } else {
+                durations.extend(group.events.iter().map(|&id| trace[id].duration));
+            }
             group.stats = Stats { total, bytes, ..Stats::of(&mut durations) };
             Ok(())
         })

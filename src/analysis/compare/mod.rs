@@ -211,7 +211,7 @@ fn number_rows(rows: &[Row], side: usize) -> RowNumbers {
 }
 
 /// Does a job for each run at once.
-fn both<T: Send>(job: impl Fn(usize) -> Result<T, Cancelled> + Sync) -> Result<[T; 2], Cancelled> {
+pub fn both<T: Send>(job: impl Fn(usize) -> Result<T, Cancelled> + Sync) -> Result<[T; 2], Cancelled> {
     let (a, b) = rayon::join(|| job(0), || job(1));
     Ok([a?, b?])
 }

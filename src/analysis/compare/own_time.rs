@@ -37,6 +37,7 @@ impl DependentLaunches {
     }
 
     /// An event's span without its wait.
+    #[inline]
     pub fn own_span(&self, trace: &Trace, id: EventId) -> Span {
         let wait = self.waits.binary_search_by_key(&id, |wait| wait.0).map_or(Nanos::ZERO, |at| self.waits[at].1);
         Span::new(trace[id].start + wait, trace[id].end())

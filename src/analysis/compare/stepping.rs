@@ -10,7 +10,7 @@ use crate::analysis::run::{Choices, Run, Scope};
 use crate::analysis::steps::{Loops, Phase, Source, Step, Steps};
 use crate::analysis::time::coverage::Coverage;
 use crate::base::{Cancelled, Nanos, Span};
-use crate::model::{Event, Kind, ProcessId, Trace};
+use crate::model::{Event, Kind, Trace};
 
 /// Inferred loops are checked against each other once one has this many times the other's steps.
 const OTHER_PERIOD: f64 = 1.5;
@@ -40,7 +40,8 @@ pub struct ComparedSteps {
     /// When each step of any phase began on the host, and on the GPU; both in order.
     pub(super) host_starts: Vec<Nanos>,
     pub(super) gpu_starts: Vec<Nanos>,
-    times: HashMap<ProcessId, StepTime>,
+    /// By process.
+    times: Vec<Option<StepTime>>,
 }
 
 /// When a process was in the steps.
@@ -81,19 +82,26 @@ impl ComparedSteps {
     }
 
     /// Whether the event starts in one of the steps, by the GPU's clock if it is there and else by the host's.
+    #[inline]
     pub(super) fn holds(&self, trace: &Trace, event: &Event) -> bool {
-        let Some(time) = self.times.get(&trace[event.place].process) else { return false };
+        let Some(time) = self.time_of(trace, event) else { return false };
         let spans = if trace.device_of(event).is_some() { time.on_gpu.spans() } else { time.on_host.spans() };
         spans.get(spans.partition_point(|span| span.end <= event.start)).is_some_and(|span| span.start <= event.start)
     }
 
     /// How much of a host event goes by in the steps. One that starts outside them counts if it outlasts a step, as a
     /// range around the loop does.
+    #[inline]
     pub(super) fn host_time(&self, trace: &Trace, event: &Event) -> Nanos {
-        match self.times.get(&trace[event.place].process) {
+        match self.time_of(trace, event) {
             Some(time) if event.duration > self.mean || self.holds(trace, event) => time.on_either.within(event.span()),
             _ => Nanos::ZERO,
         }
+    }
+
+    #[inline]
+    fn time_of(&self, trace: &Trace, event: &Event) -> Option<&StepTime> {
+        self.times.get(trace[event.place].process.index())?.as_ref()
     }
 
     /// `None` if no steady step lies wholly in the range.
@@ -109,7 +117,11 @@ impl ComparedSteps {
             starts.sort();
             starts
         };
-        let of_processes = list.chunk_by(|a, b| a.process == b.process);
+        let mut times = Vec::new();
+        for steps in list.chunk_by(|a, b| a.process == b.process) {
+            times.resize(steps[0].process.index(), None);
+            times.push(Some(StepTime::of(steps)));
+        }
         Some(Self {
             name: steps.name().to_owned(),
             is_inferred,
@@ -118,7 +130,7 @@ impl ComparedSteps {
             others: of_phase(Phase::Other).map(|step| step.span.duration()).collect(),
             host_starts: starts(|step| step.launched.start),
             gpu_starts: starts(|step| step.span.start),
-            times: of_processes.map(|steps| (steps[0].process, StepTime::of(steps))).collect(),
+            times,
             list,
         })
     }

@@ -12,7 +12,8 @@ use crate::analysis::owners::Line;
 use crate::analysis::run::Scope;
 use crate::analysis::steps::Step;
 use crate::analysis::time::spans;
-use crate::base::{Cancelled, Nanos, Span};
+use crate::base::intern::Keyed;
+use crate::base::{Cancelled, Nanos, Span, sort};
 use crate::model::{EventId, NameId};
 
 /// Ranges that lie deeper count as part of those around them.
@@ -82,6 +83,7 @@ impl Piece {
         Self { cause, line: line.cloned(), time: Nanos::ZERO, sums, launches: 0, events: Vec::new(), example: None }
     }
 
+    #[inline]
     fn add(&mut self, batch: usize, time: Nanos, example: Example) {
         self.sums[batch] += time;
         self.events.push(example.event);
@@ -150,7 +152,7 @@ impl Tally {
             let before = sum.0 / steps;
             sum += piece.sums.iter().copied().sum();
             piece.time = Nanos(sum.0 / steps - before);
-            piece.events.sort_unstable();
+            sort::nearly_sorted(&mut piece.events, |&id| id);
             piece.events.dedup();
             if matches!(piece.cause, Cause::Work { .. }) {
                 piece.launches = piece.events.len() as u64;
@@ -195,14 +197,24 @@ impl<'a> Counter<'a> {
             span,
             is_in_median_step: median.is_some() && steps.get(position) == median.as_ref(),
         };
-        let own = execution.each(&gpu_process.work).map(|id| (self.dependent.own_span(execution.trace, id), id));
-        let mut work: Vec<(Span, EventId)> = own.collect();
-        work.sort_by_key(|(span, _)| span.start);
-        share_out(work.into_iter(), spans, |position, id, time| {
-            let (key, batch) = (self.key_of_work(id, steps.get(position)), self.tally.batches.holding(position));
-            let piece = self.piece(key, execution.owners.line(execution.trace, id));
-            piece.add(batch, time, example(position, id, execution.trace[id].span()));
-        });
+        let (trace, dependent, mut by_name) = (execution.trace, self.dependent, Keyed::default());
+        let add_work = |position: usize, id: EventId, time: Nanos| {
+            let (work, batch) = (&trace[id], self.tally.batches.holding(position));
+            let mut number =
+                || self.number(self.key_of_work(id, steps.get(position)), execution.owners.line(trace, id));
+            // Where nothing has an owner, the name says all.
+            let number =
+                if execution.owners.is_empty() { *by_name.value((work.kind, work.name), number) } else { number() };
+            self.tally.pieces[number].add(batch, time, example(position, id, work.span()));
+        };
+        if dependent.is_empty() {
+            execution.for_each_share(gpu_process, spans, add_work);
+        } else {
+            let mut work: Vec<_> =
+                execution.each(&gpu_process.work).map(|id| (dependent.own_span(trace, id), id)).collect();
+            sort::nearly_sorted(&mut work, |(span, _)| span.start);
+            share_out(work.into_iter(), spans, add_work);
+        }
         execution.for_each_idle_interval(gpu_process, |interval| {
             let first = spans.partition_point(|span| span.end <= interval.span.start);
             for position in (first..spans.len()).take_while(|&at| spans[at].start < interval.span.end) {
@@ -244,12 +256,16 @@ impl<'a> Counter<'a> {
     }
 
     fn piece(&mut self, key: Key<'a>, line: Option<&'a Line>) -> &mut Piece {
+        let number = self.number(key, line);
+        &mut self.tally.pieces[number]
+    }
+
+    fn number(&mut self, key: Key<'a>, line: Option<&'a Line>) -> usize {
         let (execution, tally) = (self.execution, &mut self.tally);
-        let number = *self.numbers.entry((key, line)).or_insert_with_key(|(key, _)| {
+        *self.numbers.entry((key, line)).or_insert_with_key(|(key, _)| {
             tally.pieces.push(Piece::new(cause(execution, key), line, &tally.batches));
             tally.pieces.len() - 1
-        });
-        &mut tally.pieces[number]
+        })
     }
 }
 

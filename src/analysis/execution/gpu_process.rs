@@ -5,8 +5,8 @@ use crate::analysis::steps::{Phase, Steps};
 use crate::analysis::time::coverage::Coverage;
 use crate::analysis::time::spans;
 use crate::analysis::time::work::{WorkClass, WorkClasses};
-use crate::base::{Cancelled, Span};
-use crate::model::{EventId, Kind, ProcessId, Trace};
+use crate::base::{Cancelled, Nanos, Span};
+use crate::model::{Event, EventId, Kind, ProcessId, Trace};
 
 /// A process that gave work to GPUs. Its GPUs count as one: it is idle when none of them has any of its work.
 pub struct GpuProcess {
@@ -15,6 +15,15 @@ pub struct GpuProcess {
     pub rank_index: usize,
     /// Kernels, copies, memsets and graphs, by start.
     pub work: Vec<EventId>,
+    /// Those of them that are copies, and those that are [communication](WorkClass::CommunicationKernel).
+    pub copies: Vec<EventId>,
+    pub communication: Vec<EventId>,
+    /// The duration of the shortest kernel, if it has kernels.
+    pub shortest_kernel: Option<Nanos>,
+    /// For each gap between its work, the work before it that ends last, and the position of the work that ends it.
+    pub(super) gaps: Vec<(EventId, u32)>,
+    /// Of its work, that which ends last.
+    pub(super) last_to_end: EventId,
     /// The time to account for, in order: its steady steps in a scope of those, else from its first work to its last.
     pub parts: Vec<Span>,
     /// From the first of the parts to the last.
@@ -33,8 +42,41 @@ pub struct GpuProcess {
 #[derive(Clone, Default)]
 struct Lists {
     work: Vec<EventId>,
+    copies: Vec<EventId>,
+    communication: Vec<EventId>,
+    shortest_kernel: Option<Nanos>,
+    gaps: Vec<(EventId, u32)>,
+    reach: Option<(Nanos, EventId)>,
+    busy: Vec<Span>,
+    kernels_and_graphs: Vec<Span>,
     paging: Vec<EventId>,
     left_out: Vec<Span>,
+}
+
+impl Lists {
+    #[inline(always)]
+    fn add_work(&mut self, id: EventId, event: &Event, class: WorkClass, range: Span) {
+        if let Some((reach, last)) = self.reach
+            && reach < event.start
+        {
+            self.gaps.push((last, self.work.len() as u32));
+        }
+        self.reach = self.reach.max(Some((event.end(), id)));
+        self.work.push(id);
+        match class {
+            WorkClass::Copy => self.copies.push(id),
+            WorkClass::CommunicationKernel => self.communication.push(id),
+            _ => {}
+        }
+        if class.is_kernel() {
+            self.shortest_kernel = Some(self.shortest_kernel.unwrap_or(Nanos::MAX).min(event.duration));
+        }
+        let span = event.span().clamped(range);
+        spans::extend(&mut self.busy, span);
+        if class.is_kernel_or_graph() {
+            spans::extend(&mut self.kernels_and_graphs, span);
+        }
+    }
 }
 
 impl GpuProcess {
@@ -45,32 +87,30 @@ impl GpuProcess {
 
     pub(super) fn all(scope: &Scope, classes: &WorkClasses, steps: &Steps) -> Result<Vec<Self>, Cancelled> {
         let trace = scope.trace();
-        let mut lists = vec![Lists::default(); trace.processes.len()];
+        let mut all = vec![Lists::default(); trace.processes.len()];
         for (id, event) in trace.touching(scope.range) {
             scope.progress.check()?;
-            let lists = &mut lists[trace[event.place].process.index()];
-            match event.kind {
-                Kind::PageFault | Kind::Migration if scope.holds(event) => lists.paging.push(id),
-                Kind::Kernel if scope.run.leaves_out(event) => lists.left_out.push(event.span()),
-                kind if kind.is_gpu_work() && scope.holds(event) => lists.work.push(id),
+            let process = || trace[event.place].process.index();
+            match classes.of(event) {
+                None if matches!(event.kind, Kind::PageFault | Kind::Migration) && scope.holds(event) => {
+                    all[process()].paging.push(id);
+                }
+                Some(_) if scope.run.leaves_out(event) => all[process()].left_out.push(event.span()),
+                Some(class) if scope.holds(event) => all[process()].add_work(id, event, class, scope.range),
                 _ => {}
             }
         }
         let mut gpu_processes = Vec::new();
         let mut rank_indexes = foldhash::HashMap::default();
-        for Lists { work, paging, left_out } in lists {
-            let Some(&first) = work.first() else { continue };
-            let process = trace[trace[first].place].process;
-            let union = |is_wanted: fn(WorkClass) -> bool| {
-                let events = scope.progress.until_cancelled(&work).map(|&id| &trace[id]);
-                let wanted = events.filter(|event| classes.of(event).is_some_and(is_wanted));
-                let all = Coverage::new(wanted.map(|event| event.span().clamped(scope.range)));
-                if !scope.is_steady() {
-                    return all;
-                }
-                Coverage::new(spans::intersection(all.spans(), scope.parts(Some(process))))
+        for lists in all {
+            let Lists { work, copies, communication, shortest_kernel, gaps, paging, left_out, .. } = lists;
+            let Some((_, last_to_end)) = lists.reach else { continue };
+            let process = trace[trace[last_to_end].place].process;
+            let in_scope = |union: Vec<Span>| match scope.is_steady() {
+                true => Coverage::new(spans::intersection(&union, scope.parts(Some(process)))),
+                false => Coverage::new(union),
             };
-            let (busy, kernels_and_graphs) = rayon::join(|| union(|_| true), || union(WorkClass::is_kernel_or_graph));
+            let (busy, kernels_and_graphs) = (in_scope(lists.busy), in_scope(lists.kernels_and_graphs));
             scope.progress.check()?;
             let Some(worked) = hull(busy.spans()) else { continue };
             let steady_steps = if scope.is_steady() { steady_steps(steps, process) } else { 0 };
@@ -84,6 +124,11 @@ impl GpuProcess {
                 process,
                 rank_index: *rank_indexes.entry(trace.rank_of(process).number).or_insert(next),
                 work,
+                copies,
+                communication,
+                shortest_kernel,
+                gaps,
+                last_to_end,
                 active: hull(&parts).unwrap_or(worked),
                 parts,
                 steady_steps,

@@ -106,25 +106,27 @@ impl Execution<'_> {
                 });
             });
         };
-        let mut reach = gpu_process.active.start;
-        let mut launches = gpu_process.work.iter().filter_map(|&id| Some((id, trace.cause(&trace[id])?))).peekable();
-        for next in self.each(&gpu_process.work) {
-            let gap = Span::new(reach, trace[next].start);
-            reach = reach.max(trace[next].end());
+        let (work, active) = (&gpu_process.work, gpu_process.active);
+        let end_of = |id: EventId| trace[id].end().max(active.start);
+        let between = gpu_process.gaps.iter().map(|&(before, position)| (end_of(before), position as usize));
+        let mut launched = 0;
+        for (start, position) in self.progress.until_cancelled([(active.start, 0)].into_iter().chain(between)) {
+            let gap = Span::new(start, trace[work[position]].start);
             if gap.start >= gap.end {
                 continue;
             }
             // The driver's own work, such as a migration, has no call. The program's next work tells what it was doing.
-            while launches.next_if(|launch| launch.0 < next).is_some() {}
-            match launches.peek() {
-                Some(&(work, call)) => explain(gap, work, Some(call)),
-                None => explain(gap, next, None),
+            launched = launched.max(position);
+            launched += work[launched..].iter().take_while(|&&id| trace.cause(&trace[id]).is_none()).count();
+            match work.get(launched) {
+                Some(&next) => explain(gap, next, trace.cause(&trace[next])),
+                None => explain(gap, work[position], None),
             }
         }
-        if let Some(&last) = gpu_process.work.last()
-            && reach < gpu_process.active.end
+        if let Some(&last) = work.last()
+            && end_of(gpu_process.last_to_end) < active.end
         {
-            explain(Span::new(reach, gpu_process.active.end), last, None);
+            explain(Span::new(end_of(gpu_process.last_to_end), active.end), last, None);
         }
     }
 

@@ -5,11 +5,13 @@ pub mod critical_path;
 mod culprit;
 pub mod dependencies;
 mod dialect;
+mod enclosing;
 mod gaps;
 mod gpu_process;
 mod idle;
 mod shares;
 mod start_up;
+mod sweep;
 mod threads;
 
 use std::ops::Deref;
@@ -22,7 +24,8 @@ pub use gaps::Gap;
 pub use gpu_process::GpuProcess;
 pub use idle::{Activity, IdleInterval};
 pub use shares::share_out;
-pub use threads::{Sweep, Thread, ThreadState, Threads};
+pub use sweep::{Sweep, ThreadState};
+pub use threads::{Thread, Threads};
 
 use super::owners::Owners;
 use super::owners::autograd::AutogradThreads;
@@ -35,7 +38,7 @@ use crate::base::{Cancelled, Nanos, Progress, Span};
 use crate::model::{Direction, Event, EventId, Kind, Memory, Timing, Trace};
 use start_up::Calls;
 
-/// What is looked up while explaining a scope. It takes about 20 bytes for each event, so the scope does not keep it.
+/// What is looked up while explaining a scope. It takes about 10 bytes for each event, so the scope does not keep it.
 pub struct ExecutionIndex {
     pub gpu_processes: Vec<GpuProcess>,
     pub threads: Threads,
@@ -49,6 +52,13 @@ pub struct ExecutionIndex {
     pub autograd: Arc<AutogradThreads>,
     pub operator_work: Arc<super::operator_work::OperatorWork>,
     calls: Arc<Calls>,
+}
+
+impl ExecutionIndex {
+    /// Works out what it needs of the whole run, but for the steps and what they need themselves.
+    pub fn prepare(scope: &Scope) -> Result<(), Cancelled> {
+        scope.of_run::<Calls>().map(drop)
+    }
 }
 
 impl OfScope for ExecutionIndex {
@@ -153,7 +163,8 @@ impl<'a> Execution<'a> {
     /// A process's events of one kind.
     pub fn work(&self, gpu_process: &GpuProcess, kind: Kind) -> impl Iterator<Item = (EventId, &'a Event)> {
         let trace = self.trace;
-        self.each(&gpu_process.work).map(move |id| (id, &trace[id])).filter(move |(_, event)| event.kind == kind)
+        let list = if kind == Kind::Memcpy { &gpu_process.copies } else { &gpu_process.work };
+        self.each(list).map(move |id| (id, &trace[id])).filter(move |(_, event)| event.kind == kind)
     }
 
     /// Whether the call holds its thread until GPU work has finished.

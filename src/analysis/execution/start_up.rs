@@ -5,11 +5,12 @@
 
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use crate::analysis::run::{OfRun, Run};
+use crate::base::dense::DenseMap;
 use crate::base::{Cancelled, Nanos, Progress};
-use crate::model::{EventId, Kind, NameId, Role, Trace};
+use crate::model::{DeviceId, Event, EventId, Kind, NameId, PlaceId, ProcessId, Role, Trace};
 
 /// A shorter call is never taken for start-up on account of its length.
 const NOTICEABLE: Nanos = Nanos(100_000);
@@ -35,26 +36,24 @@ impl OfRun for Calls {
     fn of_run(run: &Arc<Run>, progress: &Progress) -> Result<Self, Cancelled> {
         let trace = &*run.trace;
         let roles: Vec<Role> = trace.names.ids().map(|name| Role::of(&trace[name])).collect();
-        let calls = trace.select(|event| event.kind == Kind::Api);
-        let (usual, first_launches) =
-            rayon::join(|| usual_durations(trace, &calls, progress), || first_launches(trace, progress));
-        let usual = usual?;
-        let (mut start_up, mut seen) = (HashSet::default(), HashSet::default());
-        for id in calls {
+        let mut pass = Pass::default();
+        for (id, event) in trace.iter() {
             progress.check()?;
-            let call = &trace[id];
-            let is_first = seen.insert((call.place, call.name));
-            let exceeds = |factor: i64| call.duration.0 / factor >= usual[&call.name].0;
-            let is_slow_first = || {
-                call.duration >= NOTICEABLE && exceeds(FIRST_USE_FACTOR) && (is_first || first_launches.contains(&id))
-            };
-            let is_start_up = match roles[call.name.index()] {
-                Role::Prepare => true,
-                Role::Synchronise | Role::Copy | Role::AsyncCopy => false,
-                Role::Launch => is_slow_first(),
-                _ => is_slow_first() || (call.duration >= LATE_START && exceeds(LATE_START_FACTOR)),
-            };
-            if is_start_up {
+            match event.kind {
+                Kind::Api => pass.add_call(id, event, roles[event.name.index()]),
+                Kind::Kernel | Kind::Graph => pass.add_launch(trace, event),
+                _ => {}
+            }
+        }
+        let mut start_up = HashSet::default();
+        for (id, is_first) in progress.until_cancelled(pass.candidates) {
+            let (call, role) = (&trace[id], roles[trace[id].name.index()]);
+            let mut exceeds =
+                |factor: i64| call.duration.0 / factor >= pass.calls.get_or_default(call.name.index()).usual().0;
+            if role == Role::Prepare
+                || ((is_first || pass.first_launches.contains(&id)) && exceeds(FIRST_USE_FACTOR))
+                || (role != Role::Launch && call.duration >= LATE_START && exceeds(LATE_START_FACTOR))
+            {
                 start_up.insert(id);
             }
         }
@@ -65,29 +64,62 @@ impl OfRun for Calls {
     }
 }
 
-/// The lower median of each call.
-fn usual_durations(trace: &Trace, calls: &[EventId], progress: &Progress) -> Result<HashMap<NameId, Nanos>, Cancelled> {
-    let mut durations = HashMap::<NameId, Vec<Nanos>>::default();
-    for &id in calls {
-        progress.check()?;
-        durations.entry(trace[id].name).or_default().push(trace[id].duration);
-    }
-    let median = |mut list: Vec<Nanos>| {
-        let count = list.len();
-        let median = *list.select_nth_unstable((count - 1) / 2).1;
-        if count < 3 { median.min(ORDINARY_CALL) } else { median }
-    };
-    Ok(durations.into_iter().map(|(name, list)| (name, median(list))).collect())
+#[derive(Default)]
+struct Pass {
+    /// By name.
+    calls: DenseMap<CallsOfName>,
+    seen_calls: HashSet<(PlaceId, NameId)>,
+    /// The calls that can be start-up, each with whether it is its thread's first of that name.
+    candidates: Vec<(EventId, bool)>,
+    /// For each name of a kernel or graph, where it last ran. That spares most the hashing.
+    last_gpus: DenseMap<Option<Gpu>>,
+    seen_launches: HashSet<(NameId, Gpu)>,
+    /// The call that first launched each kernel or graph on each GPU, in which lazy loading happens.
+    first_launches: HashSet<EventId>,
 }
 
-/// The call that first launched each kernel or graph on each GPU, in which lazy loading happens.
-fn first_launches(trace: &Trace, progress: &Progress) -> HashSet<EventId> {
-    let mut seen = HashSet::default();
-    let launched =
-        progress.until_cancelled(trace.events()).filter(|event| matches!(event.kind, Kind::Kernel | Kind::Graph));
-    let first = launched.filter(|event| {
-        let place = &trace[event.place];
-        seen.insert((event.name, place.process, place.site.device()))
-    });
-    first.filter_map(|event| trace.cause(event)).collect()
+type Gpu = (ProcessId, Option<DeviceId>);
+
+#[derive(Default)]
+struct CallsOfName {
+    last_thread: Option<PlaceId>,
+    durations: Vec<Nanos>,
+    usual: Option<Nanos>,
+}
+
+impl CallsOfName {
+    /// The lower median.
+    fn usual(&mut self) -> Nanos {
+        *self.usual.get_or_insert_with(|| {
+            let count = self.durations.len();
+            let median = *self.durations.select_nth_unstable((count - 1) / 2).1;
+            if count < 3 { median.min(ORDINARY_CALL) } else { median }
+        })
+    }
+}
+
+impl Pass {
+    #[inline]
+    fn add_call(&mut self, id: EventId, call: &Event, role: Role) {
+        if matches!(role, Role::Synchronise | Role::Copy | Role::AsyncCopy) {
+            return;
+        }
+        let calls = self.calls.get_or_default(call.name.index());
+        calls.durations.push(call.duration);
+        let is_first = calls.last_thread.replace(call.place) != Some(call.place)
+            && self.seen_calls.insert((call.place, call.name));
+        if role == Role::Prepare || call.duration >= NOTICEABLE {
+            self.candidates.push((id, is_first));
+        }
+    }
+
+    #[inline]
+    fn add_launch(&mut self, trace: &Trace, work: &Event) {
+        let gpu = (trace[work.place].process, trace.device_of(work));
+        if self.last_gpus.get_or_default(work.name.index()).replace(gpu) != Some(gpu)
+            && self.seen_launches.insert((work.name, gpu))
+        {
+            self.first_launches.extend(trace.cause(work));
+        }
+    }
 }

@@ -1,16 +1,19 @@
 //! What each host thread was doing at any moment.
 
 use std::iter::successors;
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::ThreadState;
+use super::enclosing::{Enclosing, Enclosings};
 use crate::analysis::names::family::{family, first_of_families};
 use crate::analysis::owners::Owners;
 use crate::analysis::run::Scope;
 use crate::analysis::steps::Steps;
 use crate::analysis::time::spans;
-use crate::base::{Cancelled, Nanos, Progress, Span};
-use crate::model::{Event, EventId, Kind, NameId, PlaceId, ProcessId, Sample, Site, Trace};
+use crate::base::{Cancelled, Span};
+use crate::model::{Event, EventId, Kind, NameId, PlaceId, ProcessId, Role, Sample, Site, Trace};
 
 /// Profilers list the driver's lazy loading and compiling with their own overhead.
 const LOADING_WORDS: [&str; 4] = ["Loading", "loading", "compiler", "JIT"];
@@ -19,29 +22,22 @@ pub struct Thread {
     pub place: PlaceId,
     /// All that takes time but overhead, by start.
     pub events: Vec<EventId>,
-    /// The calls to the GPU's API that lie in no other, by start.
+    /// The calls to the GPU's API that lie in no other, by start. Of launches in a row, only the first is here.
     pub calls: Vec<EventId>,
     /// Those of its CPU samples that have a time, in order.
     pub samples: Vec<Sample>,
-    overhead: Vec<Span>,
+    pub(super) overhead: Vec<Span>,
     /// The part of the overhead in which code was loaded or compiled.
     loading: Vec<Span>,
 }
 
-/// What is around an event on its thread, the event itself included.
-#[derive(Clone, Copy, Default)]
-struct Enclosing {
-    subject: Option<EventId>,
-    call: Option<EventId>,
-}
-
 pub struct Threads {
+    trace: Arc<Trace>,
     /// One for each place. A place that is no thread has no events.
     threads: Vec<Thread>,
     callers: HashMap<ProcessId, Vec<PlaceId>>,
-    /// One for each event.
-    enclosing: Vec<Enclosing>,
-    /// For each event, whether a kernel or graph was launched in it.
+    enclosing: Enclosings,
+    /// For each event, whether a kernel or graph was launched in it. Empty if the threads have nothing but calls.
     launches_kernels: Vec<bool>,
     /// For ranges such as `step 1` and `step 2`, the one name that stands for all.
     families: HashMap<NameId, NameId>,
@@ -53,7 +49,8 @@ impl Threads {
         let mut threads: Vec<Thread> = (0..trace.places.len()).map(Thread::new).collect();
         let step_ranges = steps.list.iter().filter_map(|step| step.range).collect();
         let subjects = Subjects { trace, owners, step_ranges, launches_kernels: launchers(scope, owners)? };
-        let mut enclosing = vec![Enclosing::default(); trace.len()];
+        let mut enclosing = Enclosings::default();
+        let is_launch: Vec<bool> = trace.names.ids().map(|name| Role::of(&trace[name]) == Role::Launch).collect();
         let mut process_overhead = HashMap::<ProcessId, Vec<&Event>>::default();
         let mut ranges = HashSet::default();
         // What the steady steps ran was launched before they began, and start-up lies there too.
@@ -67,11 +64,14 @@ impl Threads {
                 }
                 (Site::Thread(_), Kind::Overhead) => thread.add_overhead(trace, event),
                 (Site::Thread(_), kind) if kind != Kind::Mark => {
-                    let outer = event.parent.map_or(Enclosing::default(), |parent| enclosing[parent.index()]);
+                    let outer = event.parent.map_or(Enclosing::default(), |parent| enclosing.get(trace, parent));
                     let call = outer.call.or((kind == Kind::Api).then_some(id));
-                    enclosing[id.index()] = Enclosing { subject: subjects.inside(outer.subject, id), call };
+                    if !Enclosings::is_implied(trace, id) {
+                        enclosing.push(id, Enclosing { subject: subjects.inside(outer.subject, id), call });
+                    }
                     thread.events.push(id);
-                    if call == Some(id) {
+                    let launches = |call: &EventId| is_launch[trace[*call].name.index()];
+                    if call == Some(id) && !(launches(&id) && thread.calls.last().is_some_and(launches)) {
                         thread.calls.push(id);
                     }
                     if kind == Kind::Range {
@@ -99,7 +99,8 @@ impl Threads {
             thread.loading = spans::union(std::mem::take(&mut thread.loading));
         }
         let families = first_of_families(trace, ranges);
-        Ok(Self { threads, callers, enclosing, launches_kernels: subjects.launches_kernels, families })
+        let launches_kernels = subjects.launches_kernels;
+        Ok(Self { trace: Arc::clone(&scope.run.trace), threads, callers, enclosing, launches_kernels, families })
     }
 
     pub fn get(&self, place: PlaceId) -> &Thread {
@@ -112,17 +113,17 @@ impl Threads {
 
     /// What best says where in the program an event is: see [`Subjects::inside`].
     pub fn subject(&self, id: EventId) -> Option<EventId> {
-        self.enclosing[id.index()].subject
+        self.enclosing.get(&self.trace, id).subject
     }
 
     /// The outermost call to the GPU's API around an event.
     pub fn call(&self, id: EventId) -> Option<EventId> {
-        self.enclosing[id.index()].call
+        self.enclosing.get(&self.trace, id).call
     }
 
     /// The name under which an event is grouped with its repeats.
     pub fn group(&self, event: &Event) -> NameId {
-        self.families.get(&event.name).copied().unwrap_or(event.name)
+        if self.families.is_empty() { event.name } else { *self.families.get(&event.name).unwrap_or(&event.name) }
     }
 
     /// What a [`group`](Self::group) is called.
@@ -130,8 +131,9 @@ impl Threads {
         if self.families.contains_key(&group) { family(&trace[group]) } else { trace.short_name(group) }
     }
 
+    /// Not for calls.
     pub fn launches_kernels(&self, id: EventId) -> bool {
-        self.launches_kernels[id.index()]
+        self.launches_kernels.get(id.index()) == Some(&true)
     }
 }
 
@@ -148,7 +150,7 @@ impl Thread {
         }
     }
 
-    fn state_during(&self, overhead: Span) -> ThreadState {
+    pub(super) fn state_during(&self, overhead: Span) -> ThreadState {
         let next = self.loading.get(self.loading.partition_point(|span| span.end <= overhead.start));
         if next.is_some_and(|span| span.start < overhead.end) {
             ThreadState::LoadingCode
@@ -160,6 +162,10 @@ impl Thread {
 
 fn launchers(scope: &Scope, owners: &Owners) -> Result<Vec<bool>, Cancelled> {
     let trace = scope.trace();
+    let holders = [Kind::Range, Kind::Python, Kind::Operator, Kind::Directive, Kind::Library, Kind::Slice, Kind::Os];
+    if !holders.into_iter().any(|kind| trace.has_kind(kind)) {
+        return Ok(Vec::new());
+    }
     let mut launches_kernels = vec![false; trace.len()];
     for work in trace.events().filter(|event| matches!(event.kind, Kind::Kernel | Kind::Graph)) {
         scope.progress.check()?;
@@ -188,7 +194,7 @@ impl Subjects<'_> {
         let (trace, event) = (self.trace, &self.trace[id]);
         let kind_of = |id: EventId| if trace.is_operator(&trace[id]) { Kind::Operator } else { trace[id].kind };
         let outer_kind = outer.map(kind_of);
-        let outer_launches = outer.is_some_and(|outer| self.launches_kernels[outer.index()]);
+        let outer_launches = outer.is_some_and(|outer| self.launches_kernels.get(outer.index()) == Some(&true));
         let is_open = outer.is_none() || (outer_launches && matches!(outer_kind, Some(Kind::Range | Kind::Python)));
         let is_better = match kind_of(id) {
             // The range around a whole step says no more than "somewhere", and those around it say less.
@@ -211,65 +217,5 @@ impl Subjects<'_> {
     fn is_users_frame(&self, frame: EventId) -> bool {
         let line = |id| self.owners.line(self.trace, id).map(std::ptr::from_ref);
         line(frame) != self.owners.outer(self.trace, frame).and_then(line)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ThreadState {
-    /// The innermost event.
-    Event(EventId),
-    Overhead,
-    LoadingCode,
-    /// Nothing that was recorded.
-    Untraced,
-}
-
-/// Walks forward through threads. It never steps back, so all visits together take linear time.
-pub struct Sweep<'a> {
-    trace: &'a Trace,
-    threads: &'a Threads,
-    progress: &'a Progress,
-    cursors: HashMap<PlaceId, Cursor>,
-}
-
-#[derive(Default)]
-struct Cursor {
-    next_event: usize,
-    next_overhead: usize,
-    inner: Option<EventId>,
-}
-
-impl<'a> Sweep<'a> {
-    pub fn new(trace: &'a Trace, threads: &'a Threads, progress: &'a Progress) -> Self {
-        Self { trace, threads, progress, cursors: HashMap::default() }
-    }
-
-    /// Cuts `span` into what the thread was doing. It must not start before the thread's last span ended.
-    pub fn visit(&mut self, place: PlaceId, span: Span, mut visit: impl FnMut(Span, ThreadState)) {
-        let (trace, thread) = (self.trace, self.threads.get(place));
-        let overhead = &thread.overhead;
-        let cursor = self.cursors.entry(place).or_default();
-        let mut now = span.start;
-        while now < span.end && self.progress.check().is_ok() {
-            while let Some(&id) = thread.events.get(cursor.next_event).filter(|&&id| trace[id].start <= now) {
-                cursor.inner = Some(id);
-                cursor.next_event += 1;
-            }
-            cursor.inner = successors(cursor.inner, |&id| trace[id].parent).find(|&id| trace[id].end() > now);
-            while overhead.get(cursor.next_overhead).is_some_and(|span| span.end <= now) {
-                cursor.next_overhead += 1;
-            }
-            let (state, changes) = match overhead.get(cursor.next_overhead) {
-                Some(pause) if pause.start <= now => (thread.state_during(*pause), [Some(pause.end), None, None]),
-                pause => {
-                    let next = thread.events.get(cursor.next_event).map(|&id| trace[id].start);
-                    let changes = [pause.map(|pause| pause.start), next, cursor.inner.map(|id| trace[id].end())];
-                    (cursor.inner.map_or(ThreadState::Untraced, ThreadState::Event), changes)
-                }
-            };
-            let until = changes.into_iter().flatten().fold(span.end, Nanos::min);
-            visit(Span::new(now, until), state);
-            now = until;
-        }
     }
 }

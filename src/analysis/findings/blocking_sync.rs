@@ -84,12 +84,12 @@ pub fn check(context: &RuleContext<'_>, ledger: &mut Ledger) -> Option<Finding> 
 fn waits(context: &RuleContext<'_>, thread: &Thread) -> Vec<Wait> {
     let (trace, execution) = (context.trace, context.execution);
     let computes = |&work: &EventId| execution.classes.of(&trace[work]).is_some_and(WorkClass::is_kernel_or_graph);
-    let last_launch = thread.calls.iter().enumerate().rev().find_map(|(position, &call)| {
-        trace.effects(call).iter().copied().find(computes).map(|work| (position, trace[work].start))
-    });
-    let Some((launches_until, end)) = last_launch else { return Vec::new() };
+    let mut calls = thread.events.iter().copied().rev().filter(|&id| execution.threads.call(id) == Some(id));
+    let last_launch =
+        calls.find_map(|call| Some((call, trace[trace.effects(call).iter().copied().find(computes)?].start)));
+    let Some((last_launch, end)) = last_launch else { return Vec::new() };
     let mut waits: Vec<Wait> = Vec::new();
-    for call in execution.each(&thread.calls[..launches_until]) {
+    for call in execution.each(&thread.calls).take_while(|&call| call < last_launch) {
         let span = trace[call].span();
         let may_block = matches!(execution.role(call), Role::Synchronise | Role::Copy | Role::AsyncCopy);
         if !may_block || span.duration() < SHORTEST_WAIT {

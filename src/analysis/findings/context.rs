@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::hash::Hash;
+use std::sync::OnceLock;
 
 use foldhash::HashMap;
 
@@ -25,6 +26,9 @@ pub struct RuleContext<'a> {
     pub idle: IdleSurvey,
     /// Empty until the rules about the timeline have claimed their time.
     pub shapes: Vec<LaunchGroup>,
+    /// The time that those have left, and each shape's share of it.
+    pub unclaimed: Vec<Span>,
+    pub shares_of_shapes: OnceLock<Vec<Nanos>>,
     /// The smallest saving that is reported.
     pub min_saving: Nanos,
 }
@@ -49,7 +53,8 @@ pub struct CopyCost {
 impl<'a> RuleContext<'a> {
     pub fn new(execution: &'a Execution<'a>, gpu_process: &'a GpuProcess, min_saving: Nanos) -> Self {
         let idle = IdleSurvey::of(execution, gpu_process);
-        Self { trace: execution.trace, execution, gpu_process, idle, shapes: Vec::new(), min_saving }
+        let (shapes, unclaimed, shares_of_shapes) = Default::default();
+        Self { trace: execution.trace, execution, gpu_process, idle, shapes, unclaimed, shares_of_shapes, min_saving }
     }
 
     /// The program's copies between host and device, by start. Migrations of managed memory are not among them.

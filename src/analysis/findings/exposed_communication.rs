@@ -27,10 +27,8 @@ struct Exposure {
 pub fn check(context: &RuleContext<'_>, ledger: &mut Ledger) -> Option<Finding> {
     let (trace, execution) = (context.trace, context.execution);
     let mut gpus = BTreeMap::<_, Vec<EventId>>::new();
-    for id in execution.each(&context.gpu_process.work) {
-        if execution.classes.of(&trace[id]) == Some(WorkClass::CommunicationKernel) {
-            gpus.entry(trace.device_of(&trace[id])).or_default().push(id);
-        }
+    for id in execution.each(&context.gpu_process.communication) {
+        gpus.entry(trace.device_of(&trace[id])).or_default().push(id);
     }
     let exposures = gpus.into_iter().map(|(gpu, kernels)| Exposure::of(context, gpu, kernels));
     let exposure = exposures.max_by_key(|it| total(&it.exposed).min(it.room))?;

@@ -6,7 +6,7 @@ use super::context::clipped;
 use super::{Evidence, Finding, Rule};
 use crate::analysis::execution::{Execution, Role};
 use crate::base::{Nanos, Span, units};
-use crate::model::{Detail, EventId, Kind, NameId, Trace};
+use crate::model::{Detail, Event, EventId, Kind, NameId, Trace};
 
 /// "Not ready" is a poll's answer, not an error. CUDA's runtime had the first code for it until version 10.1.
 const NOT_READY: [i64; 2] = [34, 600];
@@ -15,13 +15,17 @@ const MAX_NAMED: usize = 3;
 
 pub fn check(execution: &Execution<'_>) -> Vec<Finding> {
     let trace = execution.trace;
+    if !trace.has_failures() {
+        return Vec::new();
+    }
     // An error matters wherever it happens, so the steady steps stand for the whole run here.
     let range = if execution.is_steady { Span::ALL } else { execution.range };
-    let failures =
-        execution.progress.until_cancelled(trace.touching(range)).filter_map(|(id, event)| match trace[event.detail] {
-            Detail::Failed { code } if event.kind == Kind::Api => Some((id, code)),
-            _ => None,
-        });
+    let has_failed = |call: &Event| matches!(trace[call.detail], Detail::Failed { .. }) && call.span().touches(range);
+    let failed = trace.select(|event| event.kind == Kind::Api && has_failed(event));
+    let failures = execution.each(&failed).filter_map(|id| match trace[trace[id].detail] {
+        Detail::Failed { code } => Some((id, code)),
+        _ => None,
+    });
     let (mut groups, mut probes) = (Vec::<Vec<(EventId, i64)>>::new(), Vec::new());
     let (mut positions, mut last_code) = (BTreeMap::<NameId, usize>::new(), None);
     for (id, code) in failures {

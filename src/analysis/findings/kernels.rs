@@ -9,9 +9,9 @@ use super::{Evidence, Finding, Rule};
 use crate::analysis::execution::{Execution, GpuProcess};
 use crate::analysis::kernels::counter_join::{CounterJoin, Joined};
 use crate::analysis::kernels::measured::Spread;
-use crate::analysis::time::coverage::Coverage;
+use crate::base::intern::Keyed;
 use crate::base::{Nanos, Span, units};
-use crate::model::{DeviceId, EventId, Kind, NameId, Quantity, SubjectId, Topic, Trace};
+use crate::model::{DetailId, DeviceId, Event, EventId, Kind, NameId, Quantity, SubjectId, Topic, Trace};
 
 /// What even an empty kernel takes on the GPU.
 const EMPTY_KERNEL: Nanos = Nanos(2_000);
@@ -22,11 +22,12 @@ pub struct LaunchGroup {
     pub device: Option<DeviceId>,
     pub launches: Vec<EventId>,
     pub time: Nanos,
-    /// Its share of the time that no finding about the timeline has claimed.
-    pub unclaimed: Nanos,
+    /// What findings about products have claimed of its time.
+    pub claimed: Nanos,
     /// The time in which no other kernel ran on that GPU.
     pub alone: Nanos,
     subjects: Vec<SubjectId>,
+    position: usize,
 }
 
 /// What a rule holds against a shape.
@@ -37,49 +38,68 @@ pub struct KernelProblem {
     pub advice: String,
 }
 
+/// One GPU's kernels so far.
+#[derive(Default)]
+struct Overlap {
+    /// When the last of them ends, and that one's group.
+    reach: Nanos,
+    last: usize,
+    /// Up to when that one has company.
+    shared_until: Nanos,
+}
+
+fn key(trace: &Trace, kernel: &Event) -> (NameId, DetailId, Option<DeviceId>) {
+    (kernel.name, kernel.detail, trace.device_of(kernel))
+}
+
 impl LaunchGroup {
-    pub fn all(execution: &Execution<'_>, gpu_process: &GpuProcess, join: &CounterJoin, free: &[Span]) -> Vec<Self> {
-        let (trace, mut concurrent) = (execution.trace, concurrent(execution, gpu_process));
-        let (mut shapes, mut positions) = (Vec::<Self>::new(), HashMap::default());
+    pub fn all(execution: &Execution<'_>, gpu_process: &GpuProcess, join: &CounterJoin) -> Vec<Self> {
+        let (trace, mut shapes, mut gpus) = (execution.trace, Keyed::default(), Keyed::default());
         for (id, kernel) in execution.work(gpu_process, Kind::Kernel) {
-            let (name, device, span) = (kernel.name, trace.device_of(kernel), execution.span(id));
-            let position = *positions.entry((name, kernel.detail, device)).or_insert_with(|| {
-                let (launches, time, unclaimed, alone, subjects) = Default::default();
-                shapes.push(Self { name, device, launches, time, unclaimed, alone, subjects });
-                shapes.len() - 1
+            let (key @ (name, _, device), span, position) =
+                (key(trace, kernel), execution.span(id), shapes.values.len());
+            let shape = shapes.value(key, || {
+                let (launches, time, claimed, alone, subjects) = Default::default();
+                Self { name, device, launches, time, claimed, alone, subjects, position }
             });
-            let shape = &mut shapes[position];
             match if join.matched > 0 { join.counters_of(trace, id) } else { None } {
+                None => {}
                 Some(Joined::SeparateRun(_)) if !shape.subjects.is_empty() => {}
-                joined => shape.subjects.extend(joined.into_iter().flat_map(Joined::subjects)),
+                Some(joined) => shape.subjects.extend(joined.subjects()),
             }
             shape.launches.push(id);
             shape.time += span.duration();
-            let shared = concurrent.get_mut(&device).map(|(times, next)| times.within_next(span, next));
-            shape.alone += span.duration() - shared.unwrap_or_default();
-        }
-        execution.for_each_share(gpu_process, free, |_, id, time| {
-            let kernel = &trace[id];
-            if let Some(&position) = positions.get(&(kernel.name, kernel.detail, trace.device_of(kernel))) {
-                shapes[position].unclaimed += time;
+            let (gpu, position) = (gpus.value(device, Overlap::default), shape.position);
+            shape.alone += span.overlap(Span::new(gpu.reach, Nanos::MAX));
+            shapes.values[gpu.last].alone += -span.overlap(Span::new(gpu.shared_until, gpu.reach));
+            gpu.shared_until = gpu.shared_until.max(span.end.min(gpu.reach));
+            if span.end > gpu.reach {
+                (gpu.reach, gpu.last) = (span.end, position);
             }
-        });
-        shapes
+        }
+        shapes.values
+    }
+
+    /// Its share of the time that no earlier finding has claimed. The first call costs a pass over the work, so rules ask
+    /// only for a kernel that they fault.
+    pub fn unclaimed(&self, context: &RuleContext<'_>) -> Nanos {
+        context.shares_of_shapes.get_or_init(|| shares(context))[self.position] - self.claimed
     }
 
     /// Its unclaimed time, less what no better code could save.
-    pub fn improvable(&self) -> Nanos {
-        (self.unclaimed - Nanos(EMPTY_KERNEL.0.saturating_mul(self.launches.len() as i64))).max(Nanos::ZERO)
+    pub fn improvable(&self, context: &RuleContext<'_>) -> Nanos {
+        (self.unclaimed(context) - Nanos(EMPTY_KERNEL.0.saturating_mul(self.launches.len() as i64))).max(Nanos::ZERO)
     }
 
     /// What the profiler's own rule on a topic found, for a file without the counters behind it.
-    pub fn profilers_verdict(&self, trace: &Trace, topic: Topic, advice: &str) -> Option<KernelProblem> {
+    pub fn profilers_verdict(&self, context: &RuleContext<'_>, topic: Topic, advice: &str) -> Option<KernelProblem> {
+        let trace = context.trace;
         let notes = self.subjects.iter().filter_map(|&id| trace.counters.notes(id));
         let results = notes.flat_map(|notes| &notes.advice).filter(|result| result.topic == Some(topic));
         let speedups = results.filter_map(|result| result.speedup);
         let share = speedups.sum::<f64>() / 100.0 / self.subjects.len() as f64;
         (share > 0.0).then(|| KernelProblem {
-            saving: part_of(self.improvable(), share),
+            saving: part_of(self.improvable(context), share),
             reading: format!("The profiler's own rule puts the gain at {}.", units::percent(share.min(1.0))),
             advice: advice_for(&trace[self.name], advice),
         })
@@ -92,18 +112,17 @@ impl LaunchGroup {
     }
 }
 
-/// For each GPU, the times at which it ran two kernels or more, and a place among those.
-fn concurrent(execution: &Execution<'_>, gpu_process: &GpuProcess) -> BTreeMap<Option<DeviceId>, (Coverage, usize)> {
-    let mut devices = BTreeMap::<Option<DeviceId>, (Nanos, Vec<Span>)>::new();
-    for (_, kernel) in execution.work(gpu_process, Kind::Kernel) {
-        let (reach, shared) = devices.entry(execution.trace.device_of(kernel)).or_default();
-        if kernel.start < *reach {
-            shared.push(Span::new(kernel.start, kernel.end().min(*reach)));
+/// Each shape's share of the time that no finding about the timeline has claimed.
+fn shares(context: &RuleContext<'_>) -> Vec<Nanos> {
+    let (trace, mut shares) = (context.trace, vec![Nanos::ZERO; context.shapes.len()]);
+    let keyed = context.shapes.iter().map(|shape| (key(trace, &trace[shape.launches[0]]), shape.position));
+    let positions: HashMap<_, usize> = keyed.collect();
+    context.execution.for_each_share(context.gpu_process, &context.unclaimed, |_, id, time| {
+        if let Some(&position) = positions.get(&key(trace, &trace[id])) {
+            shares[position] += time;
         }
-        *reach = kernel.end().max(*reach);
-    }
-    let with_any = devices.into_iter().filter(|(_, (_, shared))| !shared.is_empty());
-    with_any.map(|(device, (_, shared))| (device, (Coverage::new(shared), 0))).collect()
+    });
+    shares
 }
 
 /// One finding for each kernel that `judge` faults in any shape. The worst shape gives the words.
@@ -150,10 +169,10 @@ pub fn findings(
 /// Where several rules fault one kernel, each later finding wins its share of the time that the larger ones leave.
 pub fn compound(context: &RuleContext<'_>, findings: &mut [Finding]) {
     let mut times = HashMap::<&str, (Nanos, Nanos)>::default();
-    for shape in &context.shapes {
+    for shape in context.shapes.iter().filter(|_| findings.len() > 1) {
         let (whole, left) = times.entry(&context.trace[shape.name]).or_default();
-        *whole += shape.unclaimed;
-        *left += shape.unclaimed;
+        *whole += shape.unclaimed(context);
+        *left += shape.unclaimed(context);
     }
     // Partly empty warps come first, as mending them also mends the occupancy that they cost.
     findings.sort_by_key(|finding| (finding.rule != Rule::PartialWarps, std::cmp::Reverse(finding.saving)));

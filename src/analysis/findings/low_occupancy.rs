@@ -23,12 +23,10 @@ pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
 
 fn judge(context: &RuleContext<'_>, shape: &LaunchGroup) -> Option<KernelProblem> {
     let (trace, first) = (context.trace, &context.trace[*shape.launches.first()?]);
-    let at_stake =
-        shape.alone.min(shape.unclaimed) - Nanos(SHORTEST_LAUNCH.0.saturating_mul(shape.launches.len() as i64));
     let shares = [Quantity::ComputeShare, Quantity::MemoryShare].map(|share| shape.quantity(trace, share));
     let is_near_peak = shares.into_iter().flatten().any(|share| share >= BUSY_PERCENT);
     let name = &trace[shape.name];
-    if at_stake <= Nanos::ZERO || is_near_peak || is_communication(name) {
+    if is_near_peak || is_communication(name) {
         return None;
     }
     let launch = trace.launch(first)?;
@@ -42,6 +40,11 @@ fn judge(context: &RuleContext<'_>, shape: &LaunchGroup) -> Option<KernelProblem
     let (used, mut reading, advice) = (occupancy.and_then(|occupancy| few_warps(launch, &occupancy)))
         .or_else(|| few_blocks(launch, multiprocessors?, name))
         .or_else(|| measured_low(achieved?))?;
+    let launching = Nanos(SHORTEST_LAUNCH.0.saturating_mul(shape.launches.len() as i64));
+    if shape.alone <= launching || shape.unclaimed(context) <= launching {
+        return None;
+    }
+    let at_stake = shape.alone.min(shape.unclaimed(context)) - launching;
     reading.extend(achieved.map(|achieved| format!(" Achieved occupancy is {}.", units::percent(achieved / 100.0))));
     let terms = Terms::of(Some(&trace[shape.device?]));
     let [reading, advice] = [reading.trim_start(), &advice].map(|sentence| terms.say(sentence));

@@ -36,7 +36,7 @@ use rayon::prelude::*;
 
 use super::execution::breakdown::TimeBreakdown;
 use super::execution::critical_path::CriticalPath;
-use super::execution::{Execution, GpuProcess};
+use super::execution::{Execution, ExecutionIndex, GpuProcess};
 use super::kernels::class::KernelClasses;
 use super::kernels::counter_join::CounterJoin;
 use super::owners::Line;
@@ -156,7 +156,10 @@ impl Diagnosis {
     /// What findings are about unless a part of the run is asked for: its steady steps, if it has any.
     pub fn usual_scope(scope: &Scope) -> Result<Scope, Cancelled> {
         if scope.range == Span::ALL && scope.trace().timing == Timing::Real {
-            Steps::scope(&scope.run, &scope.progress)
+            // The search for steps keeps one core busy, and what follows it needs these.
+            let meanwhile = || ExecutionIndex::prepare(scope).map(|()| scope.trace().prepare_caused());
+            let (steady, prepared) = rayon::join(|| Steps::scope(&scope.run, &scope.progress), meanwhile);
+            prepared.and(steady)
         } else {
             Ok(scope.clone())
         }
@@ -262,10 +265,10 @@ fn check_process(mut context: RuleContext<'_>, join: &CounterJoin, taken: &[Span
         findings.extend(TIMELINE_RULES.iter().filter_map(|check| check(&context, &mut ledger)));
     }
     let (shapes, idle) = rayon::join(
-        || LaunchGroup::all(execution, gpu_process, join, ledger.free()),
+        || LaunchGroup::all(execution, gpu_process, join),
         || if execution.has_real_times() { gpu_idle::check(&context, &ledger) } else { Vec::new() },
     );
-    context.shapes = shapes;
+    (context.shapes, context.unclaimed) = (shapes, ledger.free().to_vec());
     findings.extend(slow_products::check(&mut context));
     let mut of_kernels: Vec<Finding> = KERNEL_RULES.iter().flat_map(|check| check(&context)).collect();
     kernels::compound(&context, &mut of_kernels);

@@ -17,7 +17,7 @@ const LONGEST_HOST_FAULT: Nanos = Nanos(2_000_000);
 pub fn check(context: &RuleContext<'_>, ledger: &mut Ledger) -> Option<Finding> {
     let trace = context.trace;
     let candidates =
-        context.execution.each(&context.gpu_process.paging).chain(context.execution.each(&context.gpu_process.work));
+        context.execution.each(&context.gpu_process.paging).chain(context.execution.each(&context.gpu_process.copies));
     let mut events: Vec<EventId> = candidates.filter(|&id| trace.is_paging_on_demand(&trace[id])).collect();
     events.sort();
     let stalls = Coverage::new(events.iter().map(|&id| context.execution.span(id)));

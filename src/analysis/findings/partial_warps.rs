@@ -21,7 +21,7 @@ pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
             return None;
         }
         Some(KernelProblem {
-            saving: part_of(shape.improvable(), 1.0 - used),
+            saving: part_of(shape.improvable(context), 1.0 - used),
             reading: format!(
                 "Blocks of {} leave {} of the lanes of their {} empty.",
                 units::counted(threads as usize, "thread"),

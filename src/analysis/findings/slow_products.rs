@@ -31,19 +31,23 @@ struct Found {
 pub fn check(context: &mut RuleContext<'_>) -> Vec<Finding> {
     let (trace, work) = (context.trace, &*context.execution.operator_work);
     let mut found = BTreeMap::<Rule, Found>::new();
-    for shape in context.shapes.iter_mut().filter(|_| !work.is_empty()) {
-        let improvable = shape.improvable().share_of(shape.time);
+    let mut claims = vec![Nanos::ZERO; context.shapes.len()];
+    for (shape, claimed) in context.shapes.iter().zip(&mut claims).filter(|_| !work.is_empty()) {
         for &id in &shape.launches {
             let Some(call) = work.charged_with(id) else { continue };
             let Some((rule, share)) = judge(work, call) else { continue };
+            let improvable = shape.improvable(context).share_of(shape.time);
             let saving = part_of(context.execution.span(id).duration(), share * improvable);
-            shape.unclaimed = shape.unclaimed - saving;
+            *claimed += saving;
             let found = found.entry(rule).or_default();
             found.saving += saving;
             found.calls.push(call.id);
             found.evidence.events.push(id);
             found.evidence.consider_focus(saving, trace[id].span());
         }
+    }
+    for (shape, claimed) in context.shapes.iter_mut().zip(claims) {
+        shape.claimed = claimed;
     }
     let large = found.into_iter().filter(|(_, found)| found.saving >= context.min_saving);
     large.filter_map(|(rule, found)| describe(context, work, rule, found)).collect()

@@ -32,6 +32,9 @@ struct Launches {
 }
 
 pub fn check(context: &RuleContext<'_>, ledger: &mut Ledger) -> Option<Finding> {
+    if context.gpu_process.shortest_kernel? >= TINY {
+        return None;
+    }
     let trace = context.trace;
     let Launches { evidence, costs, mut spans, gaps, other_gaps, mut operators, other_operators } = launches(context);
     let (name, cost) = costs.largest().filter(|_| evidence.events.len() >= MIN_KERNELS)?;

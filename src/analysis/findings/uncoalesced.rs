@@ -4,7 +4,7 @@ use super::context::{RuleContext, part_of};
 use super::kernels::{self, KernelProblem, LaunchGroup, advice_for};
 use super::{Finding, Rule};
 use crate::analysis::kernels::limiter::BUSY_PERCENT;
-use crate::model::{Level, Quantity, Topic, Trace};
+use crate::model::{Level, Quantity, Topic};
 
 /// Under this efficiency, in percent, accesses count as uncoalesced.
 const POOR_PERCENT: f64 = 50.0;
@@ -13,13 +13,14 @@ const ADVICE: &str = "Let neighbouring threads touch neighbouring addresses: ind
                       the thread's x, store arrays of fields and not of structures, or transpose through shared memory.";
 
 pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
-    kernels::findings(context, Rule::Uncoalesced, "Uncoalesced accesses", |shape| judge(context.trace, shape))
+    kernels::findings(context, Rule::Uncoalesced, "Uncoalesced accesses", |shape| judge(context, shape))
 }
 
-fn judge(trace: &Trace, shape: &LaunchGroup) -> Option<KernelProblem> {
+fn judge(context: &RuleContext<'_>, shape: &LaunchGroup) -> Option<KernelProblem> {
+    let trace = context.trace;
     let quantity = |quantity| shape.quantity(trace, quantity);
     if quantity(Quantity::LoadEfficiency).or(quantity(Quantity::StoreEfficiency)).is_none() {
-        return shape.profilers_verdict(trace, Topic::UncoalescedAccess, ADVICE);
+        return shape.profilers_verdict(context, Topic::UncoalescedAccess, ADVICE);
     }
     let shares = quantity(Quantity::ComputeShare).zip(quantity(Quantity::MemoryShare));
     if shares.is_some_and(|(compute, memory)| compute >= BUSY_PERCENT && memory < BUSY_PERCENT) {
@@ -42,7 +43,7 @@ fn judge(trace: &Trace, shape: &LaunchGroup) -> Option<KernelProblem> {
         }
     }
     (!readings.is_empty()).then(|| KernelProblem {
-        saving: part_of(shape.improvable(), wasted),
+        saving: part_of(shape.improvable(context), wasted),
         reading: format!("Of every 32 bytes moved, {}.", readings.join(" and ")),
         advice: advice_for(&trace[shape.name], ADVICE),
     })

@@ -102,23 +102,22 @@ impl KernelClasses {
         for subject in trace.counters.subjects.iter().filter(|it| it.kind == SubjectKind::Launch) {
             named(Kind::Kernel, subject.name);
         }
+        for &(kind, name) in &trace.work_names {
+            named(kind, name);
+        }
+        let Some(owners) = owners else { return Ok(Self { by_name, exceptions: Vec::new() }) };
         let mut by_operator = HashMap::<NameId, Option<KernelClass>>::default();
         let mut times = HashMap::<NameId, [Nanos; KernelClass::ALL.len()]>::default();
         let mut launches = Vec::new();
-        for (id, event) in trace.iter().filter(|(_, event)| event.kind.is_gpu_work()) {
+        for (id, event) in trace.iter().filter(|(_, event)| event.kind == Kind::Kernel) {
             progress.check()?;
             let class = named(event.kind, event.name);
-            if let Some(owners) = &owners
-                && event.kind == Kind::Kernel
-            {
-                let operator = owners.operator(trace, id).map(|operator| trace[operator].name);
-                let stated = operator.and_then(|name| {
-                    *by_operator.entry(name).or_insert_with(|| class_patterns::of_operator(&trace[name]))
-                });
-                let class = stated.map_or(class, |stated| class.under(stated));
-                times.entry(event.name).or_default()[class as usize] += event.duration.max(Nanos(1));
-                launches.push((id, class));
-            }
+            let operator = owners.operator(trace, id).map(|operator| trace[operator].name);
+            let stated = operator
+                .and_then(|name| *by_operator.entry(name).or_insert_with(|| class_patterns::of_operator(&trace[name])));
+            let class = stated.map_or(class, |stated| class.under(stated));
+            times.entry(event.name).or_default()[class as usize] += event.duration.max(Nanos(1));
+            launches.push((id, class));
         }
         for (name, times) in times {
             by_name[name.index()] = KernelClass::ALL.into_iter().max_by_key(|&class| times[class as usize]);
@@ -130,6 +129,7 @@ impl KernelClasses {
 
     /// `None` for an event that is no GPU work. Copies and memsets are [`KernelClass::Copy`], and a graph that was
     /// traced as a whole is [`KernelClass::Other`].
+    #[inline]
     pub fn of(&self, trace: &Trace, id: EventId) -> Option<KernelClass> {
         if !trace[id].kind.is_gpu_work() {
             return None;

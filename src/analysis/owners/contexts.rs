@@ -68,6 +68,10 @@ impl Contexts {
         Ok(Self { modules: pass.modules.values, lines: pass.lines.values, ..pass.contexts })
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.list.is_empty()
+    }
+
     pub fn get(&self, host_event: EventId) -> Context {
         self.positions.get(host_event.index()).map_or_else(Context::default, |&at| self.list[at as usize])
     }

@@ -36,6 +36,9 @@ struct IntervalTree {
 
 impl CrossThreadRanges {
     pub fn of(trace: &Trace) -> Self {
+        if !trace.has_kind(Kind::Range) || trace.places.iter().all(|place| place.site != Site::Process) {
+            return Self::default();
+        }
         let mut trees = HashMap::<PlaceId, IntervalTree>::default();
         let ranges = trace.select(|event| event.kind == Kind::Range && trace[event.place].site == Site::Process);
         for (range, thread) in with_threads(trace, &ranges) {

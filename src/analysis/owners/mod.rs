@@ -135,7 +135,17 @@ impl Owners {
         self.replays.captured(kernel)?.operator
     }
 
+    /// Whether the run has no operator, range or Python frame, so that nothing has an owner.
+    pub fn is_empty(&self) -> bool {
+        self.contexts.is_empty()
+    }
+
+    #[inline]
     fn context(&self, trace: &Trace, id: EventId) -> Context {
+        if self.is_empty() { Context::default() } else { self.look_up(trace, id) }
+    }
+
+    fn look_up(&self, trace: &Trace, id: EventId) -> Context {
         let launched = origin(trace, id).map(|host| self.contexts.get(host)).unwrap_or_default();
         let Some(captured) = self.replays.captured(id) else { return launched };
         Context {

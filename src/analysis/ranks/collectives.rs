@@ -134,7 +134,8 @@ impl OfRun for Collectives {
         let (classes, ranks) = (run.get::<WorkClasses>(progress)?, rank_of_each_place(trace));
         let mut kinds = KindsByName::default();
         let mut matcher = Matcher::new(trace);
-        for (id, event) in trace.touching(Span::ALL).filter(|(_, event)| !run.leaves_out(event)) {
+        let searched = if classes.has_communication(trace) { trace.len() } else { 0 };
+        for (id, event) in trace.iter().take(searched).filter(|(_, event)| !run.leaves_out(event)) {
             progress.check()?;
             if (classes.of(event) == Some(WorkClass::CommunicationKernel) || classes.is_host_collective(trace, event))
                 && let Some(rank) = ranks[event.place.index()]

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
-
-use crate::base::{Cancelled, Nanos, Progress, Span};
+use crate::base::dense::DenseMap;
+use crate::base::{Cancelled, Nanos, Progress, Span, sort};
 use crate::model::{EventId, PlaceId, Trace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,31 +25,32 @@ pub struct Repeat {
 /// In the order of the trace's processes.
 pub fn of_each_process(trace: &Trace, progress: &Progress) -> Result<Vec<Vec<Launch>>, Cancelled> {
     let mut processes = vec![Vec::new(); trace.processes.len()];
-    let mut next_calls = HashMap::<PlaceId, EventId>::default();
+    let mut next_calls = vec![None::<EventId>; trace.places.len()];
     for (work, event) in trace.iter().rev().filter(|(_, event)| event.kind.is_gpu_work()) {
         progress.check()?;
         let call = match event.parent {
-            Some(call) => {
-                next_calls.insert(event.place, call);
-                call
-            }
+            Some(call) => *next_calls[event.place.index()].insert(call),
             // The host can be far ahead, and work was launched at the latest with the next on its stream.
-            None => next_calls.get(&event.place).map_or(work, |&next| next.min(work)),
+            None => next_calls[event.place.index()].map_or(work, |next| next.min(work)),
         };
         processes[trace[trace[call].place].process.index()].push(Launch { call, work });
     }
     for launches in &mut processes {
         progress.check()?;
         launches.reverse();
-        launches.sort();
+        sort::nearly_sorted(launches, |launch| launch.call);
     }
     Ok(processes)
 }
 
 pub fn busiest_stream(trace: &Trace, launches: &[Launch]) -> Option<PlaceId> {
-    let mut times = HashMap::<PlaceId, Nanos>::default();
-    for launch in launches {
-        *times.entry(trace[launch.work].place).or_default() += trace[launch.work].duration;
+    let mut times = DenseMap::<Nanos>::default();
+    for work in launches.iter().map(|launch| &trace[launch.work]) {
+        *times.get_or_default(work.place.index()) += work.duration;
     }
-    times.into_iter().max_by_key(|&(stream, time)| (time, stream)).map(|(stream, _)| stream)
+    times
+        .entries
+        .into_iter()
+        .max_by_key(|&(stream, time)| (time, stream))
+        .map(|(stream, _)| PlaceId::from_index(stream))
 }

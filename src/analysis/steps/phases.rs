@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use foldhash::HashSet;
+use rayon::prelude::*;
 
 use super::launches::{Launch, Repeat};
 use super::lost;
@@ -47,23 +48,27 @@ fn kind_of_step(name: &str) -> String {
 
 impl Work {
     fn of(trace: &Trace, classes: &WorkClasses, launches: &[Launch], repeat: &Repeat, lost: &[EventId]) -> Self {
-        let (mut names, mut time, mut blocks) = (Vec::new(), Nanos::ZERO, 0.0);
+        let (mut runs, mut time, mut blocks) = (Vec::<(NameId, u32)>::new(), Nanos::ZERO, 0.0);
         for event in launches[repeat.launches.clone()].iter().map(|launch| &trace[launch.work]) {
-            names.push(event.name);
+            match runs.last_mut() {
+                Some((name, count)) if *name == event.name => *count += 1,
+                _ => runs.push((event.name, 1)),
+            }
             if classes.of(event) != Some(WorkClass::CommunicationKernel) {
                 time += event.duration;
             }
             blocks += trace.launch(event).map_or(0.0, |launch| launch.grid.map(f64::from).iter().product());
         }
-        names.sort_unstable();
-        let counts = names.chunk_by(|a, b| a == b).map(|same| (same[0], same.len() as u32)).collect();
+        runs.sort_unstable_by_key(|run| run.0);
+        let counts =
+            runs.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same.iter().map(|run| run.1).sum())).collect();
         let label = repeat.range.map_or("".into(), |range| kind_of_step(&trace[trace[range].name]));
         let own = &launches[repeat.launches.clone()];
         let calls = own.chunk_by(|a, b| a.call == b.call).count();
         let lost_until = |launch: &Launch| lost.partition_point(|&call| call < launch.call);
         let previous = launches[..repeat.launches.start].last().or(own.first());
         let lost = own.last().zip(previous).map_or(0, |(last, previous)| lost_until(last) - lost_until(previous));
-        Self { counts, operations: names.len(), time, blocks, label, calls, lost }
+        Self { counts, operations: own.len(), time, blocks, label, calls, lost }
     }
 
     /// The share of the longer step's operations that the shorter lacks, beyond those whose records may be lost.
@@ -87,7 +92,8 @@ impl Work {
 pub fn assign(trace: &Trace, classes: &WorkClasses, launches: &[Launch], repeats: &[Repeat], steps: &mut [Step]) {
     let count = steps.len() as u32;
     let lost = lost::calls(trace, launches);
-    let mut works: Vec<Work> = repeats.iter().map(|repeat| Work::of(trace, classes, launches, repeat, &lost)).collect();
+    let mut works: Vec<Work> =
+        repeats.par_iter().map(|repeat| Work::of(trace, classes, launches, repeat, &lost)).collect();
     // Words that no two steps share, such as a request's identifier, name no kinds of step.
     if works.len() > 3 && works.iter().map(|work| &work.label).collect::<HashSet<_>>().len() * 2 > works.len() {
         for work in &mut works {

@@ -113,7 +113,7 @@ impl Loops {
 
 impl OfRun for Loops {
     fn of_run(run: &Arc<Run>, progress: &Progress) -> Result<Self, Cancelled> {
-        if !run.trace.has_timeline() {
+        if !run.trace.has_timeline() || !run.trace.has_kind(Kind::Range) {
             return Ok(Self { candidates: Vec::new(), lone: Vec::new() });
         }
         let gpu_ranges = run.get::<GpuRanges>(progress)?;

@@ -5,6 +5,7 @@ use foldhash::HashMap;
 
 use super::launches::Launch;
 use crate::analysis::kernels::class::{KernelClass, KernelClasses};
+use crate::base::intern::Keyed;
 use crate::base::{Cancelled, Progress};
 use crate::model::{Direction, Kind, Trace};
 
@@ -46,23 +47,23 @@ pub fn of(
     launches: &[Launch],
     progress: &Progress,
 ) -> Result<Vec<Operation>, Cancelled> {
-    let mut symbols = HashMap::default();
+    let mut symbols = Keyed::default();
     let mut operations = Vec::with_capacity(launches.len());
     for (position, launch) in launches.iter().enumerate() {
         progress.check()?;
         let work = &trace[launch.work];
         let previous_call = position.checked_sub(1).map(|previous| launches[previous].call);
-        let role = match (work.kind, trace.transfer(work).map(|transfer| transfer.direction)) {
-            (Kind::Kernel, _) => Role::Kernel(classes.of_name(work.name).unwrap_or(KernelClass::Other)),
-            (Kind::Graph, _) => Role::Graph,
-            (Kind::Memcpy, Some(Direction::HostToDevice)) => Role::Upload,
-            (Kind::Memcpy, Some(Direction::DeviceToHost)) => Role::Download,
+        let goes = |direction| trace.transfer(work).is_some_and(|transfer| transfer.direction == direction);
+        let role = match work.kind {
+            Kind::Kernel => Role::Kernel(classes.of_name(work.name).unwrap_or(KernelClass::Other)),
+            Kind::Graph => Role::Graph,
+            Kind::Memcpy if goes(Direction::HostToDevice) => Role::Upload,
+            Kind::Memcpy if goes(Direction::DeviceToHost) => Role::Download,
             _ => Role::OtherCopy,
         };
-        let next_symbol = symbols.len() as u32;
         let pause = previous_call.map_or(0.0, |call| (trace[launch.call].start - trace[call].end()).as_f64());
         operations.push(Operation {
-            symbol: *symbols.entry((work.name, trace.device_of(work))).or_insert(next_symbol),
+            symbol: symbols.intern((work.name, trace.device_of(work)), || ()),
             role,
             starts_call: previous_call != Some(launch.call),
             duration_ns: work.duration.as_f64() as f32,
@@ -75,8 +76,8 @@ pub fn of(
 /// How often each symbol comes.
 pub fn counts(operations: &[Operation]) -> HashMap<u32, u32> {
     let mut counts = HashMap::default();
-    for operation in operations {
-        *counts.entry(operation.symbol).or_default() += 1;
+    for run in operations.chunk_by(|a, b| a.symbol == b.symbol) {
+        *counts.entry(run[0].symbol).or_default() += run.len() as u32;
     }
     counts
 }

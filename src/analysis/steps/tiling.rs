@@ -1,21 +1,19 @@
 //! Times a process's steps so that they tile the loop: each ends where the next begins.
 
+use rayon::prelude::*;
+
 use super::launches::{Launch, Repeat, busiest_stream};
 use super::step::{Phase, Step};
 use crate::analysis::run::Run;
 use crate::analysis::time::coverage::Coverage;
 use crate::analysis::time::summary::Stats;
-use crate::base::{Nanos, Span};
-use crate::model::{ProcessId, Trace};
+use crate::base::{Nanos, Span, sort};
+use crate::model::{Event, EventId, ProcessId, Trace};
 
 /// All steps are steady so far. Repeats without launches keep the host's times.
 pub fn steps(run: &Run, process: ProcessId, launches: &[Launch], repeats: &[Repeat]) -> Vec<Step> {
     let trace = &*run.trace;
-    let mut spans: Vec<Span> = Vec::with_capacity(launches.len());
-    spans.extend(launches.iter().map(|it| &trace[it.work]).filter(|work| !run.leaves_out(work)).map(|it| it.span()));
-    spans.sort();
-    let busy = Coverage::new(spans);
-    let on_gpu = edges_on_gpu(trace, launches, repeats);
+    let (busy, on_gpu) = rayon::join(|| busy_time(run, launches), || edges_on_gpu(trace, launches, repeats));
     let mut steps = Vec::with_capacity(repeats.len());
     for (position, repeat) in repeats.iter().enumerate() {
         let next_start = repeats.get(position + 1).map_or(repeat.on_host.end, |next| next.on_host.start);
@@ -35,21 +33,30 @@ pub fn steps(run: &Run, process: ProcessId, launches: &[Launch], repeats: &[Repe
     steps
 }
 
+fn busy_time(run: &Run, launches: &[Launch]) -> Coverage {
+    let mut work: Vec<EventId> = launches.iter().map(|launch| launch.work).collect();
+    sort::nearly_sorted(&mut work, |&id| id);
+    Coverage::new(work.iter().map(|&id| &run.trace[id]).filter(|work| !run.leaves_out(work)).map(Event::span))
+}
+
 /// The start of each step, and the end of the last.
 fn edges_on_gpu(trace: &Trace, launches: &[Launch], repeats: &[Repeat]) -> Option<Vec<Nanos>> {
     let (first, last) = repeats.first().zip(repeats.last())?;
     let main_stream = busiest_stream(trace, &launches[first.launches.start..last.launches.end])?;
-    let work = |repeat: &Repeat| launches[repeat.launches.clone()].iter().map(|launch| &trace[launch.work]);
-    let extents: Vec<Span> =
-        repeats.iter().map(|repeat| work(repeat).map(|it| it.span()).reduce(Span::hull)).collect::<Option<_>>()?;
+    // The extent of its work, and when that takes the main stream.
+    let of_repeat = |repeat: &Repeat| {
+        let work = launches[repeat.launches.clone()].iter().map(|launch| &trace[launch.work]);
+        let times = work.map(|it| (it.span(), if it.place == main_stream { it.start } else { Nanos::MAX }));
+        let (extent, on_main_stream) = times.reduce(|a, b| (a.0.hull(b.0), a.1.min(b.1)))?;
+        Some((extent, if on_main_stream == Nanos::MAX { extent.start } else { on_main_stream }))
+    };
+    let (extents, on_main_stream): (Vec<Span>, Vec<Nanos>) =
+        repeats.par_iter().map(of_repeat).collect::<Option<_>>()?;
 
     let mut edges = vec![first_start(trace, launches, repeats, &extents)];
     for (position, extent) in extents.iter().enumerate() {
         // Work on a side stream can outlast its step, so a step ends at the latest when the next takes the main stream.
-        let taken_over = repeats.get(position + 1).map_or(Nanos::MAX, |next| {
-            let on_main_stream = work(next).filter(|it| it.place == main_stream).map(|it| it.start).min();
-            on_main_stream.unwrap_or(extents[position + 1].start)
-        });
+        let taken_over = on_main_stream.get(position + 1).copied().unwrap_or(Nanos::MAX);
         edges.push(extent.end.min(taken_over).max(edges[position]));
     }
     Some(edges)

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::spans;
 use crate::analysis::run::Run;
 use crate::base::cache::Array;
 use crate::base::zoom_index::ZoomIndex;
@@ -21,7 +22,7 @@ impl Coverage {
     pub fn new(sorted: impl IntoIterator<Item = Span>) -> Self {
         let mut spans = Vec::new();
         for span in sorted {
-            extend(&mut spans, span);
+            spans::extend(&mut spans, span);
         }
         Self { index: ZoomIndex::new(&spans[..]), spans: spans.into() }
     }
@@ -43,8 +44,12 @@ impl Coverage {
         self.index.total()
     }
 
+    #[inline]
     pub fn within(&self, range: Span) -> Nanos {
-        self.index.covered(&self.spans[..], range)
+        match self.spans[..] {
+            [only] => only.overlap(range),
+            _ => self.index.covered(&self.spans[..], range),
+        }
     }
 
     /// The same for ranges that come by start, for which `next` keeps the place.
@@ -59,12 +64,5 @@ impl Coverage {
     /// See [`ZoomIndex::for_each_cell`]. The shares are [blurred](Exactness::Blurred), as a graph may be.
     pub fn for_each_cell(&self, edges: &[Nanos], visit: impl FnMut(Cell)) {
         self.index.for_each_cell(&self.spans[..], edges, Exactness::Blurred, visit);
-    }
-}
-
-fn extend(union: &mut Vec<Span>, span: Span) {
-    match union.last_mut() {
-        Some(last) if span.start <= last.end => last.end = last.end.max(span.end),
-        _ => union.push(span),
     }
 }

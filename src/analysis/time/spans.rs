@@ -33,6 +33,15 @@ pub fn append(set: &mut Vec<Span>, span: Span) {
     }
 }
 
+/// Adds a span that starts no earlier than any before it.
+#[inline]
+pub fn extend(set: &mut Vec<Span>, span: Span) {
+    match set.last_mut() {
+        Some(last) if span.start <= last.end => last.end = last.end.max(span.end),
+        _ => set.push(span),
+    }
+}
+
 pub fn intersection(spans: &[Span], other: &[Span]) -> Vec<Span> {
     keep(spans, other, true)
 }

@@ -38,8 +38,12 @@ pub struct Stats {
 impl Stats {
     /// Reorders `durations`.
     pub fn of(durations: &mut [Nanos]) -> Self {
-        let (count, total) = (durations.len() as u64, durations.iter().copied().sum());
-        let (min, max) = (durations.iter().min().copied(), durations.iter().max().copied());
+        let (mut total, mut min, mut max) = (Nanos::ZERO, Nanos::MAX, Nanos(i64::MIN));
+        for &duration in &*durations {
+            (total, min, max) = (total + duration, min.min(duration), max.max(duration));
+        }
+        let count = durations.len() as u64;
+        let (min, max) = (count > 0).then_some((min, max)).unzip();
         Self { count, total, min, median: median(durations), mean: mean(total, count), max, bytes: None }
     }
 }
@@ -124,13 +128,18 @@ fn rows_of(scope: &Scope, grouping: Grouping) -> Result<Vec<Row>, Cancelled> {
     let mut groups = Groups { last_by_name: vec![u32::MAX; trace.names.ids().count()], ..Groups::default() };
     for (_, event) in scope.touching() {
         progress.check()?;
-        let group = groups.get(EventGroup::of(trace, event, grouping));
+        let group = match grouping {
+            Grouping::Name => groups.get(EventGroup { kind: event.kind, name: event.name, shape: None }),
+            Grouping::NameAndShape => groups.get(EventGroup::of(trace, event, grouping)),
+        };
         if group.durations.is_empty() {
             group.launch = trace.launch(event).copied();
         }
         group.durations.push(event.duration);
         group.inside += scope.overlap(event);
-        group.bytes = add_bytes(group.bytes, trace.transfer(event).and_then(|transfer| transfer.bytes));
+        if let Some(transfer) = trace.transfer(event) {
+            group.bytes = add_bytes(group.bytes, transfer.bytes);
+        }
     }
     for total in trace.totals.iter().filter(|_| range == Span::ALL) {
         if scope.run.leaves_out_name(total.kind, total.name) {
@@ -139,7 +148,12 @@ fn rows_of(scope: &Scope, grouping: Grouping) -> Result<Vec<Row>, Cancelled> {
         let shape = (grouping == Grouping::NameAndShape).then_some(Shape::Any);
         groups.get(EventGroup { kind: total.kind, name: total.name, shape }).totals.push(total);
     }
-    groups.list.into_par_iter().map(|(key, group)| progress.check().map(|()| group.into_row(key))).collect()
+    groups
+        .list
+        .into_par_iter()
+        .with_max_len(1)
+        .map(|(key, group)| progress.check().map(|()| group.into_row(key)))
+        .collect()
 }
 
 fn add_bytes(a: Option<u64>, b: Option<u64>) -> Option<u64> {
@@ -187,10 +201,11 @@ impl Group<'_> {
         {
             let mean = stats.total.as_f64() / stats.count as f64;
             let mut squares = 0.0;
+            let width = (max - min).as_f64();
             for &duration in &self.durations {
                 squares += (duration.as_f64() - mean).powi(2);
-                let position = if min == max { 0.5 } else { (duration - min).share_of(max - min) };
-                histogram[((position * HISTOGRAM_BINS as f64) as usize).min(HISTOGRAM_BINS - 1)] += 1;
+                let position = if min == max { 0.5 } else { (duration - min).as_f64() / width };
+                histogram[usize::from((position * HISTOGRAM_BINS as f64) as u8).min(HISTOGRAM_BINS - 1)] += 1;
             }
             deviation = (stats.count > 1).then(|| Nanos((squares / (stats.count - 1) as f64).sqrt().round() as i64));
         }

@@ -9,7 +9,7 @@ use super::work::{WorkClass, WorkClasses};
 use crate::analysis::run::{OfScope, Scope};
 use crate::base::Cancelled;
 use crate::base::{Nanos, Span};
-use crate::model::{Device, EventId, ProcessId, SourceId, Trace};
+use crate::model::{Device, DeviceId, Event, EventId, ProcessId, SourceId, Trace};
 
 /// The figures of one GPU, or of all taken together.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,43 +60,36 @@ impl Utilisation {
     fn measure(scope: &Scope) -> Result<Self, Cancelled> {
         let (trace, classes) = (scope.trace(), scope.of_run::<WorkClasses>()?);
         let range = scope.range;
-        let mut all = Unions::default();
-        let mut devices = vec![Unions::default(); trace.devices.len()];
-        let has_cycles = trace.sources.iter().any(|source| source.cycle.is_some());
-        let mut add = |span: Span, id: EventId| {
-            let event = &trace[id];
-            let Some(class) = classes.of(event) else { return };
-            let process = trace[event.place].process;
-            let file = has_cycles.then(|| trace[process].source);
-            let is_paging = class == WorkClass::Copy && trace.is_paging_on_demand(event);
-            all.add(class, span, process, file, is_paging);
-            if let Some(device) = trace.device_of(event) {
-                devices[device.index()].add(class, span, process, file, is_paging);
-            }
-        };
+        let mut sweep = Sweep::new(trace, &classes);
         // A part that starts later than its event waits here, as the unions need their spans in order.
         let mut waiting = BTreeSet::<(Span, EventId)>::new();
         for (id, event) in scope.touching().filter(|(_, event)| event.kind.is_gpu_work()) {
             scope.progress.check()?;
+            if scope.is_plain_range() {
+                sweep.add(event.span().clamped(range), event);
+                continue;
+            }
             while let Some(&(part, earlier)) = waiting.first()
                 && part.start <= event.start
             {
                 waiting.pop_first();
-                add(part, earlier);
+                sweep.add(part, &trace[earlier]);
             }
             for part in scope.parts_of(event) {
                 if part.start == event.start {
-                    add(part, id);
+                    sweep.add(part, event);
                 } else {
                     waiting.insert((part, id));
                 }
             }
         }
         for (part, id) in waiting {
-            add(part, id);
+            sweep.add(part, &trace[id]);
         }
+        sweep.part_ways();
         let usage = |unions: &Unions| unions.usage(scope.parts(unions.only_process()));
-        Ok(Self { all: usage(&all), devices: devices.iter().map(usage).collect(), range: range.clamped(trace.span) })
+        let devices = sweep.devices.iter().map(usage).collect();
+        Ok(Self { all: usage(&sweep.all), devices, range: range.clamped(trace.span) })
     }
 
     /// The GPUs that did work; all that the files list if none did.
@@ -108,6 +101,50 @@ impl Utilisation {
     /// Visual Profiler's compute utilisation: the union of kernels over the whole trace.
     pub fn compute_share(&self, usage: &Usage) -> f64 {
         usage.kernels.share_of(self.range.duration() - self.all.unrecorded)
+    }
+}
+
+/// Takes spans of work by start.
+struct Sweep<'a> {
+    trace: &'a Trace,
+    classes: &'a WorkClasses,
+    has_cycles: bool,
+    all: Unions,
+    devices: Vec<Unions>,
+    /// The GPU that has had all the work so far. Its figures are those of `all`, and are not kept twice.
+    only_device: Option<DeviceId>,
+}
+
+impl<'a> Sweep<'a> {
+    fn new(trace: &'a Trace, classes: &'a WorkClasses) -> Self {
+        let has_cycles = trace.sources.iter().any(|source| source.cycle.is_some());
+        let devices = vec![Unions::default(); trace.devices.len()];
+        Self { trace, classes, has_cycles, all: Unions::default(), devices, only_device: None }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, span: Span, event: &Event) {
+        let Some(class) = self.classes.of(event) else { return };
+        let (trace, place) = (self.trace, &self.trace[event.place]);
+        let file = self.has_cycles.then(|| trace[place.process].source);
+        let is_paging = class == WorkClass::Copy && trace.is_paging_on_demand(event);
+        let device = place.site.device();
+        if self.all.active.is_none() {
+            self.only_device = device;
+        } else if device != self.only_device {
+            self.part_ways();
+            if let Some(device) = device {
+                self.devices[device.index()].add(class, span, place.process, file, is_paging);
+            }
+        }
+        self.all.add(class, span, place.process, file, is_paging);
+    }
+
+    #[inline]
+    fn part_ways(&mut self) {
+        if let Some(device) = self.only_device.take() {
+            self.devices[device.index()] = self.all.clone();
+        }
     }
 }
 
@@ -129,6 +166,7 @@ struct Unions {
 }
 
 impl Unions {
+    #[inline(always)]
     fn add(&mut self, class: WorkClass, span: Span, process: ProcessId, file: Option<SourceId>, is_paging: bool) {
         self.has_several_processes |= self.process.replace(process).is_some_and(|last| last != process);
         if let Some(file) = file {
@@ -177,7 +215,9 @@ pub struct Union {
 
 impl Union {
     pub fn add(&mut self, span: Span) {
-        self.total += span.overlap(Span::new(self.reach, Nanos::MAX));
-        self.reach = self.reach.max(span.end);
+        let reach = self.reach.max(span.end);
+        // No time of a trace is negative, and the total stays below `reach`.
+        self.total.0 += reach.0 - self.reach.max(span.start).0.min(reach.0);
+        self.reach = reach;
     }
 }

@@ -18,7 +18,7 @@ pub use refusal::Refusal;
 pub use replay::Replay;
 pub use ruler::Ruler;
 
-use super::execution::dependencies::Dependencies;
+use super::execution::dependencies::{Dependencies, Purpose};
 use super::kernels::class::KernelClasses;
 use super::owners::Owners;
 use super::owners::autograd::AutogradThreads;
@@ -52,7 +52,7 @@ impl Replayer {
         if let Err(refusal) = refusal::check_file(&trace, range) {
             return Ok(Err(refusal));
         }
-        let graph = Dependencies::of(run, range, progress)?;
+        let graph = Dependencies::of(run, range, Purpose::Replay, progress)?;
         let (owners, classes) = (run.get(progress)?, run.get(progress)?);
         let (autograd, steps) = (run.get(progress)?, run.get(progress)?);
         let recorded = refusal::check_work(&trace, &graph);

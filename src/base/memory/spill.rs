@@ -104,6 +104,20 @@ fn fits_heap(bytes: usize) -> bool {
     bytes <= HEAP_LIMIT.load(Relaxed).saturating_sub(HEAP_BYTES.load(Relaxed)) / 2
 }
 
+/// Filling memory a small page at a time is a fifth of the cost of a load.
+#[cfg(target_os = "linux")]
+fn ask_for_huge_pages(block: *mut u8, bytes: usize) {
+    const WORTHWHILE_BYTES: usize = 8 << 20;
+    if bytes >= WORTHWHILE_BYTES {
+        let before = block.addr() % PAGE_BYTES;
+        // SAFETY: this advice changes no content and no access. A system that does not take it returns an error.
+        unsafe { libc::madvise(block.wrapping_sub(before).cast(), before + bytes, libc::MADV_HUGEPAGE) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn ask_for_huge_pages(_: *mut u8, _: usize) {}
+
 /// Each of the heap and the disk is tried where the other cannot take a block.
 fn large_block(layout: Layout, on_heap: impl FnOnce() -> *mut u8) -> *mut u8 {
     let on_disk = || match layout.align() {
@@ -118,6 +132,7 @@ fn large_block(layout: Layout, on_heap: impl FnOnce() -> *mut u8) -> *mut u8 {
     let block = on_heap();
     if !block.is_null() {
         HEAP_BYTES.fetch_add(layout.size(), Relaxed);
+        ask_for_huge_pages(block, layout.size());
         return block;
     }
     on_disk().unwrap_or_else(|error| {
@@ -147,6 +162,7 @@ unsafe fn resized(block: *mut u8, layout: Layout, bytes: usize) -> Option<*mut u
             return None;
         }
         HEAP_BYTES.fetch_add(bytes.wrapping_sub(layout.size()), Relaxed);
+        ask_for_huge_pages(moved, bytes);
         return Some(moved);
     };
     let length = old.length;

@@ -6,10 +6,12 @@ mod prose;
 
 use std::sync::Arc;
 
-use crate::analysis::compare::{Comparison, Gate, RUN_NAMES};
-use crate::analysis::run::Scope;
+use crate::analysis::compare::{Comparison, Gate, RUN_NAMES, Settings, both};
+use crate::analysis::execution::ExecutionIndex;
+use crate::analysis::findings::{Diagnosis, Findings};
+use crate::analysis::run::{Run, Scope};
 use crate::analysis::tables::comparison::{COMPARISON_TABLES, ComparisonSpec, TitledListing};
-use crate::base::Cancelled;
+use crate::base::{Cancelled, Progress};
 use crate::model::Warning;
 use crate::table::{Listing, Table};
 
@@ -40,6 +42,16 @@ pub enum RowLimit {
 }
 
 impl Report {
+    pub fn between(runs: [&Arc<Run>; 2], settings: &Settings, progress: &Progress) -> Result<Self, Cancelled> {
+        let scopes = settings.scopes(runs, progress);
+        // The breakdown mostly needs the same indexes as the findings, and they last for as long as they are held.
+        let _indexes = both(|side| {
+            let index = Diagnosis::usual_scope(&scopes[side])?.share::<ExecutionIndex>()?;
+            scopes[side].get::<Findings>().map(|_| index)
+        })?;
+        Self::of(Comparison::of(runs, settings, progress)?, scopes)
+    }
+
     pub fn of(comparison: Comparison, scopes: [Scope; 2]) -> Result<Self, Cancelled> {
         let (comparison, mut tables) = (Arc::new(comparison), Vec::new());
         for &spec in COMPARISON_TABLES {

@@ -35,8 +35,9 @@ impl Builder {
         if second == FieldsId::default() || second == first {
             return first;
         }
-        let joined = [self.fields.get(first.0), self.fields.get(second.0)].concat();
-        FieldsId(self.fields.intern(&joined))
+        self.fields.get(first.0).clone_into(&mut self.scratch);
+        self.scratch.extend_from_slice(self.fields.get(second.0));
+        FieldsId(self.fields.intern(&self.scratch))
     }
 
     /// Drops the events and the points of series that start outside `range`, whose end belongs to it.

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
+use super::census::Census;
 use super::heaps::MemoryLog;
 use super::room::{EVENTS_PER_CHECK, Share};
 use crate::base::Nanos;
@@ -11,8 +12,8 @@ use crate::base::intern::{BytePool, Keyed};
 use crate::base::units::Unit;
 use crate::model::{
     CommandLine, Counters, Detail, DetailId, Device, DeviceId, Diagnostic, DiagnosticId, Event, FieldsId, FlowEnd,
-    Kind, NameId, Names, Place, PlaceId, Process, ProcessId, Renumbering, Samples, Series, SeriesStyle, Site, Source,
-    SourceId, Timing, Total, Transfer, Value, fields,
+    Kind, NameId, Names, Place, PlaceId, Process, ProcessId, Samples, Series, SeriesStyle, Site, Source, SourceId,
+    Timing, Total, Transfer, Value, fields,
 };
 
 /// No recording lasts a year: a longer event has a damaged time.
@@ -63,8 +64,10 @@ pub struct Builder {
     pub current_file: Option<PathBuf>,
     /// What [`reconcile`](crate::model::reconcile) returned, once it has been called.
     pub reconciled: Option<Timing>,
+    /// Taken by `reconcile`, after which the events do not change.
+    pub(super) census: Option<Census>,
     untimed_end: Nanos,
-    scratch: Vec<u8>,
+    pub(super) scratch: Vec<u8>,
 }
 
 impl Builder {
@@ -91,6 +94,7 @@ impl Builder {
             diagnostics: Keyed::default(),
             current_file: None,
             reconciled: None,
+            census: None,
             untimed_end: Nanos::ZERO,
             scratch: Vec::new(),
         }
@@ -187,20 +191,27 @@ impl Builder {
     }
 
     /// Adds an event. One whose times make no sense is counted in a warning instead.
+    #[inline(always)]
     pub fn push(&mut self, record: Record, start: Nanos, end: Nanos) {
         let Record { kind, name, place, detail, fields, correlation } = record;
         let duration = end - start;
-        if duration < Nanos::ZERO {
-            self.warn(DiagnosticId::ImplausibleDuration, "An event that ends before it starts was left out");
-        } else if duration > LONGEST_EVENT {
-            self.warn(DiagnosticId::ImplausibleDuration, "An event that claims to last over a year was left out");
-        } else {
-            let event = Event { start, duration, name, detail, fields, correlation, parent: None, place, kind };
-            self.events.push(event);
-            if self.events.len().is_multiple_of(EVENTS_PER_CHECK) {
-                self.check_room();
-            }
+        if !(Nanos::ZERO..=LONGEST_EVENT).contains(&duration) {
+            return self.warn_of_duration(duration);
         }
+        self.events.push(Event { start, duration, name, detail, fields, correlation, parent: None, place, kind });
+        if self.events.len().is_multiple_of(EVENTS_PER_CHECK) {
+            self.check_room();
+        }
+    }
+
+    #[cold]
+    fn warn_of_duration(&mut self, duration: Nanos) {
+        let text = if duration < Nanos::ZERO {
+            "An event that ends before it starts was left out"
+        } else {
+            "An event that claims to last over a year was left out"
+        };
+        self.warn(DiagnosticId::ImplausibleDuration, text);
     }
 
     pub fn event_count(&self) -> usize {
@@ -247,83 +258,5 @@ impl Builder {
         let key = (place, self.name(name));
         let number = self.series.intern(key, || Series::new(place, name.to_owned(), unit, style));
         &mut self.series.values[number as usize].points
-    }
-
-    /// Takes in everything but the `source` of a fork or of another file's builder.
-    pub fn absorb(&mut self, other: Self) {
-        self.absorb_renumbering(other);
-    }
-
-    /// Also says what became of the ids that `other` gave out.
-    pub fn absorb_renumbering(&mut self, other: Self) -> Renumbering {
-        let name_numbers = self.names.0.absorb(&other.names.0);
-        let name = |old: NameId| NameId(name_numbers[old.index()]);
-        let details: Vec<DetailId> = (other.details.values.into_iter())
-            .map(|detail| match detail {
-                Detail::Annotation { color, domain } => Detail::Annotation { color, domain: domain.map(name) },
-                Detail::Communication(stated, launch) => Detail::Communication(stated.renamed(name), launch),
-                without_ids => without_ids,
-            })
-            .map(|detail| self.detail(detail))
-            .collect();
-        let processes: Vec<ProcessId> = other.processes.values.into_iter().map(|new| self.adopt_process(new)).collect();
-        let devices: Vec<DeviceId> = other.devices.values.into_iter().map(|new| self.adopt_device(new)).collect();
-        let places: Vec<PlaceId> =
-            other.places.values.into_iter().map(|new| self.adopt_place(new, &processes, &devices)).collect();
-
-        let mut fields = vec![None; other.fields.len()];
-        self.events.extend(other.events.into_iter().map(|event| {
-            let intern = || FieldsId(self.fields.intern(other.fields.get(event.fields.0)));
-            Event {
-                name: name(event.name),
-                detail: details[event.detail.0 as usize],
-                place: places[event.place.index()],
-                fields: *fields[event.fields.0 as usize].get_or_insert_with(intern),
-                ..event
-            }
-        }));
-        self.check_room();
-        self.totals.extend(other.totals.into_iter().map(|total| Total { name: name(total.name), ..total }));
-        self.counters.absorb(other.counters, name, &processes, &devices);
-        self.samples.absorb(other.samples, name, &places);
-        self.memory.absorb(other.memory, name, &places);
-        for series in other.series.values {
-            self.series(places[series.place.index()], &series.name, series.unit, series.style).extend(series.points);
-        }
-        let flow_end = |end: FlowEnd| FlowEnd { place: places[end.place.index()], ..end };
-        self.flows.extend(other.flows.into_iter().map(|ends| ends.map(flow_end)));
-        for diagnostic in other.diagnostics.values {
-            self.add_diagnostic(diagnostic);
-        }
-        Renumbering { names: name_numbers, details, fields: other.fields, places }
-    }
-
-    fn adopt_process(&mut self, new: Process) -> ProcessId {
-        let number = self.processes.intern((new.source, new.pid), || new.clone());
-        if new.command.is_some() {
-            self.processes.values[number as usize].command = new.command;
-        }
-        ProcessId(number)
-    }
-
-    fn adopt_device(&mut self, new: Device) -> DeviceId {
-        let id = DeviceId(self.devices.intern((new.source, new.number), || new.clone()));
-        if new != (Device { source: new.source, number: new.number, ..Device::default() }) {
-            *self.device_mut(id) = new;
-        }
-        id
-    }
-
-    fn adopt_place(&mut self, new: Place, processes: &[ProcessId], devices: &[DeviceId]) -> PlaceId {
-        let site = match new.site {
-            Site::Stream(device, stream) => Site::Stream(devices[device.index()], stream),
-            Site::Device(device) => Site::Device(devices[device.index()]),
-            on_host => on_host,
-        };
-        let id = self.place(processes[new.process.index()], site);
-        if let Some(name) = new.name {
-            self.name_place(id, &name);
-        }
-        id
     }
 }

@@ -1,19 +1,21 @@
 //! Turns the builders of a run's files into one immutable trace on one clock.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::mem;
 use std::sync::OnceLock;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use rayon::prelude::*;
 
+use super::census::Census;
 use super::outline::Outline;
-use super::{different_runs, domains, duplicates, links, plausibility, ranks, same_events, sort};
-use crate::base::{Nanos, Span};
+use super::{different_runs, domains, duplicates, links, plausibility, ranks, same_events};
+use crate::base::{Nanos, Span, sort};
 use crate::model::names::short;
 use crate::model::{
-    Builder, DiagnosticId, Event, Flows, Kind, NameId, Names, PlaceId, PythonFrame, SourceId, SubjectKind, Timing,
-    Trace, demangle,
+    Builder, DiagnosticId, Event, Flows, Kind, NameId, PlaceId, PythonFrame, SourceId, SubjectKind, Timing, Trace,
+    demangle,
 };
 
 /// The run does not fit the model's integers.
@@ -35,26 +37,31 @@ impl Trace {
         all.events.reserve_exact(files.as_slice().iter().map(Builder::event_count).sum());
         for file in files {
             all.absorb(file);
+            all.census = None;
         }
         if all.events.len() >= u32::MAX as usize || all.places.values.len() > PlaceId::LIMIT {
             return Err(TimeOverflow);
         }
 
-        let Census { span, durations, kinds } = Census::of(&all.events);
-        let (origin, span) = start_at_zero(&mut all, span, durations)?;
-        let (full_names, mut short_names) = demangle_kernels(&mut all);
-        if kinds & (1 << Kind::Python as u32) != 0 {
-            short_names.extend(shorten_frames(&all.events, &all.names));
-        }
+        let census = all.census.take().unwrap_or_else(|| Census::of(&all));
+        let (origin, span) = start_at_zero(&mut all, census.span, census.durations)?;
+        let (full_names, mut short_names) = demangle_kernels(&mut all, &census);
+        let full_name = |kind: Kind, name: NameId| match kind {
+            Kind::Kernel => full_names[name.index()].unwrap_or(name),
+            _ => name,
+        };
+        let work_names = |kind: Kind| census.names(kind).map(move |name| (kind, full_name(kind, name)));
+        let frames = census.names(Kind::Python);
+        short_names.extend(frames.filter_map(|name| Some((name, PythonFrame::parse(&all.names[name])?.to_string()))));
         all.counters.number_subjects();
-        sort::by_start(&mut all.events);
+        // Outer events come first.
+        sort::nearly_sorted(&mut all.events, |event| (event.start, Reverse(event.duration), event.kind));
         all.events.shrink_to_fit();
-        links::join(&mut all.events, &mut all.places.values, &all.processes.values, |event| {
+        let amend = |event: &mut Event| {
             event.start = event.start - origin;
-            if event.kind == Kind::Kernel {
-                event.name = full_names[event.name.index()].unwrap_or(event.name);
-            }
-        });
+            event.name = full_name(event.kind, event.name);
+        };
+        let block_ends = links::join(&mut all.events, &mut all.places.values, &all.processes.values, &census, amend);
         let domains = domains::separate(&mut all.events, &all.details.values, &mut all.names, &mut short_names);
         let flows = Flows::resolve(&all.flows, &mut all.events, &all.places.values);
         let mut trace = Self {
@@ -62,7 +69,7 @@ impl Trace {
             timing,
             span,
             origin,
-            block_ends: crate::model::trace::block_ends(&all.events),
+            block_ends,
             events: all.events.into(),
             cache: None,
             totals: all.totals,
@@ -76,7 +83,8 @@ impl Trace {
             allocations: all.memory.replay(),
             flows,
             diagnostics: all.diagnostics.values,
-            kinds,
+            kinds: census.kinds,
+            work_names: Kind::GPU_WORK.into_iter().flat_map(work_names).collect(),
             details: all.details.values,
             fields: all.fields.into(),
             short_names,
@@ -98,7 +106,13 @@ pub fn reconcile(files: &mut [Builder]) -> Timing {
     same_events::drop_duplicates(files);
     duplicates::drop_repeats(files);
     let timing = keep_best_timed(files);
-    let outlines: Vec<Outline> = files.par_iter().map(Outline::of).collect();
+    let outline = |file: &mut Builder| {
+        let census = Census::of(file);
+        let outline = Outline::of(file, &census);
+        file.census = Some(census);
+        outline
+    };
+    let outlines: Vec<Outline> = files.par_iter_mut().map(outline).collect();
     let chains = ranks::join_cycles(&outlines);
     ranks::assign(files, &outlines, &chains);
     different_runs::tell_apart(files, &outlines, &chains, timing);
@@ -145,7 +159,8 @@ fn share_one_clock(files: &mut [Builder], timing: Timing) -> Result<(), TimeOver
             Timing::Untimed => before.map_or(Nanos::ZERO, |span| span.end),
             Timing::Real | Timing::CounterRun => file.source.clock_offset,
         };
-        let Some(span) = extent(file, Census::of(&file.events).span) else { continue };
+        let census = file.census.take();
+        let Some(span) = extent(file, census.and_then(|census| census.span)) else { continue };
         span.start.0.checked_add(offset.0).and(span.end.0.checked_add(offset.0)).ok_or(TimeOverflow)?;
         if offset != Nanos::ZERO {
             file.events.par_iter_mut().for_each(|event| event.start += offset);
@@ -162,27 +177,6 @@ fn share_one_clock(files: &mut [Builder], timing: Timing) -> Result<(), TimeOver
         before = Some(before.map_or(span, |before| before.hull(span)));
     }
     Ok(())
-}
-
-/// What one pass over the events tells. A pass is dear, as it may have to read them from the disk.
-#[derive(Clone, Copy, Default)]
-struct Census {
-    span: Option<Span>,
-    durations: Nanos,
-    /// A bit for each [`Kind`].
-    kinds: u32,
-}
-
-impl Census {
-    fn of(events: &[Event]) -> Self {
-        let of_one =
-            |event: &Event| Self { span: Some(event.span()), durations: event.duration, kinds: 1 << event.kind as u32 };
-        events.par_iter().map(of_one).reduce(Self::default, |a, b| Self {
-            span: a.span.into_iter().chain(b.span).reduce(Span::hull),
-            durations: a.durations + b.durations,
-            kinds: a.kinds | b.kinds,
-        })
-    }
 }
 
 /// The time from the earliest event to the end of the last, which is `of_events`; in a file without events, of its series.
@@ -222,7 +216,7 @@ fn start_at_zero(all: &mut Builder, of_events: Option<Span>, durations: Nanos) -
 
 /// Gives kernels their full C++ names, but for events, which are left to the caller. Returns the full name for each name of a
 /// kernel, and the short form of each full one.
-fn demangle_kernels(all: &mut Builder) -> (Vec<Option<NameId>>, HashMap<NameId, String>) {
+fn demangle_kernels(all: &mut Builder, census: &Census) -> (Vec<Option<NameId>>, HashMap<NameId, String>) {
     let totals = all.totals.iter_mut().map(|total| (total.kind, &mut total.name));
     let launches = all.counters.subjects.iter_mut().filter(|subject| subject.kind == SubjectKind::Launch);
     let mut demangled: Vec<Option<NameId>> = vec![None; all.names.ids().len()];
@@ -232,8 +226,8 @@ fn demangle_kernels(all: &mut Builder) -> (Vec<Option<NameId>>, HashMap<NameId, 
             Cow::Borrowed(_) => *name,
         });
     };
-    for event in all.events.iter().filter(|event| event.kind == Kind::Kernel) {
-        rename(&mut { event.name }, &mut demangled);
+    for mut name in census.names(Kind::Kernel) {
+        rename(&mut name, &mut demangled);
     }
     for (_, name) in totals.filter(|(kind, _)| *kind == Kind::Kernel) {
         rename(name, &mut demangled);
@@ -252,11 +246,4 @@ fn demangle_kernels(all: &mut Builder) -> (Vec<Option<NameId>>, HashMap<NameId, 
     let measured = all.counters.subjects.iter().filter(|subject| subject.kind == SubjectKind::Launch);
     let measured = shorten(measured.map(|subject| subject.name).collect());
     (demangled, measured.into_iter().chain(shorten(timed)).collect())
-}
-
-/// The short form of each frame that has one.
-fn shorten_frames(events: &[Event], names: &Names) -> HashMap<NameId, String> {
-    let frames: HashSet<NameId> =
-        events.par_iter().filter(|event| event.kind == Kind::Python).map(|event| event.name).collect();
-    frames.into_iter().filter_map(|name| Some((name, PythonFrame::parse(&names[name])?.to_string()))).collect()
 }

@@ -2,29 +2,59 @@
 
 use rayon::prelude::*;
 
+use super::census::Census;
 use crate::base::Nanos;
-use crate::base::zoom_index::gallop;
-use crate::model::{Event, EventId, Kind, Place, Process, ProcessId, Site};
+use crate::model::trace::BLOCK;
+use crate::model::{Event, EventId, Kind, Place, PlaceId, Process, ProcessId, Site};
 
-/// A process's calls, sorted by correlation number.
-type Calls = Vec<(u32, EventId)>;
+/// At most so many of the latest calls are at hand.
+const RECENT_CALLS: usize = 1 << 17;
 
-/// `events` must be sorted by start, outer events first, and have no parents yet. `amend` gets each on the last pass, as every
-/// pass that writes is dear where events lie on the disk.
-pub fn join(events: &mut [Event], places: &mut [Place], processes: &[Process], amend: impl Fn(&mut Event) + Sync) {
+/// A call's process and correlation number.
+type Number = (ProcessId, u32);
+
+/// `events` must be sorted by start, outer events first, and have no parents yet. It is one pass, as each that writes is
+/// dear where events lie on the disk: so `amend` gets each event first, and the result is the latest end of each block.
+pub fn join(
+    events: &mut [Event],
+    places: &mut [Place],
+    processes: &[Process],
+    census: &Census,
+    amend: impl Fn(&mut Event),
+) -> Vec<Nanos> {
     number_threads(events, places);
-    let mut calls = nest(events, places, processes.len());
-    adopt_gpu_places(places, processes, &calls);
-    for calls in &mut calls {
-        calls.par_sort_unstable();
-    }
-    events.par_iter_mut().enumerate().for_each_init(usize::default, |near, (index, event)| {
-        amend(event);
-        let place = &places[event.place.index()];
-        if event.correlation != 0 && place.site.device().is_some() {
-            event.parent = cause(&calls[place.process.index()], (event.correlation, EventId::from_index(index)), near);
+    let has_calls = callers(places, processes.len(), census);
+    adopt_gpu_places(places, processes, &has_calls);
+    let mut stacks: Vec<Vec<Open>> = places.iter().map(|_| Vec::new()).collect();
+    let (mut recent, mut unlinked) = (RecentCalls::new(events.len()), Vec::new());
+    let mut block_ends = Vec::with_capacity(events.len().div_ceil(BLOCK));
+    for (first, block) in (0..).step_by(BLOCK).zip(events.chunks_mut(BLOCK)) {
+        let mut latest_end = Nanos::ZERO;
+        for (index, event) in (first..).zip(block) {
+            amend(event);
+            latest_end = latest_end.max(event.end());
+            let (id, place) = (EventId::from_index(index), &places[event.place.index()]);
+            let number = (place.process, event.correlation);
+            match place.site {
+                Site::Thread(_) => {
+                    let holders_number = nest(&mut stacks[event.place.index()], id, event);
+                    if ![0, holders_number].contains(&call_number(event)) {
+                        recent.insert(number, id);
+                    }
+                }
+                Site::Stream(..) | Site::Device(_) if event.correlation != 0 => {
+                    event.parent = recent.get(number);
+                    if event.parent.is_none() && has_calls[place.process.index()] {
+                        unlinked.push(id);
+                    }
+                }
+                _ => {}
+            }
         }
-    });
+        block_ends.push(latest_end);
+    }
+    link_to_distant_calls(events, places, &unlinked);
+    block_ends
 }
 
 /// A thread that is known only by a handle, too large to be the system's id, is named by its turn in its process.
@@ -48,46 +78,48 @@ fn number_threads(events: &[Event], places: &mut [Place]) {
     }
 }
 
-/// Nests the events of each thread, and collects each process's calls on the way.
-fn nest(events: &mut [Event], places: &[Place], processes: usize) -> Vec<Calls> {
-    struct Open {
-        id: EventId,
-        end: Nanos,
-        correlation: u32,
+/// An event that may hold later ones of its thread.
+struct Open {
+    id: EventId,
+    end: Nanos,
+    call_number: u32,
+}
+
+/// 0 for what is no call.
+fn call_number(event: &Event) -> u32 {
+    if matches!(event.kind, Kind::Api | Kind::InnerApi) { event.correlation } else { 0 }
+}
+
+/// Returns the [`call_number`] of the event around it.
+#[inline(always)]
+fn nest(stack: &mut Vec<Open>, id: EventId, event: &mut Event) -> u32 {
+    let holders = stack.iter().rposition(|open| open.end >= event.end()).map_or(0, |at| at + 1);
+    let holder = stack[..holders].last();
+    event.parent = holder.map(|holder| holder.id);
+    let holders_number = holder.map_or(0, |holder| holder.call_number);
+    // Overhead cuts across the program's own nesting, so it neither holds events nor closes them.
+    if event.kind == Kind::Overhead {
+        while stack.pop_if(|open| open.end < event.start).is_some() {}
+    } else {
+        stack.truncate(holders);
+        stack.push(Open { id, end: event.end(), call_number: call_number(event) });
     }
-    let mut calls = vec![Calls::new(); processes];
-    let mut stacks: Vec<Vec<Open>> = places.iter().map(|_| Vec::new()).collect();
-    for (index, event) in events.iter_mut().enumerate() {
-        let place = &places[event.place.index()];
-        if !matches!(place.site, Site::Thread(_)) {
-            continue;
-        }
-        let id = EventId::from_index(index);
-        let stack = &mut stacks[event.place.index()];
-        let holders = stack.iter().rposition(|open| open.end >= event.end()).map_or(0, |at| at + 1);
-        if let Some(holder) = stack[..holders].last() {
-            event.parent = Some(holder.id);
-        }
-        let repeats_parent = stack[..holders].last().is_some_and(|open| open.correlation == event.correlation);
-        let correlation = if matches!(event.kind, Kind::Api | Kind::InnerApi) { event.correlation } else { 0 };
-        if correlation != 0 && !repeats_parent {
-            calls[place.process.index()].push((correlation, id));
-        }
-        // Overhead cuts across the program's own nesting, so it neither holds events nor closes them.
-        if event.kind == Kind::Overhead {
-            while stack.pop_if(|open| open.end < event.start).is_some() {}
-        } else {
-            stack.truncate(holders);
-            stack.push(Open { id, end: event.end(), correlation });
-        }
+    holders_number
+}
+
+/// For each process, whether it made calls with correlation numbers.
+fn callers(places: &[Place], processes: usize, census: &Census) -> Vec<bool> {
+    let mut has_calls = vec![false; processes];
+    for (index, place) in places.iter().enumerate().filter(|(_, place)| matches!(place.site, Site::Thread(_))) {
+        has_calls[place.process.index()] |= census.has_numbered_calls(PlaceId::from_index(index));
     }
-    calls
+    has_calls
 }
 
 /// Some formats name no process for GPU work. If just one process of the file made calls, the work is its.
-fn adopt_gpu_places(places: &mut [Place], processes: &[Process], calls: &[Calls]) {
+fn adopt_gpu_places(places: &mut [Place], processes: &[Process], has_calls: &[bool]) {
     let mut callers: foldhash::HashMap<_, Option<ProcessId>> = foldhash::HashMap::default();
-    for (index, process) in processes.iter().enumerate().filter(|(index, _)| !calls[*index].is_empty()) {
+    for (index, process) in processes.iter().enumerate().filter(|(index, _)| has_calls[*index]) {
         callers.entry(process.source).and_modify(|sole| *sole = None).or_insert(Some(ProcessId(index as u32)));
     }
     for place in places.iter_mut().filter(|place| place.site.device().is_some()) {
@@ -98,16 +130,54 @@ fn adopt_gpu_places(places: &mut [Place], processes: &[Process], calls: &[Calls]
     }
 }
 
-/// Where a number was used more than once, the last call before the work is its cause. `near` is where the last
-/// search ended, as work mostly runs in the order of its calls.
-fn cause(calls: &[(u32, EventId)], work: (u32, EventId), near: &mut usize) -> Option<EventId> {
-    const LOOK_BACK: usize = 64;
-    let from = near.saturating_sub(LOOK_BACK);
-    let after = match calls.get(from) {
-        Some(&call) if call < work => gallop(calls, from, |&call| call < work),
-        _ => calls.partition_point(|&call| call < work),
+/// The last call with each number, until one that falls on the same slot has come.
+struct RecentCalls(Vec<Option<(Number, EventId)>>);
+
+impl RecentCalls {
+    fn new(events: usize) -> Self {
+        Self(vec![None; events.min(RECENT_CALLS).next_power_of_two()])
+    }
+
+    /// Processes count alike, so each begins at a slot of its own.
+    fn slot(&self, (process, correlation): Number) -> usize {
+        process.0.wrapping_mul(0x9e37_79b9).wrapping_add(correlation) as usize & (self.0.len() - 1)
+    }
+
+    fn insert(&mut self, number: Number, call: EventId) {
+        let slot = self.slot(number);
+        self.0[slot] = Some((number, call));
+    }
+
+    fn get(&self, number: Number) -> Option<EventId> {
+        self.0[self.slot(number)].filter(|call| call.0 == number).map(|call| call.1)
+    }
+}
+
+/// For work whose call came long before it, or by the file's clocks after it. Where a number was used more than once, the
+/// last call before the work is its cause.
+fn link_to_distant_calls(events: &mut [Event], places: &[Place], unlinked: &[EventId]) {
+    if unlinked.is_empty() {
+        return;
+    }
+    let number = |event: &Event| (places[event.place.index()].process, event.correlation);
+    let mut may_be_wanted = vec![false; RECENT_CALLS];
+    for work in unlinked {
+        may_be_wanted[events[work.index()].correlation as usize % RECENT_CALLS] = true;
+    }
+    let is_wanted = |event: &Event| {
+        may_be_wanted[event.correlation as usize % RECENT_CALLS]
+            && ![0, event.parent.map_or(0, |parent| call_number(&events[parent.index()]))].contains(&call_number(event))
+            && matches!(places[event.place.index()].site, Site::Thread(_))
     };
-    *near = after;
-    let with_number = |index: usize| calls.get(index).filter(|call| call.0 == work.0);
-    after.checked_sub(1).and_then(with_number).or_else(|| with_number(after)).map(|call| call.1)
+    let wanted = events.par_iter().enumerate().filter(|(_, event)| is_wanted(event));
+    let mut calls: Vec<(Number, EventId)> =
+        wanted.map(|(index, call)| (number(call), EventId::from_index(index))).collect();
+    calls.par_sort_unstable();
+    for &work in unlinked {
+        let number = number(&events[work.index()]);
+        let after = calls.partition_point(|&call| call < (number, work));
+        let with_number = |index: usize| calls.get(index).filter(|call| call.0 == number);
+        let cause = after.checked_sub(1).and_then(with_number).or_else(|| with_number(after));
+        events[work.index()].parent = cause.map(|call| call.1);
+    }
 }

@@ -1,7 +1,9 @@
 //! Makes a trace: importers fill a [`Builder`](builder::Builder) each, and these are joined, sorted and linked.
 
+mod absorb;
 pub mod amend;
 pub mod builder;
+mod census;
 mod check_limits;
 mod different_runs;
 mod domains;
@@ -17,6 +19,5 @@ mod ranks;
 mod room;
 mod same_events;
 mod samples;
-mod sort;
 mod subjects;
 mod warn;

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::census::Census;
 use super::finish;
 use crate::base::Span;
-use crate::model::{Builder, Kind, Process, Site, Timing};
+use crate::model::{Builder, Kind, PlaceId, Process, Site, Timing};
 
 pub struct Outline {
     pub path: PathBuf,
@@ -26,53 +27,39 @@ pub struct Outline {
 }
 
 impl Outline {
-    pub fn of(file: &Builder) -> Self {
+    pub fn of(file: &Builder, census: &Census) -> Self {
         let places = &file.places.values;
-        let mut works = vec![false; places.len()];
-        let mut calls = vec![false; places.len()];
-        let mut is_kernel = vec![false; file.names.ids().len()];
-        let (mut least, mut greatest) = (u32::MAX, 0);
-        let mut span = file.events.first().map(|event| event.span());
-        for event in &file.events {
-            span = span.map(|span| span.hull(event.span()));
-            works[event.place.index()] |= event.kind.is_gpu_work();
-            is_kernel[event.name.index()] |= event.kind == Kind::Kernel;
-            if event.correlation != 0 {
-                calls[event.place.index()] |= matches!(event.kind, Kind::Api | Kind::InnerApi);
-                (least, greatest) = (least.min(event.correlation), greatest.max(event.correlation));
-            }
-        }
-        for total in &file.totals {
-            is_kernel[total.name.index()] |= total.kind == Kind::Kernel;
-        }
         let pids_where = |test: &dyn Fn(usize) -> bool| -> BTreeSet<u64> {
             (0..places.len()).filter(|&index| test(index)).map(|index| file.pid(places[index].process)).collect()
         };
         let is_thread = |index: usize| matches!(places[index].site, Site::Thread(_));
-        let callers = pids_where(&|index| calls[index] && is_thread(index));
+        let callers = pids_where(&|index| census.has_numbered_calls(PlaceId::from_index(index)) && is_thread(index));
         // As in `links`, GPU work that names no process is that of the only one that made calls.
         let owner = |pid: u64| match callers.first() {
             Some(&caller) if pid == 0 && callers.len() == 1 => caller,
             _ => pid,
         };
-        let gpu_pids: BTreeMap<u64, u64> =
-            pids_where(&|index| works[index]).iter().map(|&it| (it, owner(it))).collect();
+        let gpu_pids: BTreeMap<u64, u64> = pids_where(&|index| census.has_gpu_work(PlaceId::from_index(index)))
+            .iter()
+            .map(|&it| (it, owner(it)))
+            .collect();
         let is_known = |pid: &u64| (1..Process::UNNUMBERED).contains(pid);
         let mut pids: BTreeSet<u64> = gpu_pids.values().copied().filter(is_known).collect();
         if pids.is_empty() {
             pids.extend(pids_where(&is_thread).into_iter().filter(is_known));
         }
-        let kernels = file.names.ids().filter(|name| is_kernel[name.index()]);
+        let in_totals = file.totals.iter().filter(|total| total.kind == Kind::Kernel).map(|total| total.name);
+        let kernels = census.names(Kind::Kernel).chain(in_totals);
         Self {
             path: file.source.path.clone(),
             format: file.source.format,
             timing: file.source.timing,
             stated_rank: file.source.rank,
-            span: finish::extent(file, span).map(|span| span.shifted(file.source.clock_offset)),
+            span: finish::extent(file, census.span).map(|span| span.shifted(file.source.clock_offset)),
             numbers_in_name: numbers_in_name(&file.source.file_name()),
             gpu_pids,
             pids,
-            correlations: (least <= greatest).then_some((least, greatest)),
+            correlations: census.correlations,
             kernels: kernels.map(|name| file.names[name].to_owned()).collect(),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use crate::base::{Nanos, units};
 use crate::model::trace::block_ends;
@@ -25,8 +25,8 @@ pub(super) fn check(trace: &mut Trace) {
     if trace.timing != Timing::Real {
         return;
     }
-    let (long_work, (early, lost)) =
-        rayon::join(|| overlong_work(trace), || rayon::join(|| early_work(trace), || lost_launches(trace)));
+    let (Survey { early, suspects }, lost) = rayon::join(|| Survey::of(trace), || lost_launches(trace));
+    let long_work = overlong_work(trace, suspects);
     for (source, (count, lead)) in early {
         let text = format!(
             "The clocks of the GPU and the host disagree: work starts up to {} before the call that launched it",
@@ -54,19 +54,41 @@ fn source_of(trace: &Trace, event: &Event) -> SourceId {
     trace[trace[event.place].process].source
 }
 
-/// For each file, how much work starts before its call, and the most by which it does.
-fn early_work(trace: &Trace) -> BTreeMap<SourceId, (u64, Nanos)> {
-    let mut early = BTreeMap::<SourceId, (u64, Nanos)>::new();
-    for (id, work) in trace.iter().filter(|(_, event)| event.kind.is_gpu_work()) {
-        let Some(call) = trace.cause(work).filter(|&call| call > id) else { continue };
-        let lead = trace[call].start - work.start;
-        if lead > CLOCK_TOLERANCE {
-            let (count, most) = early.entry(source_of(trace, work)).or_default();
-            *count += 1;
-            *most = lead.max(*most);
+/// What one pass over the GPU's work shows.
+struct Survey {
+    /// For each file, how much work starts before its call, and the most by which it does.
+    early: BTreeMap<SourceId, (u64, Nanos)>,
+    suspects: Vec<Overlong>,
+}
+
+impl Survey {
+    fn of(trace: &Trace) -> Self {
+        let (mut early, mut suspects, mut long) = (BTreeMap::<SourceId, (u64, Nanos)>::new(), Vec::new(), Vec::new());
+        let mut latest: Vec<Option<EventId>> = vec![None; trace.places.len()];
+        let is_launched = |event: &Event| event.kind.is_gpu_work() && event.parent.is_some();
+        for (id, next) in trace.iter().filter(|(_, event)| is_launched(event)) {
+            if next.parent > Some(id)
+                && let Some(lead) = trace.cause(next).map(|call| trace[call].start - next.start)
+                && lead > CLOCK_TOLERANCE
+            {
+                let (count, most) = early.entry(source_of(trace, next)).or_default();
+                *count += 1;
+                *most = lead.max(*most);
+            }
+            if let Some(work) = latest[next.place.index()].replace(id)
+                && trace[work].end() - next.end() > MIN_EXCESS
+                && trace[work].parent < next.parent
+                && matches!(trace[next.place].site, Site::Stream(..))
+            {
+                suspects.push(Overlong { work, latest_end: next.start, factor: STREAM_FACTOR });
+            }
+            if next.duration > MIN_EXCESS {
+                long.push(id);
+            }
         }
+        suspects.extend(outlasting_their_wait(trace, long));
+        Self { early, suspects }
     }
-    early
 }
 
 #[derive(Clone, Default)]
@@ -84,20 +106,29 @@ struct Launches {
 fn lost_launches(trace: &Trace) -> Vec<EventId> {
     let mut processes = vec![Launches::default(); trace.processes.len()];
     let is_call = |id: &EventId| matches!(trace[*id].kind, Kind::Api | Kind::InnerApi);
-    let mut has_work = vec![false; trace.len()];
-    for (id, work) in trace.iter().filter(|(_, event)| event.kind.is_gpu_work()) {
+    let roles: Vec<Role> = trace.names.ids().map(|name| Role::of(&trace[name])).collect();
+    let (mut has_work, mut without_work) = (vec![false; trace.len()], 0isize);
+    let is_launch = |event: &Event| event.kind == Kind::Api && roles[event.name.index()] == Role::Launch;
+    for (id, event) in trace.iter() {
+        if !event.kind.is_gpu_work() {
+            without_work += isize::from(is_launch(event));
+            continue;
+        }
         for call in trace.ancestors(id).take_while(is_call) {
             if std::mem::replace(&mut has_work[call.index()], true) {
                 break;
             }
+            without_work -= isize::from(is_launch(&trace[call]));
         }
-        let launches = &mut processes[trace[work.place].process.index()];
-        if matches!(work.kind, Kind::Kernel | Kind::Graph) {
-            launches.has_linked_work |= work.parent.is_some();
-            launches.unlinked_work += usize::from(launches.has_linked_work && work.parent.is_none());
+        let launches = &mut processes[trace[event.place].process.index()];
+        if matches!(event.kind, Kind::Kernel | Kind::Graph) {
+            launches.has_linked_work |= event.parent.is_some();
+            launches.unlinked_work += usize::from(launches.has_linked_work && event.parent.is_none());
         }
     }
-    let roles: Vec<Role> = trace.names.ids().map(|name| Role::of(&trace[name])).collect();
+    if without_work == 0 {
+        return Vec::new();
+    }
     for (id, call) in trace.iter().filter(|(_, event)| event.kind == Kind::Api) {
         let launches = &mut processes[trace[call.place].process.index()];
         match roles[call.name.index()] {
@@ -133,9 +164,8 @@ struct Overlong {
     factor: i64,
 }
 
-fn overlong_work(trace: &Trace) -> Vec<Overlong> {
-    let mut suspects = outlasting_their_stream(trace);
-    suspects.extend(outlasting_their_wait(trace));
+/// The suspects that take far longer than their like.
+fn overlong_work(trace: &Trace, mut suspects: Vec<Overlong>) -> Vec<Overlong> {
     if suspects.is_empty() {
         return suspects;
     }
@@ -161,30 +191,14 @@ fn overlong_work(trace: &Trace) -> Vec<Overlong> {
     suspects
 }
 
-fn outlasting_their_stream(trace: &Trace) -> Vec<Overlong> {
-    let mut suspects = Vec::new();
-    let mut latest: Vec<Option<EventId>> = vec![None; trace.places.len()];
-    for (id, next) in trace.iter().filter(|(_, event)| event.kind.is_gpu_work() && event.parent.is_some()) {
-        if let Some(work) = latest[next.place.index()].replace(id)
-            && trace[work].end() - next.end() > MIN_EXCESS
-            && trace[work].parent < next.parent
-            && matches!(trace[next.place].site, Site::Stream(..))
-        {
-            suspects.push(Overlong { work, latest_end: next.start, factor: STREAM_FACTOR });
-        }
-    }
-    suspects
-}
-
 /// A wait for the device is for one GPU, so it proves nothing in a process that has several. Likewise a wait for a stream
 /// counts only in a process that has no other.
-fn outlasting_their_wait(trace: &Trace) -> Vec<Overlong> {
-    let long = trace.select(|event| event.kind.is_gpu_work() && event.duration > MIN_EXCESS);
+fn outlasting_their_wait(trace: &Trace, long: Vec<EventId>) -> Vec<Overlong> {
     if long.is_empty() {
         return Vec::new();
     }
-    let named = |words: &[&str]| -> HashSet<NameId> {
-        trace.names.ids().filter(|&name| words.iter().any(|word| trace[name].contains(word))).collect()
+    let named = |words: &[&str]| -> Vec<bool> {
+        trace.names.ids().map(|name| words.iter().any(|word| trace[name].contains(word))).collect()
     };
     let for_device = named(&["DeviceSynchronize", "CtxSynchronize", "ThreadSynchronize"]);
     let for_stream = named(&["StreamSynchronize"]);
@@ -193,8 +207,8 @@ fn outlasting_their_wait(trace: &Trace) -> Vec<Overlong> {
         streams[place.process.index()] += 1;
     }
     let waits_for_all = |call: &Event| {
-        let has_one_stream = streams[trace[call.place].process.index()] == 1;
-        for_device.contains(&call.name) || (has_one_stream && for_stream.contains(&call.name))
+        for_device[call.name.index()]
+            || (for_stream[call.name.index()] && streams[trace[call.place].process.index()] == 1)
     };
     let mut waits = HashMap::<ProcessId, Vec<EventId>>::default();
     for id in trace.select(|event| event.kind == Kind::Api && waits_for_all(event)) {

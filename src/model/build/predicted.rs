@@ -57,6 +57,7 @@ impl Trace {
             diagnostics: vec![Diagnostic { id, source, file: None, text, count: 1, first_byte: None }],
             lost_launches: Vec::new(),
             kinds: self.kinds,
+            work_names: self.work_names.clone(),
             details: self.details.clone(),
             fields: self.fields.clone(),
             short_names: self.short_names.clone(),

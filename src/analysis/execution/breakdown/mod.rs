@@ -13,6 +13,7 @@ use crate::analysis::owners::Line;
 use crate::analysis::run::{OfScope, Scope};
 use crate::analysis::steps::Step;
 use crate::analysis::time::spans::{self, Cutter};
+use crate::base::intern::Keyed;
 use crate::base::{Cancelled, Nanos, Span, units};
 use crate::model::{NameId, ProcessId};
 pub use times::{TimeCategory, Times};
@@ -143,12 +144,12 @@ fn busy(
     pieces: &Pieces,
 ) -> (Vec<Times>, Vec<(NameId, Nanos)>) {
     let trace = execution.trace;
-    let (mut times, mut names) = (vec![Times::default(); pieces.spans.len()], HashMap::<NameId, Nanos>::default());
+    let (mut times, mut names) = (vec![Times::default(); pieces.spans.len()], Keyed::default());
     execution.for_each_share(gpu_process, &pieces.spans, |piece, id, time| {
         times[piece].add(TimeCategory::Busy(classes.of(trace, id).unwrap_or(KernelClass::Other)), time);
-        *names.entry(trace[id].name).or_default() += time;
+        names.value(trace[id].name, || (trace[id].name, Nanos::ZERO)).1 += time;
     });
-    let mut names: Vec<_> = names.into_iter().collect();
+    let mut names: Vec<_> = names.values;
     names.sort_by_key(|&(name, time)| (Reverse(time), name));
     (times, names)
 }

@@ -6,11 +6,10 @@ mod walk;
 
 use std::cmp::Reverse;
 
-use foldhash::HashMap;
-
-use super::dependencies::Dependencies;
+use super::dependencies::{Dependencies, Purpose};
 use super::{Activity, Execution, Sweep, ThreadState};
 use crate::analysis::run::Scope;
+use crate::base::intern::Keyed;
 use crate::base::{Cancelled, Nanos, Span};
 use crate::model::{EventId, Kind, NameId, PlaceId, Trace};
 
@@ -43,9 +42,11 @@ pub struct Share {
 
 #[derive(Clone, Debug, Default)]
 pub struct CriticalPath {
-    /// In order. They cover the [`parts`](super::GpuProcess::parts) of the process that finished last, and
-    /// pass to another rank where it waited for that.
-    pub segments: Vec<Segment>,
+    /// From its start to its end. In between it covers the [`parts`](super::GpuProcess::parts) of the process that
+    /// finished last, and passes to another rank where it waited for that.
+    pub span: Option<Span>,
+    /// Where it runs through the host for a thousandth of its length or more, in order.
+    pub host_stretches: Vec<Span>,
     /// Largest first. They add up to the path's length.
     pub shares: Vec<Share>,
 }
@@ -59,27 +60,47 @@ enum Owner {
 impl CriticalPath {
     /// Empty if the file's gaps are not the program's own.
     pub(in crate::analysis) fn of(scope: &Scope, execution: &Execution<'_>) -> Result<Self, Cancelled> {
+        let (trace, threads) = (execution.trace, &execution.threads);
+        let (mut tally, mut on_host, mut whole) = (Tally { execution, totals: Keyed::default() }, Vec::new(), None);
+        Self::walk_back(scope, execution, |Segment { span, kind }| {
+            whole = Some(span.hull(whole.unwrap_or(span)));
+            match kind {
+                SegmentKind::Work(id) => tally.add(span, Some(id), Activity::Unknown),
+                SegmentKind::Queued(id) if trace.cause(&trace[id]).is_none() => {
+                    tally.add(span, None, Activity::Unknown)
+                }
+                SegmentKind::Queued(_) => tally.add(span, None, Activity::Queued),
+                SegmentKind::Host(thread) => on_host.push((thread, span)),
+            }
+        })?;
+        on_host.reverse();
+        let mut sweep = Sweep::new(trace, threads, execution.progress);
+        for &(thread, span) in execution.progress.until_cancelled(&on_host) {
+            sweep.visit(thread, span, |part, state| match state {
+                ThreadState::Event(inner) => {
+                    tally.add(part, threads.call(inner).or(threads.subject(inner)), Activity::HostCode)
+                }
+                _ => tally.add(part, None, execution.activity(state)),
+            });
+        }
+        let mut path = Self { span: whole, host_stretches: Vec::new(), shares: tally.into_shares() };
+        let shortest = Nanos(path.length().0 / 1000);
+        path.host_stretches.extend(on_host.iter().map(|it| it.1).filter(|span| span.duration() >= shortest));
+        Ok(path)
+    }
+
+    /// Visits the path from its end to its start. A large run has millions of segments, so they are not kept.
+    pub fn walk_back(scope: &Scope, execution: &Execution<'_>, visit: impl FnMut(Segment)) -> Result<(), Cancelled> {
         let last = execution.gpu_processes.iter().max_by_key(|gpu_process| gpu_process.active.end);
-        let Some(gpu_process) = last.filter(|_| execution.has_real_times()) else { return Ok(Self::default()) };
-        let graph = Dependencies::of(&scope.run, scope.range, &scope.progress)?;
-        let segments = walk::segments(execution, &graph, gpu_process);
-        drop(graph);
-        Ok(Self { shares: shares(execution, &segments), segments })
+        if let Some(gpu_process) = last.filter(|_| execution.has_real_times()) {
+            let graph = Dependencies::of(&scope.run, scope.range, Purpose::CriticalPath, &scope.progress)?;
+            walk::back(execution, &graph, gpu_process, visit);
+        }
+        Ok(())
     }
 
     pub fn length(&self) -> Nanos {
         self.shares.iter().map(|share| share.time).sum()
-    }
-
-    pub fn span(&self) -> Option<Span> {
-        Some(self.segments.first()?.span.hull(self.segments.last()?.span))
-    }
-
-    /// Where the path runs through the host for a thousandth of its length or more.
-    pub fn host_stretches(&self) -> Vec<Span> {
-        let shortest = Nanos(self.length().0 / 1000);
-        let on_host = self.segments.iter().filter(|segment| matches!(segment.kind, SegmentKind::Host(_)));
-        on_host.map(|segment| segment.span).filter(|span| span.duration() >= shortest).collect()
     }
 
     /// The work and calls on the path, by start, and the ranges and operators that lie mostly on it themselves.
@@ -95,43 +116,38 @@ impl CriticalPath {
     }
 }
 
-fn shares(execution: &Execution<'_>, segments: &[Segment]) -> Vec<Share> {
-    let (trace, threads) = (execution.trace, &execution.threads);
-    let mut totals = HashMap::<Owner, (Nanos, Vec<EventId>)>::default();
-    let mut add = |span: Span, event: Option<EventId>, activity: Activity| {
+struct Tally<'a> {
+    execution: &'a Execution<'a>,
+    totals: Keyed<Owner, Share>,
+}
+
+impl Tally<'_> {
+    #[inline]
+    fn add(&mut self, span: Span, event: Option<EventId>, activity: Activity) {
+        let (trace, threads) = (self.execution.trace, &self.execution.threads);
         let owner = event.map_or(Owner::Nobody(activity), |id| Owner::Event(trace[id].kind, threads.group(&trace[id])));
-        let (time, events) = totals.entry(owner).or_default();
-        *time += span.duration();
+        let share = self.totals.value(owner, || {
+            let (event, label) = match owner {
+                Owner::Event(kind, name) => (Some((kind, name)), threads.group_label(trace, name)),
+                Owner::Nobody(activity) => (None, activity.label()),
+            };
+            Share { event, label: label.to_owned(), time: Nanos::ZERO, events: Vec::new() }
+        });
+        share.time += span.duration();
         if let Some(id) = event
-            && events.last() != Some(&id)
+            && share.events.last() != Some(&id)
         {
-            events.push(id);
-        }
-    };
-    let mut sweep = Sweep::new(trace, threads, execution.progress);
-    for &Segment { span, kind } in execution.progress.until_cancelled(segments) {
-        match kind {
-            SegmentKind::Work(id) => add(span, Some(id), Activity::Unknown),
-            SegmentKind::Queued(id) if trace.cause(&trace[id]).is_none() => add(span, None, Activity::Unknown),
-            SegmentKind::Queued(_) => add(span, None, Activity::Queued),
-            SegmentKind::Host(thread) => sweep.visit(thread, span, |part, state| match state {
-                ThreadState::Event(inner) => {
-                    add(part, threads.call(inner).or(threads.subject(inner)), Activity::HostCode)
-                }
-                _ => add(part, None, execution.activity(state)),
-            }),
+            share.events.push(id);
         }
     }
-    let share = |(owner, (time, mut events)): (Owner, (Nanos, Vec<EventId>))| {
-        events.sort();
-        events.dedup();
-        let (event, label) = match owner {
-            Owner::Event(kind, name) => (Some((kind, name)), threads.group_label(trace, name)),
-            Owner::Nobody(activity) => (None, activity.label()),
-        };
-        Share { event, label: label.to_owned(), time, events }
-    };
-    let mut shares: Vec<Share> = totals.into_iter().map(share).collect();
-    shares.sort_by(|a, b| (Reverse(a.time), &a.label, a.event).cmp(&(Reverse(b.time), &b.label, b.event)));
-    shares
+
+    fn into_shares(self) -> Vec<Share> {
+        let mut shares = self.totals.values;
+        for share in &mut shares {
+            share.events.sort();
+            share.events.dedup();
+        }
+        shares.sort_by(|a, b| (Reverse(a.time), &a.label, a.event).cmp(&(Reverse(b.time), &b.label, b.event)));
+        shares
+    }
 }

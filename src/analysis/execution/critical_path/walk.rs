@@ -6,43 +6,61 @@ use crate::analysis::execution::{Execution, GpuProcess};
 use crate::base::{Nanos, Span};
 use crate::model::{Event, EventId, Kind, Trace};
 
-struct Walk<'a> {
+struct Walk<'a, V> {
     trace: &'a Trace,
     graph: &'a Dependencies,
     /// What is left of the time that the path covers, in order.
     parts: &'a [Span],
-    /// From the last to the first.
-    segments: Vec<Segment>,
+    /// The segment that may still grow.
+    open: Option<Segment>,
+    visit: V,
     now: Nanos,
 }
 
-/// The path within the parts of the process, in order.
-pub(super) fn segments(execution: &Execution<'_>, graph: &Dependencies, gpu_process: &GpuProcess) -> Vec<Segment> {
+/// Visits the path within the parts of the process, from its end.
+pub(super) fn back(
+    execution: &Execution<'_>,
+    graph: &Dependencies,
+    gpu_process: &GpuProcess,
+    visit: impl FnMut(Segment),
+) {
     let trace = execution.trace;
     let is_own = |event: &Event| trace[event.place].process == gpu_process.process;
-    let own = graph.work().filter(|&id| is_own(&trace[id]) && trace[id].span().touches(execution.range));
-    let Some((now, last)) = own.map(|id| (execution.span(id).end, id)).max() else { return Vec::new() };
-    let mut walk = Walk { trace, graph, parts: &gpu_process.parts, segments: Vec::new(), now };
+    let is_candidate = |&id: &EventId| is_own(&trace[id]) && trace[id].span().touches(execution.range);
+    // Work that the scope does not hold can end later than the last that it does.
+    let at_the_end =
+        trace.touching(Span::new(execution.span(gpu_process.last_to_end).end - Nanos(1), execution.range.end));
+    let own = at_the_end.map(|(id, _)| id).filter(|&id| graph.kind(id) == Some(NodeKind::Work)).filter(is_candidate);
+    let Some((now, last)) = own.map(|id| (execution.span(id).end, id)).max() else { return };
+    let mut walk = Walk { trace, graph, parts: &gpu_process.parts, open: None, visit, now };
     // A file whose times contradict each other can give a circle.
     let mut visited = vec![0u8; graph.slots()];
-    let (mut here, mut edges) = (Point::end(last), Vec::new());
+    let mut here = Point::end(last);
     while walk.now > gpu_process.active.start && execution.progress.check().is_ok() {
         visited[graph.slot(here.event)] |= 1 << u8::from(here.is_end);
-        graph.edges_to(trace, here, &mut edges);
-        let is_new = |from: Point| visited[graph.slot(from.event)] & (1 << u8::from(from.is_end)) == 0;
-        let ready = edges.iter().filter(|edge| is_new(edge.from)).filter_map(|&edge| walk.ready(here, edge));
-        let Some((time, edge)) = ready.max_by_key(|ready| ready.0) else {
+        let mut latest: Option<(Nanos, Edge)> = None;
+        graph.for_each_edge_to(trace, here, |edge| {
+            if visited[graph.slot(edge.from.event)] & (1 << u8::from(edge.from.is_end)) == 0
+                && let Some(ready) = walk.ready(here, edge)
+                && latest.is_none_or(|latest| latest.0 <= ready.0)
+            {
+                latest = Some(ready);
+            }
+        });
+        let Some((time, edge)) = latest else {
             walk.back_to(gpu_process.active.start, walk.leading_to(here));
             break;
         };
         here = walk.cross(here, edge, time);
     }
-    walk.segments.reverse();
-    walk.segments
+    if let Some(first) = walk.open {
+        (walk.visit)(first);
+    }
 }
 
-impl Walk<'_> {
+impl<V: FnMut(Segment)> Walk<'_, V> {
     /// Since when an edge let `here` go on; `None` for one that held nothing up.
+    #[inline(always)]
     fn ready(&self, here: Point, edge: Edge) -> Option<(Nanos, Edge)> {
         let time = match edge.kind {
             EdgeKind::Arrival => return None,
@@ -60,7 +78,7 @@ impl Walk<'_> {
         if edge.kind == EdgeKind::HandOver {
             self.back_to(self.woken_at(here.event).max(ready), self.leading_to(here));
             self.back_to(ready, SegmentKind::Host(trace[edge.from.event].place));
-        } else {
+        } else if ready < self.now {
             self.back_to(ready, self.leading_to(here));
         }
         if edge.kind == EdgeKind::Release { Point::start(edge.from.event) } else { edge.from }
@@ -88,15 +106,20 @@ impl Walk<'_> {
     }
 
     /// Gives the time from `start` until now to `kind`.
+    #[inline]
     fn back_to(&mut self, start: Nanos, kind: SegmentKind) {
         while start < self.now
             && let [earlier @ .., part] = self.parts
         {
             let span = Span::new(start.max(part.start), self.now.min(part.end));
-            match self.segments.last_mut() {
+            match &mut self.open {
                 _ if span.start >= span.end => {}
                 Some(last) if last.kind == kind && last.span.start == span.end => last.span.start = span.start,
-                _ => self.segments.push(Segment { span, kind }),
+                open => {
+                    if let Some(finished) = open.replace(Segment { span, kind }) {
+                        (self.visit)(finished);
+                    }
+                }
             }
             if start >= part.start {
                 break;

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::hand_over::HandOvers;
 use super::streams::Streams;
-use super::{Basis, Dependencies, EdgeKind, Node, NodeKind};
+use super::{Basis, Dependencies, EdgeKind, Node, NodeKind, Purpose};
 use crate::analysis::execution::start_up::Calls;
 use crate::analysis::owners::autograd::AutogradThreads;
 use crate::analysis::ranks::collectives::Collectives;
@@ -70,7 +70,7 @@ struct Builder<'a> {
 }
 
 impl Dependencies {
-    pub fn of(run: &Arc<Run>, range: Span, progress: &Progress) -> Result<Self, Cancelled> {
+    pub fn of(run: &Arc<Run>, range: Span, purpose: Purpose, progress: &Progress) -> Result<Self, Cancelled> {
         let trace = &*run.trace;
         let (calls, autograd) = (run.get::<Calls>(progress)?, run.get::<AutogradThreads>(progress)?);
         let (classes, collectives) = (run.get::<WorkClasses>(progress)?, run.get::<Collectives>(progress)?);
@@ -79,7 +79,7 @@ impl Dependencies {
         let (kinds, nodes) = (vec![None; end - first], vec![Node::default(); end - first]);
         let mut builder = Builder {
             trace,
-            graph: Self { range, inferred_edges: 0, first, kinds, nodes, edges: Vec::new() },
+            graph: Self { range, inferred_edges: 0, purpose, first, kinds, nodes, edges: Vec::new() },
             calls: &calls,
             verbs: trace.names.ids().map(|name| Verb::of(&trace[name], calls.roles[name.index()])).collect(),
             threads: vec![Thread::default(); trace.places.len()],
@@ -147,6 +147,7 @@ fn first_needed(trace: &Trace, range: Span) -> usize {
 }
 
 impl Builder<'_> {
+    #[inline]
     fn host_event(&mut self, id: EventId, effects: &[EventId], is_collective: bool) {
         let (trace, event) = (self.trace, &self.trace[id]);
         self.hand_overs.see(id);
@@ -188,6 +189,7 @@ impl Builder<'_> {
     }
 
     /// A call that is a node already keeps the kind that holds its thread most.
+    #[inline]
     fn make_node(&mut self, call: EventId, kind: NodeKind) {
         match self.graph.kind(call) {
             None => {
@@ -203,6 +205,7 @@ impl Builder<'_> {
         }
     }
 
+    #[inline]
     fn launch(&mut self, call: EventId, work: EventId) {
         let trace = self.trace;
         let is_host_copy = trace[work].kind == Kind::Memcpy

@@ -49,6 +49,7 @@ impl<'a> HandOvers<'a> {
     }
 
     /// Takes every event of a thread, by start.
+    #[inline]
     pub fn see(&mut self, id: EventId) {
         let (trace, event) = (self.trace, &self.trace[id]);
         let thread = &mut self.threads[event.place.index()];
@@ -63,6 +64,7 @@ impl<'a> HandOvers<'a> {
     }
 
     /// Takes every call that is a node, with the one before it on its thread.
+    #[inline]
     pub fn add_call(&mut self, graph: &mut Dependencies, call: EventId, previous: Option<EventId>) {
         let (trace, event) = (self.trace, &self.trace[call]);
         let waiting = self.autograd.waiting_at(event.place, event.start);

@@ -83,6 +83,13 @@ pub struct Edge {
     pub kind: EdgeKind,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// It needs no edge that held nothing up in the recording.
+    CriticalPath,
+    Replay,
+}
+
 /// Whether the file states an edge, or the times suggest it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Basis {
@@ -110,6 +117,7 @@ pub struct Dependencies {
     pub range: Span,
     /// How many edges the file does not state.
     pub inferred_edges: usize,
+    purpose: Purpose,
     /// The index of the first event that can be a node.
     first: usize,
     kinds: Vec<Option<NodeKind>>,
@@ -155,25 +163,30 @@ impl Dependencies {
     #[inline]
     pub fn edges_to(&self, trace: &Trace, to: Point, edges: &mut Vec<Edge>) {
         edges.clear();
+        self.for_each_edge_to(trace, to, |edge| edges.push(edge));
+    }
+
+    #[inline(always)]
+    pub fn for_each_edge_to(&self, trace: &Trace, to: Point, mut visit: impl FnMut(Edge)) {
         let (id, node) = (to.event, self.nodes[self.slot(to.event)]);
         if to.is_end {
-            edges.push(Edge { from: Point::start(id), kind: EdgeKind::Duration });
+            visit(Edge { from: Point::start(id), kind: EdgeKind::Duration });
         } else if self.kind(id) == Some(NodeKind::Work) {
             if let Some(event) = self.launch(trace, id) {
                 let is_end = self.kind(event) != Some(NodeKind::Blocking) || self.launches_as_it_ends(trace, event, id);
-                edges.push(Edge { from: Point { event, is_end }, kind: EdgeKind::Launch });
+                visit(Edge { from: Point { event, is_end }, kind: EdgeKind::Launch });
             }
             if let Some(event) = node.previous {
                 // Work that runs wholly beside the work ahead, as a graph's branches do, cannot have waited for its end.
                 let is_end = trace[event].end() <= trace[id].end();
-                edges.push(Edge { from: Point { event, is_end }, kind: EdgeKind::StreamOrder });
+                visit(Edge { from: Point { event, is_end }, kind: EdgeKind::StreamOrder });
             }
         } else if let Some(previous) = node.previous {
-            edges.push(Edge { from: Point::end(previous), kind: EdgeKind::ProgramOrder });
+            visit(Edge { from: Point::end(previous), kind: EdgeKind::ProgramOrder });
         }
         for &StoredEdge { from, kind, .. } in self.stored_edges(node) {
             if kind.leads_to_end() == to.is_end {
-                edges.push(Edge { from: Point { event: from, is_end: kind != EdgeKind::Arrival }, kind });
+                visit(Edge { from: Point { event: from, is_end: kind != EdgeKind::Arrival }, kind });
             }
         }
     }
@@ -191,6 +204,7 @@ impl Dependencies {
         span.end - start < start - span.start && edges.all(|edge| edge.from != work)
     }
 
+    #[inline]
     fn add_node(&mut self, id: EventId, kind: NodeKind, previous: Option<EventId>) {
         let slot = self.slot(id);
         (self.kinds[slot], self.nodes[slot].previous) = (Some(kind), previous);

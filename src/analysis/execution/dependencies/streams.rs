@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{Basis, Dependencies, EdgeKind, NodeKind};
+use super::{Basis, Dependencies, EdgeKind, NodeKind, Purpose};
 use crate::analysis::execution::Dialect;
 use crate::base::Nanos;
 use crate::model::{EventId, PlaceId, ProcessId, Site, Trace};
@@ -54,6 +54,8 @@ pub struct Streams<'a> {
     recent: Vec<Vec<PlaceId>>,
     by_number: HashMap<(ProcessId, u64), Vec<PlaceId>>,
     is_default: Vec<bool>,
+    /// For each process, whether one of its streams is.
+    has_default: Vec<bool>,
 }
 
 impl<'a> Streams<'a> {
@@ -61,18 +63,21 @@ impl<'a> Streams<'a> {
         // PyTorch's streams never wait for the default stream.
         let has_legacy_stream = Dialect::of(trace) != Dialect::PyTorch;
         let (mut by_number, mut is_default) = (HashMap::<_, Vec<_>>::default(), vec![false; trace.places.len()]);
+        let mut has_default = vec![false; trace.processes.len()];
         for (index, place) in trace.places.iter().enumerate() {
             if let Site::Stream(_, number) = place.site {
                 by_number.entry((place.process, number)).or_default().push(PlaceId::from_index(index));
                 is_default[index] =
                     has_legacy_stream && (number == 0 || place.name.as_deref() == Some("Default stream"));
+                has_default[place.process.index()] |= is_default[index];
             }
         }
         let (streams, recent) = (vec![Stream::default(); trace.places.len()], vec![Vec::new(); trace.processes.len()]);
-        Self { trace, streams, recent, by_number, is_default }
+        Self { trace, streams, recent, by_number, is_default, has_default }
     }
 
     /// Makes work a node. Call it for all work, by start, before any launch.
+    #[inline]
     pub fn order(&mut self, graph: &mut Dependencies, work: EventId) {
         let (trace, event) = (self.trace, &self.trace[work]);
         let [last, beside] = &mut self.streams[event.place.index()].ordered;
@@ -148,7 +153,9 @@ impl<'a> Streams<'a> {
         }
         let is_alone = self.recent[process.index()] == [place];
         if !is_alone {
-            ready = ready.max(self.meet_default_stream(work));
+            if self.is_default[place.index()] || (self.has_default[process.index()] && !stream.is_non_blocking) {
+                ready = ready.max(self.meet_default_stream(work));
+            }
             if ready.is_none_or(|ready| event.start - ready > LAUNCH_LATENCY)
                 && let Some(other) = self.last_to_end(process, event.start)
                 && ready < Some(trace[other].end())
@@ -164,8 +171,11 @@ impl<'a> Streams<'a> {
         }
         let recent = &mut self.recent[process.index()];
         if recent.last() != Some(&place) {
-            recent.retain(|&other| other != place);
-            recent.drain(..recent.len().saturating_sub(MAX_STREAMS - 1));
+            if let Some(old) =
+                recent.iter().position(|&other| other == place).or((recent.len() == MAX_STREAMS).then_some(0))
+            {
+                recent.remove(old);
+            }
             recent.push(place);
         }
     }
@@ -193,6 +203,7 @@ impl<'a> Streams<'a> {
     }
 
     /// Lets the call that has just launched `work` wait for room in the queue.
+    #[inline]
     pub fn enqueue(&mut self, graph: &mut Dependencies, call: EventId, work: EventId) {
         let (trace, event) = (self.trace, &self.trace[call]);
         let Stream { launches, finished, .. } = &mut self.streams[trace[work].place.index()];
@@ -207,7 +218,10 @@ impl<'a> Streams<'a> {
         if was_blocked {
             graph.add_edge(last_finished, call, EdgeKind::LaunchQueue, Basis::Inferred);
         } else if let Some(position) = ahead.len().checked_sub(QUEUE_DEPTH) {
-            graph.add_edge(ahead[position.min(*finished - 1)].1, call, EdgeKind::LaunchQueue, Basis::Stated);
+            let position = position.min(*finished - 1);
+            if graph.purpose == Purpose::Replay || trace[ahead[position].1].end() >= event.start {
+                graph.add_edge(ahead[position].1, call, EdgeKind::LaunchQueue, Basis::Stated);
+            }
         }
     }
 

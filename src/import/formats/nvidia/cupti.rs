@@ -161,6 +161,7 @@ pub fn synchronisation(builder: &mut Builder, [kind, event, correlation]: [Cell<
 }
 
 /// Adds an event, or counts it if one of its times is missing.
+#[inline(always)]
 pub fn push(builder: &mut Builder, record: Record, start: Option<Nanos>, end: Option<Nanos>) {
     match start.zip(end) {
         Some((start, end)) => builder.push(record, start, end),
@@ -196,7 +197,6 @@ pub fn with_launch_columns<const OWN: usize, const ALL: usize>(own: [&'static st
 }
 
 /// From the cells of [`LAUNCH_COLUMNS`].
-#[inline(always)]
 pub fn shape(cells: &[Cell<'_>; 17]) -> Launch {
     let [gx, gy, gz, bx, by, bz, registers, fixed, dynamic, .., cx, cy, cz] = cells;
     Launch {
@@ -212,12 +212,7 @@ pub fn shape(cells: &[Cell<'_>; 17]) -> Launch {
 
 /// A kernel's shape and further fields, from the cells of [`LAUNCH_COLUMNS`]. `cooperative` is the launch type that
 /// says so, which the two databases number differently.
-pub fn launch<const EXTRA: usize>(
-    builder: &mut Builder,
-    cells: [Cell<'_>; 17],
-    cooperative: u32,
-    extra: [(&str, Option<Value<'_>>); EXTRA],
-) -> (DetailId, FieldsId) {
+pub fn launch(builder: &mut Builder, cells: [Cell<'_>; 17], cooperative: u32) -> (DetailId, FieldsId) {
     let [.., local, shared, context, node, mode, cx, cy, cz] = cells;
     let detail = builder.detail(Detail::Launch(shape(&cells)));
     let cluster = (cx.id() > 0).then(|| crate::base::units::dimensions([cx.id(), cy.id(), cz.id()]));
@@ -229,7 +224,7 @@ pub fn launch<const EXTRA: usize>(
         ("Launch type", (mode.id() >= cooperative).then_some(Value::Text("Cooperative"))),
         ("Graph node", graph_node(node)),
     ];
-    (detail, builder.fields(fields.into_iter().chain(extra)))
+    (detail, builder.fields(fields))
 }
 
 /// A node's id holds its graph in the high half.

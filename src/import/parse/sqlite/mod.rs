@@ -7,11 +7,13 @@ mod guard;
 mod journal;
 mod pages;
 mod record;
+mod row;
 mod unread;
 
 use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::path::Path;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rayon::prelude::*;
@@ -22,13 +24,14 @@ pub use self::cell::Cell;
 pub use self::journal::{Committed, Journal, journal_path, journal_paths};
 use self::pages::Pages;
 use self::record::{Decoder, Origin};
+use self::row::{Repeats, Row};
 pub use self::unread::UnreadTables;
-use crate::base::Progress;
+use crate::base::{Progress, lock};
 use crate::import::error::Result;
 use crate::model::Builder;
 
 /// What one thread reads at a time. It is fixed, so that results do not depend on the number of threads.
-const CHUNK_BYTES: usize = 2 << 20;
+const CHUNK_BYTES: usize = 1 << 20;
 
 #[cfg(feature = "internals")]
 static IS_PAGE_READER_OFF: AtomicBool = AtomicBool::new(false);
@@ -125,10 +128,10 @@ impl Database {
         &self,
         table: &str,
         columns: [&str; N],
-        visit: impl FnMut([Cell<'_>; N]),
+        mut visit: impl FnMut([Cell<'_>; N]),
     ) -> Result<()> {
         match self.stored_rows(table, columns)? {
-            Some((leaves, origins)) => self.decode(&leaves, origins, visit),
+            Some((leaves, origins)) => self.decode(&leaves, Decoder::new(origins, N), |row| visit(row.cells())),
             None => self.query(table, columns, "", visit),
         }
     }
@@ -154,9 +157,45 @@ impl Database {
         builder: &mut Builder,
         visit: impl Fn(&mut Builder, &mut State, [Cell<'_>; N]) + Sync,
     ) -> Result<()> {
-        let blank = builder.fork();
-        let read = |(fork, state): &mut (Builder, State), cells: [Cell<'_>; N]| visit(fork, state, cells);
-        self.in_chunks(table, columns, || (blank.fork(), State::default()), read, |(fork, _)| builder.absorb(fork))
+        self.scan_rows(table, columns, N, builder, |fork, state, row| visit(fork, state, row.cells()))
+    }
+
+    /// Like [`scan`](Self::scan) for a table whose rows repeat one another, but for their first `OWN` columns. What
+    /// `describe` makes of the other columns is worked out once for all rows of a chunk that have them in common.
+    pub fn scan_repeats<const N: usize, const OWN: usize, Common: Copy + Send>(
+        &self,
+        table: &str,
+        columns: [&str; N],
+        builder: &mut Builder,
+        describe: impl Fn(&mut Builder, [Cell<'_>; N]) -> Common + Sync,
+        visit: impl Fn(&mut Builder, Common, [Cell<'_>; OWN]) + Sync,
+    ) -> Result<()> {
+        self.scan_rows(table, columns, OWN, builder, |fork, repeats: &mut Repeats<Common>, row| {
+            let common = repeats.get(row, || describe(fork, row.cells()));
+            visit(fork, common, row.cells());
+        })
+    }
+
+    fn scan_rows<const N: usize, State: Default + Send>(
+        &self,
+        table: &str,
+        columns: [&str; N],
+        first_common: usize,
+        builder: &mut Builder,
+        visit: impl Fn(&mut Builder, &mut State, Row<'_, N>) + Sync,
+    ) -> Result<()> {
+        // Memory that is used again costs no page faults.
+        let (blank, spare_lists) = (builder.fork(), Mutex::new(Vec::new()));
+        let new = || {
+            let mut fork = blank.fork();
+            fork.events = lock(&spare_lists).pop().unwrap_or_default();
+            (fork, State::default())
+        };
+        let read = |(fork, state): &mut (Builder, State), row: Row<'_, N>| visit(fork, state, row);
+        self.rows_in_chunks(table, columns, first_common, new, read, |(fork, _)| {
+            let emptied = builder.absorb_leaving_list(fork);
+            lock(&spare_lists).push(emptied);
+        })
     }
 
     /// Reads chunks of a table in parallel, each into a `new` value, and hands these to `take` in the table's order.
@@ -166,13 +205,25 @@ impl Database {
         columns: [&str; N],
         new: impl Fn() -> Chunk + Sync,
         visit: impl Fn(&mut Chunk, [Cell<'_>; N]) + Sync,
+        take: impl FnMut(Chunk) + Send,
+    ) -> Result<()> {
+        self.rows_in_chunks(table, columns, N, new, |chunk, row| visit(chunk, row.cells()), take)
+    }
+
+    fn rows_in_chunks<const N: usize, Chunk: Send>(
+        &self,
+        table: &str,
+        columns: [&str; N],
+        first_common: usize,
+        new: impl Fn() -> Chunk + Sync,
+        visit: impl Fn(&mut Chunk, Row<'_, N>) + Sync,
         mut take: impl FnMut(Chunk) + Send,
     ) -> Result<()> {
         let Some((leaves, origins)) = self.stored_rows(table, columns)? else {
             const CHUNK_ROWS: usize = 1 << 15;
             let (mut chunk, mut rows) = (new(), 0usize);
             self.query(table, columns, "", |cells| {
-                visit(&mut chunk, cells);
+                visit(&mut chunk, Row::Queried(&cells));
                 rows += 1;
                 if rows.is_multiple_of(CHUNK_ROWS) {
                     take(std::mem::replace(&mut chunk, new()));
@@ -184,7 +235,7 @@ impl Database {
         let chunk_pages = CHUNK_BYTES / self.pages.page_bytes;
         let read = |pages: &[u32]| {
             let mut chunk = new();
-            self.decode(pages, origins, |cells| visit(&mut chunk, cells)).map(|()| chunk)
+            self.decode(pages, Decoder::new(origins, first_common), |row| visit(&mut chunk, row)).map(|()| chunk)
         };
         // A few chunks at a time, so that they never hold much memory. One wave is taken in as the next is read.
         let mut chunks: Vec<Chunk> = Vec::new();
@@ -241,16 +292,12 @@ impl Database {
     fn decode<const N: usize>(
         &self,
         leaves: &[u32],
-        origins: [Origin; N],
-        mut visit: impl FnMut([Cell<'_>; N]),
+        mut decoder: Decoder<N>,
+        mut visit: impl FnMut(Row<'_, N>),
     ) -> Result<()> {
-        let mut decoder = Decoder::new(origins);
         self.pages.rows(
             leaves,
-            |row, record| {
-                let mut cells = [Cell(ValueRef::Null); N];
-                decoder.decode(row, record, &mut cells).map(|()| visit(cells))
-            },
+            |id, record| decoder.decode(id, record).map(|stored| visit(Row::Stored(stored))),
             |rows| Ok(self.progress.advance(rows)?),
         )
     }

@@ -19,7 +19,7 @@ const LEAF: u8 = 13;
 /// SQLite itself reads no deeper tree.
 const MAX_DEPTH: usize = 20;
 /// Leaves that lie within this many bytes are read at once, with whatever lies between them.
-const READ_BYTES: usize = 256 * 1024;
+const READ_BYTES: usize = 64 * 1024;
 
 pub struct Pages {
     file: File,
@@ -34,6 +34,7 @@ fn damaged(page: u32) -> Cause {
     Cause::Damaged(format!("the database is damaged: its page {page} makes no sense"))
 }
 
+#[inline(always)]
 fn number(bytes: &[u8], at: usize, size: usize) -> Option<usize> {
     Some(bytes.get(at..at + size)?.iter().fold(0, |sum, &byte| sum << 8 | usize::from(byte)))
 }
@@ -128,6 +129,7 @@ impl Pages {
         Ok(())
     }
 
+    #[inline(always)]
     fn cell<'a>(&self, page: &'a [u8], index: usize) -> Option<LeafCell<'a>> {
         let mut rest = page.get(number(page, 8 + 2 * index, 2)?..)?;
         let (length, row) = (usize::try_from(varint(&mut rest)?).ok()?, varint(&mut rest)? as i64);

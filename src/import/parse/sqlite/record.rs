@@ -6,6 +6,7 @@
 use rusqlite::types::ValueRef;
 
 use super::Cell;
+use crate::base::intern::BytePool;
 
 /// Where a wanted column's value comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,11 +38,27 @@ pub fn varint(bytes: &mut &[u8]) -> Option<u64> {
 /// Reads the wanted columns of a table's rows.
 pub struct Decoder<const N: usize> {
     origins: [Origin; N],
-    /// The header that `fields` was worked out from. Most rows have the same as the row before.
-    header: Vec<u8>,
-    /// Each column of the table, up to the last that is wanted.
-    columns: Vec<Field>,
+    /// The columns from this one on are those that rows [have in common](Stored::push_common).
+    first_common: usize,
+    headers: BytePool,
+    /// One for each of the headers but the empty one. A table has few.
+    layouts: Vec<Layout<N>>,
+    /// The position of the last row's.
+    last: usize,
+    /// How many layouts have been dropped.
+    dropped: u64,
+}
+
+/// Where the values are in the records with one header.
+struct Layout<const N: usize> {
+    header: Box<[u8]>,
+    /// Tells it from the decoder's other layouts, past and present.
+    serial: u64,
     fields: [Field; N],
+    /// A shorter record is damaged.
+    length: usize,
+    /// Where to read eight bytes, and which of them belong to the common columns.
+    common: Option<Vec<(usize, u64)>>,
 }
 
 /// Where a value is in its record.
@@ -51,53 +68,121 @@ struct Field {
     end: usize,
 }
 
+/// A row as it lies in the file.
+#[derive(Clone, Copy)]
+pub struct Stored<'a, const N: usize> {
+    layout: &'a Layout<N>,
+    id: i64,
+    record: &'a [u8],
+}
+
 /// A type that SQLite reserves.
 const ROW_ID: u64 = 10;
+const MAX_LAYOUTS: usize = 4096;
+/// Longer rows are not held against each other.
+const MAX_COMPARED_BYTES: usize = 1024;
 
 impl<const N: usize> Decoder<N> {
-    pub fn new(origins: [Origin; N]) -> Self {
-        let needed = origins.iter().map(|origin| if let Origin::Column(index) = origin { index + 1 } else { 0 }).max();
-        let columns = vec![Field::default(); needed.unwrap_or(0)];
-        Self { origins, header: Vec::new(), columns, fields: [Field::default(); N] }
+    pub fn new(origins: [Origin; N], first_common: usize) -> Self {
+        Self { origins, first_common, headers: BytePool::default(), layouts: Vec::new(), last: 0, dropped: 0 }
     }
 
     /// `None` if the record is damaged.
     #[inline(always)]
-    pub fn decode<'a>(&mut self, row: i64, record: &'a [u8], cells: &mut [Cell<'a>; N]) -> Option<()> {
-        if self.header.is_empty() || !record.starts_with(&self.header) {
-            self.read_header(record)?;
+    pub fn decode<'a>(&'a mut self, id: i64, record: &'a [u8]) -> Option<Stored<'a, N>> {
+        if self.layouts.get(self.last).is_none_or(|layout| !record.starts_with(&layout.header)) {
+            self.last = self.find_layout(record)?;
         }
-        for (cell, &Field { kind, end }) in cells.iter_mut().zip(&self.fields) {
-            let up_to = record.get(..end)?;
-            cell.0 = match kind {
-                1..=6 => ValueRef::Integer(integer(up_to, kind)),
-                8 | 9 => ValueRef::Integer(kind as i64 - 8),
-                0 => ValueRef::Null,
-                _ => other_value(up_to, kind, row),
-            };
-        }
-        Some(())
+        let layout = &self.layouts[self.last];
+        (layout.length <= record.len()).then_some(Stored { layout, id, record })
     }
 
-    fn read_header(&mut self, record: &[u8]) -> Option<()> {
-        self.header.clear();
+    fn find_layout(&mut self, record: &[u8]) -> Option<usize> {
         let mut after_length = record;
         let length = usize::try_from(varint(&mut after_length)?).ok()?;
-        let (mut types, mut end) = (record.get(record.len() - after_length.len()..length)?, length);
-        for column in &mut self.columns {
+        let types = record.get(record.len() - after_length.len()..length)?;
+        if let Some(number) = self.headers.find(&record[..length]) {
+            return Some(number as usize - 1);
+        }
+        let fields = self.fields(types, length)?;
+        if self.layouts.len() == MAX_LAYOUTS {
+            self.dropped += std::mem::take(&mut self.layouts).len() as u64;
+            self.headers = BytePool::default();
+        }
+        let (header, serial) = (record[..length].into(), self.dropped + self.layouts.len() as u64);
+        self.headers.intern(&record[..length]);
+        let length = fields.iter().map(|field| field.end).fold(length, usize::max);
+        self.layouts.push(Layout {
+            header,
+            serial,
+            fields,
+            length,
+            common: words(&fields[self.first_common..], length),
+        });
+        Some(self.layouts.len() - 1)
+    }
+
+    /// The values begin at `end`.
+    fn fields(&self, mut types: &[u8], mut end: usize) -> Option<[Field; N]> {
+        let needed = self.origins.iter().map(|origin| if let Origin::Column(index) = origin { index + 1 } else { 0 });
+        let mut columns = vec![Field::default(); needed.max().unwrap_or(0)];
+        for column in &mut columns {
             let kind = if types.is_empty() { 0 } else { varint(&mut types)? };
             end = end.saturating_add(size(kind));
             *column = Field { kind: if kind == ROW_ID { 0 } else { kind }, end };
         }
-        for (field, origin) in self.fields.iter_mut().zip(&self.origins) {
-            *field = match *origin {
-                Origin::Missing => Field::default(),
-                Origin::RowId => Field { kind: ROW_ID, end: 0 },
-                Origin::Column(index) => self.columns[index],
-            };
+        Some(self.origins.map(|origin| match origin {
+            Origin::Missing => Field::default(),
+            Origin::RowId => Field { kind: ROW_ID, end: 0 },
+            Origin::Column(index) => columns[index],
+        }))
+    }
+}
+
+/// See [`Layout::common`].
+fn words(fields: &[Field], length: usize) -> Option<Vec<(usize, u64)>> {
+    if !(8..=MAX_COMPARED_BYTES).contains(&length) || fields.iter().any(|field| field.kind == ROW_ID) {
+        return None;
+    }
+    let mut mask = vec![0; length];
+    for field in fields {
+        mask[field.end - size(field.kind)..field.end].fill(0xff);
+    }
+    let (mut words, mut next) = (Vec::new(), 0);
+    while let Some(skipped) = mask[next..].iter().position(|&byte| byte != 0) {
+        let at = (next + skipped).min(length - 8);
+        words.push((at, word(&mask, at)));
+        next = at + 8;
+    }
+    Some(words)
+}
+
+#[inline(always)]
+fn word(bytes: &[u8], at: usize) -> u64 {
+    bytemuck::pod_read_unaligned(&bytes[at..at + 8])
+}
+
+impl<'a, const N: usize> Stored<'a, N> {
+    #[inline(always)]
+    pub fn cell(self, column: usize) -> Cell<'a> {
+        let Field { kind, end } = self.layout.fields[column];
+        Cell(match kind {
+            1..=6 => ValueRef::Integer(integer(&self.record[..end], kind)),
+            8 | 9 => ValueRef::Integer(kind as i64 - 8),
+            0 => ValueRef::Null,
+            _ => other_value(&self.record[..end], kind, self.id),
+        })
+    }
+
+    /// Gives words that are equal for two rows of one decoder only if their common columns are. False if it has none.
+    #[inline(always)]
+    pub fn push_common(self, mut push: impl FnMut(u64)) -> bool {
+        let Some(common) = &self.layout.common else { return false };
+        push(self.layout.serial);
+        for &(at, mask) in common {
+            push(word(self.record, at) & mask);
         }
-        self.header.extend_from_slice(&record[..length]);
-        Some(())
+        true
     }
 }
 

@@ -85,8 +85,8 @@ impl BreakdownBar {
         ui.weak(format!("{} in all", units::time(path.length()))).on_hover_text(PATH_HELP);
         let show = from_right(ui, |ui| named(link(ui, "Show"), Role::Link, "Show the critical path"));
         if show.on_hover_text("Highlight the path, and shade where it runs through the host").clicked() {
-            actions.push(highlight(path.events(&scene.run.trace), path.host_stretches()));
-            actions.extend(path.span().map(Action::ZoomTo));
+            actions.push(highlight(path.events(&scene.run.trace), path.host_stretches.clone()));
+            actions.extend(path.span.map(Action::ZoomTo));
         }
     }
 }

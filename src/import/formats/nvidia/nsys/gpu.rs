@@ -35,22 +35,23 @@ fn kernels(export: &Export<'_>, builder: &mut Builder) -> Result<()> {
     let columns: [_; 26] = cupti::with_launch_columns([
         "start",
         "end",
+        "correlationId",
         "globalPid",
         "deviceId",
         "streamId",
-        "correlationId",
         "mangledName",
         "demangledName",
         "shortName",
     ]);
-    export.database.scan(activity!("KERNEL"), columns, builder, |builder, names: &mut NameCache, cells| {
-        let [start, end, process, device, stream, correlation, mangled, demangled, short, launch @ ..] = cells;
-        let key = [mangled, demangled].into_iter().find(|name| name.int().is_some()).unwrap_or(short);
-        let name = names.get(builder, key, || kernel_name([mangled, demangled, short]));
-        let (detail, fields) = cupti::launch(builder, launch, 2, []);
-        let place = export.gpu(builder, process, device, Some(stream));
-        let record = Record { kind: Kind::Kernel, name, place, detail, fields, correlation: correlation.id() };
-        cupti::push(builder, record, start.time(), end.time());
+    let describe = |builder: &mut Builder, cells: [Cell<'_>; 26]| {
+        let [_, _, _, process, device, stream, mangled, demangled, short, launch @ ..] = cells;
+        let name = builder.name(kernel_name([mangled, demangled, short]));
+        let (detail, fields) = cupti::launch(builder, launch, 2);
+        Record { detail, fields, ..Record::new(Kind::Kernel, name, export.gpu(builder, process, device, Some(stream))) }
+    };
+    export.database.scan_repeats(activity!("KERNEL"), columns, builder, describe, |builder, record, own| {
+        let [start, end, correlation] = own;
+        cupti::push(builder, Record { correlation: correlation.id(), ..record }, start.time(), end.time());
     })
 }
 

@@ -29,32 +29,44 @@ const THREAD_MARKERS: [u32; 2] = [31, 32];
 const BACKTRACE: u32 = 67;
 
 const COLUMNS: [&str; 8] =
-    ["start", "end", "globalTid", "nameId|textId", "eventClass", "correlationId", "returnValue", "callchainId"];
+    ["start", "end", "correlationId", "globalTid", "eventClass", "nameId|textId", "returnValue", "callchainId"];
 
 pub fn read(export: &Export<'_>, builder: &mut Builder) -> Result<()> {
     let (of_os, of_cuda) = (Backtraces::read(export, "OSRT_CALLCHAINS")?, Backtraces::read(export, "CUDA_CALLCHAINS")?);
     let mut by_call = HashMap::default();
     if !of_cuda.is_empty() {
-        export.database.each(activity!("RUNTIME"), COLUMNS, |[_, _, thread, _, _, correlation, _, chain]| {
+        export.database.each(activity!("RUNTIME"), COLUMNS, |[_, _, correlation, thread, .., chain]| {
             by_call.extend(of_cuda.get(chain).map(|stack| ((thread.int(), correlation.id()), stack)));
         })?;
     }
     let openmp = export.database.table_names().filter(|table| table.starts_with("OPENMP_EVENT_KIND_"));
     for (table, kind) in openmp.map(|table| (table, Kind::Directive)).chain(TABLES) {
         let has_backtraces = AtomicBool::new(false);
-        export.database.scan(table, COLUMNS, builder, |builder, names: &mut NameCache, cells| {
-            let [_, _, thread, _, class, correlation, _, chain] = cells;
+        let describe = |builder: &mut Builder, cells: [Cell<'_>; 8]| {
+            let [.., thread, class, _, _, chain] = cells;
             if kind == Kind::Api && class.id() == BACKTRACE {
                 has_backtraces.store(true, Relaxed);
-            } else if kind != Kind::Os || !THREAD_MARKERS.contains(&class.id()) {
-                let stack = match kind {
-                    Kind::Api if !by_call.is_empty() => by_call.get(&(thread.int(), correlation.id())).copied(),
-                    Kind::Os => of_os.get(chain),
-                    _ => None,
-                };
-                add_call(export, kind, cells, stack, names, builder);
+                return None;
             }
-        })?;
+            let stack = if kind == Kind::Os { of_os.get(chain) } else { None };
+            let is_call = kind != Kind::Os || !THREAD_MARKERS.contains(&class.id());
+            is_call.then(|| (call(export, kind, cells, stack, builder), thread.int()))
+        };
+        export.database.scan_repeats(
+            table,
+            COLUMNS,
+            builder,
+            describe,
+            |builder, call, own @ [_, _, correlation]| {
+                let Some((mut record, thread)) = call else { return };
+                if kind == Kind::Api
+                    && let Some(&stack) = by_call.get(&(thread, correlation.id()))
+                {
+                    record.fields = builder.fields([(CALL_STACK, Some(Value::Text(stack)))]);
+                }
+                push_call(builder, record, own);
+            },
+        )?;
         if has_backtraces.into_inner() {
             add_lone_backtraces(export, table, builder)?;
         }
@@ -84,44 +96,36 @@ fn openacc(export: &Export<'_>, builder: &mut Builder) -> Result<()> {
 /// Where a call's own row was lost, its backtrace stands for it.
 fn add_lone_backtraces(export: &Export<'_>, table: &str, builder: &mut Builder) -> Result<()> {
     let mut calls = HashSet::default();
-    export.database.each(table, COLUMNS, |[_, _, thread, _, class, correlation, _, _]| {
+    export.database.each(table, COLUMNS, |[_, _, correlation, thread, class, ..]| {
         if class.id() != BACKTRACE {
             calls.insert((thread.int(), correlation.id()));
         }
     })?;
-    let mut names = NameCache::default();
-    export.database.each(table, COLUMNS, |cells| {
-        let [_, _, thread, _, _, correlation, _, _] = cells;
+    export.database.each(table, COLUMNS, |cells @ [start, end, correlation, thread, ..]| {
         if !calls.contains(&(thread.int(), correlation.id())) {
-            add_call(export, Kind::Api, cells, None, &mut names, builder);
+            let record = call(export, Kind::Api, cells, None, builder);
+            push_call(builder, record, [start, end, correlation]);
         }
     })
 }
 
-fn add_call(
-    export: &Export<'_>,
-    kind: Kind,
-    cells: [Cell<'_>; 8],
-    stack: Option<&str>,
-    names: &mut NameCache,
-    builder: &mut Builder,
-) {
-    let [start, end, thread, name, _, correlation, result, _] = cells;
-    let stack = (CALL_STACK, stack.map(Value::Text));
-    let name = names.get(builder, name, || export.strings.get(name).map_or(kind.label(), without_version));
-    let mut record = Record::new(kind, name, builder.thread(pid(thread), tid(thread)));
+fn call(export: &Export<'_>, kind: Kind, cells: [Cell<'_>; 8], stack: Option<&str>, builder: &mut Builder) -> Record {
+    let [.., thread, _, name, result, _] = cells;
+    let name = builder.name(export.strings.get(name).map_or(kind.label(), without_version));
+    let record = Record::new(kind, name, builder.thread(pid(thread), tid(thread)));
     if kind == Kind::Api {
-        record.correlation = correlation.id();
-        record.detail = cupti::outcome(builder, result);
-        if stack.1.is_some() {
-            record.fields = builder.fields([stack]);
-        }
-    } else {
-        record.fields = builder.fields([("Returned", cupti::nonzero(result).map(Value::Int)), stack]);
+        return Record { detail: cupti::outcome(builder, result), ..record };
     }
+    let fields = [("Returned", cupti::nonzero(result).map(Value::Int)), (CALL_STACK, stack.map(Value::Text))];
+    Record { fields: builder.fields(fields), ..record }
+}
+
+#[inline(always)]
+fn push_call(builder: &mut Builder, record: Record, [start, end, correlation]: [Cell<'_>; 3]) {
+    let correlation = if record.kind == Kind::Api { correlation.id() } else { 0 };
     // OpenMP has events of one moment, such as the creation of a task.
-    let end = if kind == Kind::Directive { end.time().or(start.time()) } else { end.time() };
-    cupti::push(builder, record, start.time(), end);
+    let end = if record.kind == Kind::Directive { end.time().or(start.time()) } else { end.time() };
+    cupti::push(builder, Record { correlation, ..record }, start.time(), end);
 }
 
 /// `cudaMalloc_v3020` is `cudaMalloc`. The `_v2` of a driver call is part of its name.

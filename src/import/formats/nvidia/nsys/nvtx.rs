@@ -38,17 +38,12 @@ pub fn read(export: &Export<'_>, builder: &mut Builder) -> Result<()> {
         "doubleValue",
         "floatValue",
     ];
-    export.database.scan(TABLE, columns, builder, |builder, (), cells| {
-        let [start, end, kind, text, text_id, thread, end_thread, domain, category, color, values @ ..] = cells;
-        let (kind, end) = match (kind.id(), end.time()) {
-            (34 | 65, _) => (Kind::Mark, start.time()),
-            (59 | 60 | 70 | 71, Some(end)) => (Kind::Range, Some(end)),
-            (59 | 60 | 70 | 71, None) => {
-                builder
-                    .warn(DiagnosticId::UnmatchedRange, "A range that was never closed runs to the end of the trace");
-                (Kind::Range, start.time().max(Some(trace_end)))
-            }
-            _ => return,
+    let describe = |builder: &mut Builder, cells: [Cell<'_>; 16]| {
+        let [_, _, kind, text, text_id, thread, end_thread, domain, category, color, values @ ..] = cells;
+        let kind = match kind.id() {
+            34 | 65 => Kind::Mark,
+            59 | 60 | 70 | 71 => Kind::Range,
+            _ => return None,
         };
         let (text, pid) = (text.text(), pid(thread));
         let named = labels.categories.get(&(pid, domain.id(), category.id())).map(|name| Value::Text(name));
@@ -65,7 +60,19 @@ pub fn read(export: &Export<'_>, builder: &mut Builder) -> Result<()> {
         };
         let process = builder.process(pid);
         let place = builder.place(process, if stays_on_thread { Site::Thread(tid(thread)) } else { Site::Process });
-        let record = annotation.record(builder, kind, place);
+        Some(annotation.record(builder, kind, place))
+    };
+    export.database.scan_repeats(TABLE, columns, builder, describe, |builder, record, [start, end]| {
+        let Some(record) = record else { return };
+        let end = match end.time() {
+            _ if record.kind == Kind::Mark => start.time(),
+            None => {
+                builder
+                    .warn(DiagnosticId::UnmatchedRange, "A range that was never closed runs to the end of the trace");
+                start.time().max(Some(trace_end))
+            }
+            end => end,
+        };
         cupti::push(builder, record, start.time(), end);
     })
 }

@@ -22,6 +22,7 @@ fn stream(profile: &Profile<'_>, builder: &mut Builder, device: Cell<'_>, stream
 }
 
 /// Like nvprof, counts no GPU work of zero length: its times were lost.
+#[inline(always)]
 fn push_work(builder: &mut Builder, record: Record, start: Cell<'_>, end: Cell<'_>) {
     cupti::push(builder, record, recorded(start), recorded(end).filter(|&end| Some(end) != start.time()));
 }
@@ -32,29 +33,34 @@ fn kernels(profile: &Profile<'_>, table: &str, builder: &mut Builder) -> Result<
     let columns: [_; 27] = cupti::with_launch_columns([
         "start",
         "end",
-        "deviceId",
-        "streamId",
         "correlationId",
-        "name",
         "queued",
         "submitted",
-        "gridId",
+        if has_nesting { "gridId" } else { "" },
         "parentGridId",
+        "deviceId",
+        "streamId",
+        "name",
     ]);
-    profile.database.scan(table, columns, builder, |builder, names: &mut NameCache, cells| {
-        let [start, end, device, stream_id, correlation, name, queued, submitted, grid, parent, launch @ ..] = cells;
-        let name = names.get(builder, name, || profile.strings.get(name).unwrap_or("(unnamed kernel)"));
-        let before_start = |time| Some(Value::Duration(start.time()? - recorded(time)?));
-        let extra = [
-            ("Queued before start", before_start(queued)),
-            ("Submitted before start", before_start(submitted)),
-            (GRID, if has_nesting { grid.int().map(Value::Int) } else { None }),
-            (PARENT_GRID, nonzero(parent).map(Value::Int)),
-        ];
-        let (detail, fields) = cupti::launch(builder, launch, 1, extra);
-        let place = stream(profile, builder, device, stream_id);
-        let record = Record { kind: Kind::Kernel, name, place, detail, fields, correlation: correlation.id() };
-        push_work(builder, record, start, end);
+    let describe = |builder: &mut Builder, cells: [Cell<'_>; 27]| {
+        let [_, _, _, _, _, _, _, device, stream_id, name, launch @ ..] = cells;
+        let name = builder.name(profile.strings.get(name).unwrap_or("(unnamed kernel)"));
+        let (detail, fields) = cupti::launch(builder, launch, 1);
+        Record { detail, fields, ..Record::new(Kind::Kernel, name, stream(profile, builder, device, stream_id)) }
+    };
+    profile.database.scan_repeats(table, columns, builder, describe, |builder, mut record, own| {
+        let [start, end, correlation, queued, submitted, grid, parent] = own;
+        if nonzero(queued).or(nonzero(submitted)).or(grid.int()).or(nonzero(parent)).is_some() {
+            let before_start = |time| Some(Value::Duration(start.time()? - recorded(time)?));
+            let own = builder.fields([
+                ("Queued before start", before_start(queued)),
+                ("Submitted before start", before_start(submitted)),
+                (GRID, grid.int().map(Value::Int)),
+                (PARENT_GRID, nonzero(parent).map(Value::Int)),
+            ]);
+            record.fields = builder.join_fields(record.fields, own);
+        }
+        push_work(builder, Record { correlation: correlation.id(), ..record }, start, end);
     })
 }
 

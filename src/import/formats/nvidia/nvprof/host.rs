@@ -6,7 +6,8 @@ use foldhash::HashMap;
 
 use super::profile::{Profile, recorded, words};
 use crate::import::error::Result;
-use crate::import::formats::nvidia::cupti::{self, NameCache, activity};
+use crate::import::formats::nvidia::cupti::{self, activity};
+use crate::import::parse::sqlite::Cell;
 use crate::model::{Builder, Kind, Record, Site};
 
 static RUNTIME_CALLS: LazyLock<HashMap<u32, &str>> = LazyLock::new(|| by_id(include_str!("runtime-calls.tsv")));
@@ -53,15 +54,26 @@ pub fn overhead_name(kind: u32) -> &'static str {
 
 pub fn read(profile: &Profile<'_>, builder: &mut Builder) -> Result<()> {
     for (table, api) in [(activity!("RUNTIME"), Api::Runtime), (activity!("DRIVER"), Api::Driver)] {
-        let columns = ["start", "end", "cbid", "processId", "threadId", "correlationId", "returnValue"];
-        profile.database.scan(table, columns, builder, |builder, names: &mut NameCache, cells| {
-            let [start, end, call, pid, tid, correlation, result] = cells;
-            let name = names.get(builder, call, || api.call_name(call.id()));
+        let columns = ["start", "end", "correlationId", "cbid", "processId", "threadId", "returnValue"];
+        let describe = |builder: &mut Builder, [.., call, pid, tid, result]: [Cell<'_>; 7]| {
+            let name = builder.name(&api.call_name(call.id()));
             let place = builder.thread(pid.id().into(), tid.id().into());
-            let detail = cupti::outcome(builder, result);
-            let record = Record { detail, correlation: correlation.id(), ..Record::new(Kind::Api, name, place) };
-            cupti::push(builder, record, recorded(start), recorded(end));
-        })?;
+            Record { detail: cupti::outcome(builder, result), ..Record::new(Kind::Api, name, place) }
+        };
+        profile.database.scan_repeats(
+            table,
+            columns,
+            builder,
+            describe,
+            |builder, record, [start, end, correlation]| {
+                cupti::push(
+                    builder,
+                    Record { correlation: correlation.id(), ..record },
+                    recorded(start),
+                    recorded(end),
+                );
+            },
+        )?;
     }
     let columns = ["start", "end", "overheadKind", "objectKind", "objectId"];
     profile.database.scan(activity!("OVERHEAD"), columns, builder, |builder, (), [start, end, kind, owner, object]| {

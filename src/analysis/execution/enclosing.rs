@@ -1,0 +1,51 @@
+//! What is around each event on its thread. Most events are calls that lie in no other, and those take no room here.
+
+use crate::model::{EventId, Kind, Trace};
+
+/// The event itself is included.
+#[derive(Clone, Copy, Default)]
+pub struct Enclosing {
+    pub subject: Option<EventId>,
+    pub call: Option<EventId>,
+}
+
+#[derive(Default)]
+pub struct Enclosings {
+    /// For each 64 events, a bit for those that are in `list`, and how many earlier ones are.
+    blocks: Vec<(u64, u32)>,
+    list: Vec<Enclosing>,
+}
+
+impl Enclosings {
+    /// Whether what encloses an event follows from what encloses its parent, which is then no call.
+    #[inline]
+    pub fn is_implied(trace: &Trace, id: EventId) -> bool {
+        let is_call = |id: EventId| trace[id].kind == Kind::Api;
+        is_call(id) && !trace[id].parent.is_some_and(is_call)
+    }
+
+    /// Takes those that are not [implied](Self::is_implied), by start.
+    pub fn push(&mut self, id: EventId, enclosing: Enclosing) {
+        let block = id.index() / 64;
+        self.blocks.resize(block + 1, (0, self.list.len() as u32));
+        self.blocks[block].0 |= 1 << (id.index() % 64);
+        self.list.push(enclosing);
+    }
+
+    #[inline]
+    pub fn get(&self, trace: &Trace, id: EventId) -> Enclosing {
+        if !Self::is_implied(trace, id) {
+            return self.listed(id);
+        }
+        let outer = trace[id].parent.map_or(Enclosing::default(), |parent| self.listed(parent));
+        Enclosing { subject: outer.subject.or(Some(id)), call: outer.call.or(Some(id)) }
+    }
+
+    fn listed(&self, id: EventId) -> Enclosing {
+        let bit = 1 << (id.index() % 64);
+        match self.blocks.get(id.index() / 64) {
+            Some(&(bits, before)) if bits & bit != 0 => self.list[(before + (bits & (bit - 1)).count_ones()) as usize],
+            _ => Enclosing::default(),
+        }
+    }
+}
