@@ -9,6 +9,7 @@ pub mod jobs;
 pub mod limits;
 pub mod memo;
 pub mod memory;
+mod prefetch;
 mod progress;
 pub mod range_tree;
 pub mod sort;
@@ -18,6 +19,7 @@ mod time;
 pub mod units;
 pub mod zoom_index;
 
+pub use prefetch::prefetch;
 pub use progress::{Cancelled, Metered, Progress};
 pub use sync::lock;
 pub use time::{Nanos, Span};

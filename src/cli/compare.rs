@@ -134,10 +134,8 @@ fn print(report: &Report, arguments: &Arguments) -> Outcome {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let (a, range) = arguments.reading.load(std::slice::from_ref(&arguments.a), &arguments.range)?;
-    let (b, _) = arguments.reading.load(std::slice::from_ref(&arguments.b), &arguments.range)?;
+    let (runs, range) = arguments.reading.load_pair([&arguments.a, &arguments.b], &arguments.range)?;
     let settings = arguments.judging.settings(range, ArgumentPolicy::Hide);
-    let runs = [a, b];
     let mut report = report(runs.each_ref(), &settings)?;
     report.gate = arguments.fail_over.map(|limit| report.comparison.gate(limit, arguments.fail_on.unwrap_or_default()));
     finish_with_gate(print(&report, arguments), report.gate)

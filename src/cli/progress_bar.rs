@@ -15,12 +15,15 @@ const STEPS: u64 = 1000;
 
 pub fn with_progress<T>(job: impl FnOnce(&Progress) -> T) -> T {
     let progress = Progress::default();
+    showing(&progress, || job(&progress))
+}
+
+pub fn showing<T>(progress: &Progress, job: impl FnOnce() -> T) -> T {
     if !io::stderr().is_terminal() {
-        return job(&progress);
+        return job();
     }
     let (running, finished) = mpsc::channel::<()>();
     std::thread::scope(|scope| {
-        let progress = &progress;
         scope.spawn(move || {
             let style =
                 ProgressStyle::with_template("{bar:30} {wide_msg}").unwrap_or_else(|_| ProgressStyle::default_bar());
@@ -38,6 +41,6 @@ pub fn with_progress<T>(job: impl FnOnce(&Progress) -> T) -> T {
             bar.finish_and_clear();
         });
         let _running = running;
-        job(progress)
+        job()
     })
 }

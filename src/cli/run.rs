@@ -2,18 +2,24 @@
 
 use std::error::Error;
 use std::fmt::Display;
+use std::panic::resume_unwind;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::{slice, thread};
 
 use super::choices::LeavingOut;
-use super::progress_bar::with_progress;
+use super::progress_bar::{showing, with_progress};
 use super::workspace;
 use crate::analysis::run::{Choices, Run};
-use crate::base::{Nanos, Span, units};
+use crate::base::{Nanos, Progress, Span, units};
 use crate::import;
 use crate::model::Trace;
 use crate::remote::{Config, Remote};
 use crate::session::open;
+use crate::session::workspace::is_workspace;
+
+/// What was loaded, and the time range to describe.
+type Loaded<T = Arc<Run>> = Result<(T, Span), Box<dyn Error>>;
 
 #[derive(clap::Args)]
 pub struct Files {
@@ -34,26 +40,21 @@ fn clock_offset(text: &str) -> Result<(u32, Nanos), String> {
 }
 
 impl Files {
-    pub fn load(&self, range: &TimeRange) -> Result<(Arc<Run>, Span), Box<dyn Error>> {
+    pub fn load(&self, range: &TimeRange) -> Loaded {
         self.load_only(&self.files, range)
     }
 
     /// Some of the files as a run of their own.
-    pub fn load_only(&self, files: &[PathBuf], range: &TimeRange) -> Result<(Arc<Run>, Span), Box<dyn Error>> {
+    pub fn load_only(&self, files: &[PathBuf], range: &TimeRange) -> Loaded {
         self.reading.load_with(files, range, &self.clock_offset, None)
     }
 
     /// With `step` as the range that is the step, in place of a workspace's.
-    pub fn load_with_step(&self, range: &TimeRange, step: Option<&str>) -> Result<(Arc<Run>, Span), Box<dyn Error>> {
+    pub fn load_with_step(&self, range: &TimeRange, step: Option<&str>) -> Loaded {
         self.load_only_with_step(&self.files, range, step)
     }
 
-    pub fn load_only_with_step(
-        &self,
-        files: &[PathBuf],
-        range: &TimeRange,
-        step: Option<&str>,
-    ) -> Result<(Arc<Run>, Span), Box<dyn Error>> {
+    pub fn load_only_with_step(&self, files: &[PathBuf], range: &TimeRange, step: Option<&str>) -> Loaded {
         self.reading.load_with(files, range, &self.clock_offset, step)
     }
 
@@ -84,8 +85,28 @@ pub struct Reading {
 
 impl Reading {
     /// The run, and the time range that was asked for: [`Span::ALL`] if none was.
-    pub fn load(&self, files: &[PathBuf], range: &TimeRange) -> Result<(Arc<Run>, Span), Box<dyn Error>> {
+    pub fn load(&self, files: &[PathBuf], range: &TimeRange) -> Loaded {
         self.load_with(files, range, &[], None)
+    }
+
+    /// Two runs of one name each. Local ones are read side by side, as parts of a load keep only one core busy.
+    pub fn load_pair(&self, [a, b]: [&PathBuf; 2], range: &TimeRange) -> Loaded<[Arc<Run>; 2]> {
+        let load = |name| self.load(slice::from_ref(name), range);
+        let is_plain = |name: &PathBuf| (name.is_file() || name.is_dir()) && !is_workspace(name);
+        let ((remote, options), progress) = (self.loading(&[]), Progress::default());
+        // A host may ask for a password.
+        if a == b || !is_plain(a) || !is_plain(b) || remote.config.nsys_host.is_some() {
+            let ((a, range), (b, _)) = (load(a)?, load(b)?);
+            return Ok(([a, b], range));
+        }
+        let (first, second) = thread::scope(|scope| {
+            let second = scope.spawn(|| open::run(&remote, slice::from_ref(b), &options, &progress));
+            let first = load(a).inspect_err(|_| progress.cancel());
+            (first, showing(&progress, || second.join()).unwrap_or_else(|panic| resume_unwind(panic)))
+        });
+        let (a, span) = first?;
+        let (b, _) = self.prepare(second?, Choices::default(), range.span()?)?;
+        Ok(([a, b], span))
     }
 
     fn loading(&self, rank_offsets: &[(u32, Nanos)]) -> (Remote, import::Options) {
@@ -101,7 +122,7 @@ impl Reading {
         range: &TimeRange,
         rank_offsets: &[(u32, Nanos)],
         step: Option<&str>,
-    ) -> Result<(Arc<Run>, Span), Box<dyn Error>> {
+    ) -> Loaded {
         let (range, (remote, options)) = (range.span()?, self.loading(rank_offsets));
         let mut choices = Choices::default();
         let (trace, span) = match workspace::open(files)? {
@@ -111,11 +132,15 @@ impl Reading {
             }
             None => (with_progress(|progress| open::run(&remote, files, &options, progress))?, range),
         };
-        if span.is_some() && !trace.has_timeline() {
-            return Err(about_run(&trace, "it has no start times, so --from and --to cannot apply").into());
-        }
         if let Some(step) = step {
             choices.choose_step(step);
+        }
+        self.prepare(trace, choices, span)
+    }
+
+    fn prepare(&self, trace: Trace, choices: Choices, span: Option<Span>) -> Loaded {
+        if span.is_some() && !trace.has_timeline() {
+            return Err(about_run(&trace, "it has no start times, so --from and --to cannot apply").into());
         }
         Ok((self.leaving_out.apply(Run::new(trace).with_choices(choices))?, span.unwrap_or(Span::ALL)))
     }

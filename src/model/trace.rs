@@ -17,7 +17,7 @@ use super::{
 };
 use crate::base::cache::{self, Array, Entry};
 use crate::base::intern::Strings;
-use crate::base::{Nanos, Span, sort};
+use crate::base::{Nanos, Span, prefetch, sort};
 
 pub(super) const BLOCK: usize = 1024;
 
@@ -105,6 +105,24 @@ impl Trace {
     /// Every event with its id, by start.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (EventId, &Event)> + ExactSizeIterator {
         self.events.iter().enumerate().map(|(index, event)| (EventId::from_index(index), event))
+    }
+
+    /// Starts to bring the events with these indices in from memory.
+    #[inline]
+    pub fn prefetch(&self, indices: Range<usize>) {
+        self.events[indices].iter().for_each(prefetch);
+    }
+
+    /// The items of a list, while the events of those a little further on are brought in from memory.
+    #[inline]
+    pub fn fetching<T: Copy>(&self, list: &[T], event_of: impl Fn(T) -> EventId) -> impl Iterator<Item = T> {
+        const AHEAD: usize = 24;
+        list.iter().enumerate().map(move |(position, &item)| {
+            if let Some(&later) = list.get(position + AHEAD) {
+                prefetch(&self[event_of(later)]);
+            }
+            item
+        })
     }
 
     /// The events that touch `range`, by start.

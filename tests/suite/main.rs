@@ -36,6 +36,7 @@ mod remote;
 mod runs;
 #[cfg(feature = "window")]
 mod shell;
+mod shortcuts;
 mod stable_names;
 mod steps;
 mod streams;

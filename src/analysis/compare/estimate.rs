@@ -69,17 +69,20 @@ impl Part {
     /// That only narrows the interval: the estimate does not depend on the order.
     pub fn in_order(durations: [&[Nanos]; 2]) -> Self {
         let calls = durations[0].len().min(durations[1].len());
-        let [a, b] = durations.map(|durations| Sample::of(&durations[..calls]));
-        let differences = a.winsorised.iter().zip(&b.winsorised).map(|(a, b)| b - a);
-        Self::of_calls(calls as u64, [a.centre, b.centre], Error::of_trimmed_mean(differences, a.kept))
+        let [mut a, mut b] = durations.map(|durations| Sample::of(&durations[..calls]));
+        let pairs = durations[0].iter().zip(durations[1]);
+        let differences: Vec<f64> = pairs.map(|(&in_a, &in_b)| b.add(in_b) - a.add(in_a)).collect();
+        Self::of_calls(calls as u64, [a.centre(), b.centre()], Error::of_trimmed_mean(&differences, a.kept))
     }
 
     pub fn independent(durations: [&[Nanos]; 2]) -> Self {
-        let samples = durations.map(Sample::of);
-        let errors =
-            samples.iter().map(|sample| Error::of_trimmed_mean(sample.winsorised.iter().copied(), sample.kept));
+        let [a, b] = durations.map(|durations| {
+            let mut sample = Sample::of(durations);
+            let winsorised: Vec<f64> = durations.iter().map(|&time| sample.add(time)).collect();
+            (sample.centre(), Error::of_trimmed_mean(&winsorised, sample.kept))
+        });
         let calls = durations[0].len().min(durations[1].len());
-        Self::of_calls(calls as u64, [samples[0].centre, samples[1].centre], Error::sum(errors))
+        Self::of_calls(calls as u64, [a.0, b.0], Error::sum([a.1, b.1]))
     }
 
     /// For files of totals. The minimum, mean and maximum bound the variance (the Bhatia-Davis inequality).
@@ -148,29 +151,44 @@ impl Part {
     }
 }
 
+/// Some durations, of which the longest and the shortest fifth are trimmed.
 struct Sample {
-    /// The trimmed mean of the logarithms; for few calls, their median.
-    centre: f64,
-    /// The logarithms in call order, with those that were trimmed moved in to the nearest that was kept.
-    winsorised: Vec<f64>,
+    /// The shortest and the longest that are kept.
+    bounds: [Nanos; 2],
+    /// How many are trimmed at each end.
+    cut: usize,
     kept: usize,
+    /// Of the logarithms, for so few calls that none is trimmed.
+    median: Option<f64>,
+    /// Of the logarithms that have been added.
+    sum: f64,
+}
+
+fn log(time: Nanos) -> f64 {
+    time.as_f64().max(1.0).ln()
 }
 
 impl Sample {
     /// `durations` must not be empty.
     fn of(durations: &[Nanos]) -> Self {
-        let log = |time: Nanos| time.as_f64().max(1.0).ln();
         let (count, cut) = (durations.len(), durations.len() / FEW_CALLS as usize);
         let mut ordered = durations.to_vec();
         let mut nth = |rank: usize| *ordered.select_nth_unstable(rank).1;
-        let (low, high) = (nth(cut), nth(count - 1 - cut));
         let median = (cut == 0).then(|| log(nth((count - 1) / 2)).midpoint(log(nth(count / 2))));
-        drop(ordered);
-        let winsorised: Vec<f64> = durations.iter().map(|&time| log(time.clamp(low, high))).collect();
-        let kept = count - 2 * cut;
-        let trimmed_mean = || (winsorised.iter().sum::<f64>() - cut as f64 * (log(low) + log(high))) / kept as f64;
-        let centre = median.unwrap_or_else(trimmed_mean);
-        Self { centre, winsorised, kept }
+        Self { bounds: [nth(cut), nth(count - 1 - cut)], cut, kept: count - 2 * cut, median, sum: 0.0 }
+    }
+
+    /// Takes each of the durations. Returns its logarithm, or if it is trimmed that of the nearest that is kept.
+    fn add(&mut self, time: Nanos) -> f64 {
+        let winsorised = log(time.clamp(self.bounds[0], self.bounds[1]));
+        self.sum += winsorised;
+        winsorised
+    }
+
+    /// The trimmed mean of the logarithms; for few calls, their median.
+    fn centre(&self) -> f64 {
+        let trimmed = self.cut as f64 * (log(self.bounds[0]) + log(self.bounds[1]));
+        self.median.unwrap_or((self.sum - trimmed) / self.kept as f64)
     }
 }
 
@@ -182,9 +200,9 @@ struct Error {
 }
 
 impl Error {
-    fn of_trimmed_mean(winsorised: impl ExactSizeIterator<Item = f64> + Clone, kept: usize) -> Self {
-        let mean = winsorised.clone().sum::<f64>() / winsorised.len() as f64;
-        let squares: f64 = winsorised.map(|value| (value - mean).powi(2)).sum();
+    fn of_trimmed_mean(winsorised: &[f64], kept: usize) -> Self {
+        let mean = winsorised.iter().sum::<f64>() / winsorised.len() as f64;
+        let squares: f64 = winsorised.iter().map(|value| (value - mean).powi(2)).sum();
         let freedom = kept as f64 - 1.0;
         Self { variance: squares / (kept as f64 * freedom), freedom }
     }

@@ -112,25 +112,31 @@ fn shared_name(trace: &Trace, kind: Kind, name: NameId) -> &str {
 pub(super) fn collect(scope: &Scope, steps: Option<&ComparedSteps>) -> Result<Vec<Group>, Cancelled> {
     let (trace, range) = (scope.trace(), scope.range);
     let (mut builder, dependent) = (GroupBuilder::new(trace), scope.of_run::<DependentLaunches>()?);
+    // For each place, the steps in a row in which its latest event began.
+    let mut stretches: Vec<Option<Span>> = vec![None; trace.places.len()];
     for (id, event) in scope.touching() {
         scope.progress.check()?;
         if !is_compared(event.kind) {
             continue;
         }
         let own = if event.kind == Kind::Kernel { dependent.own_span(trace, id) } else { event.span() };
-        let is_in_steps = steps.is_some_and(|steps| steps.holds(trace, event));
-        let (group, durations) = builder.place(event, is_in_steps);
+        let stretch = &mut stretches[event.place.index()];
+        if stretch.is_none_or(|stretch| stretch.end <= event.start) {
+            *stretch = steps.and_then(|steps| steps.stretch_around(trace, event));
+        }
+        let ((group, durations), time) = (builder.place(event, stretch.is_some()), own.overlap(range));
         durations.push(own.duration());
         group.events.push(id);
         group.stats.total += event.span().overlap(range);
-        group.time += own.overlap(range);
-        if is_in_steps {
+        group.time += time;
+        if stretch.is_some() {
             group.calls_in_steps += 1;
             group.first_in_steps.get_or_insert(id);
         }
-        group.time_in_steps += match steps {
-            Some(steps) if trace.device_of(event).is_none() => steps.host_time(trace, event).min(own.overlap(range)),
-            _ if is_in_steps => own.overlap(range),
+        group.time_in_steps += match (steps, *stretch) {
+            (_, Some(stretch)) if event.end() <= stretch.end => time,
+            (Some(steps), _) if trace.device_of(event).is_none() => steps.host_time(trace, event).min(time),
+            (_, Some(_)) => time,
             _ => Nanos::ZERO,
         };
     }

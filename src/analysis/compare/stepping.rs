@@ -84,9 +84,17 @@ impl ComparedSteps {
     /// Whether the event starts in one of the steps, by the GPU's clock if it is there and else by the host's.
     #[inline]
     pub(super) fn holds(&self, trace: &Trace, event: &Event) -> bool {
-        let Some(time) = self.time_of(trace, event) else { return false };
+        self.stretch_around(trace, event).is_some()
+    }
+
+    /// The unbroken run of steps in which an event that they [hold](Self::holds) starts.
+    pub(super) fn stretch_around(&self, trace: &Trace, event: &Event) -> Option<Span> {
+        let time = self.time_of(trace, event)?;
         let spans = if trace.device_of(event).is_some() { time.on_gpu.spans() } else { time.on_host.spans() };
-        spans.get(spans.partition_point(|span| span.end <= event.start)).is_some_and(|span| span.start <= event.start)
+        spans
+            .get(spans.partition_point(|span| span.end <= event.start))
+            .copied()
+            .filter(|span| span.start <= event.start)
     }
 
     /// How much of a host event goes by in the steps. One that starts outside them counts if it outlasts a step, as a

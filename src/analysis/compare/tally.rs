@@ -192,14 +192,13 @@ impl<'a> Counter<'a> {
     /// `steps` has the step of each span, or is empty.
     fn add_process(&mut self, gpu_process: &GpuProcess, spans: &[Span], steps: &[Step]) {
         let (execution, median) = (self.execution, self.median);
-        let example = |position: usize, event, span| Example {
-            event,
-            span,
-            is_in_median_step: median.is_some() && steps.get(position) == median.as_ref(),
-        };
+        let median = steps.iter().position(|step| Some(*step) == median);
+        let example =
+            |position: usize, event, span| Example { event, span, is_in_median_step: median == Some(position) };
+        let batches: Vec<usize> = (0..spans.len()).map(|position| self.tally.batches.holding(position)).collect();
         let (trace, dependent, mut by_name) = (execution.trace, self.dependent, Keyed::default());
         let add_work = |position: usize, id: EventId, time: Nanos| {
-            let (work, batch) = (&trace[id], self.tally.batches.holding(position));
+            let (work, batch) = (&trace[id], batches[position]);
             let mut number =
                 || self.number(self.key_of_work(id, steps.get(position)), execution.owners.line(trace, id));
             // Where nothing has an owner, the name says all.
@@ -215,12 +214,17 @@ impl<'a> Counter<'a> {
             sort::nearly_sorted(&mut work, |(span, _)| span.start);
             share_out(work.into_iter(), spans, add_work);
         }
-        execution.for_each_idle_interval(gpu_process, |interval| {
+        // A line is known by its address, as each is stored once.
+        let mut by_cause = Keyed::default();
+        execution.for_each_idle_interval_near(gpu_process, spans, |interval| {
             let first = spans.partition_point(|span| span.end <= interval.span.start);
             for position in (first..spans.len()).take_while(|&at| spans[at].start < interval.span.end) {
-                let (span, batch) = (interval.span.clamped(spans[position]), self.tally.batches.holding(position));
-                let key = Key::Idle(interval.activity, execution.culprit(&interval));
-                let piece = self.piece(key, execution.line(&interval));
+                let (span, batch) = (interval.span.clamped(spans[position]), batches[position]);
+                let (activity, culprit, line) =
+                    (interval.activity, execution.culprit(&interval), execution.line(&interval));
+                let number = || self.number(Key::Idle(activity, culprit), line);
+                let number = *by_cause.value((activity, culprit, line.map(std::ptr::from_ref)), number);
+                let piece = &mut self.tally.pieces[number];
                 piece.add(batch, span.duration(), example(position, interval.inner.unwrap_or(interval.next), span));
             }
         });
@@ -229,7 +233,8 @@ impl<'a> Counter<'a> {
     fn add_host(&mut self, spans: &[Span]) {
         for (position, span) in spans.iter().enumerate() {
             let batch = self.tally.batches.holding(position);
-            self.piece(Key::Host, None).sums[batch] += span.duration();
+            let number = self.number(Key::Host, None);
+            self.tally.pieces[number].sums[batch] += span.duration();
         }
     }
 
@@ -253,11 +258,6 @@ impl<'a> Counter<'a> {
             module: owners.module(trace, id),
             ranges: ranges.map(|range| execution.threads.group(&trace[range])).collect(),
         }
-    }
-
-    fn piece(&mut self, key: Key<'a>, line: Option<&'a Line>) -> &mut Piece {
-        let number = self.number(key, line);
-        &mut self.tally.pieces[number]
     }
 
     fn number(&mut self, key: Key<'a>, line: Option<&'a Line>) -> usize {

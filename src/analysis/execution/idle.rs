@@ -5,8 +5,13 @@
 
 use super::{Execution, GpuProcess, Role, Sweep, ThreadState};
 use crate::analysis::time::spans::Cutter;
+use crate::base::zoom_index::gallop;
 use crate::base::{Nanos, Span};
 use crate::model::{EventId, PlaceId};
+
+/// So many gaps ahead, so many events before the gap's end are brought in from memory.
+const GAPS_AHEAD: usize = 6;
+const EVENTS_AROUND_GAP: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
@@ -87,7 +92,17 @@ pub struct IdleInterval {
 
 impl Execution<'_> {
     /// Visits every moment of a process's [`parts`](GpuProcess::parts) in which it had no work running, in order.
-    pub fn for_each_idle_interval(&self, gpu_process: &GpuProcess, mut visit: impl FnMut(IdleInterval)) {
+    pub fn for_each_idle_interval(&self, gpu_process: &GpuProcess, visit: impl FnMut(IdleInterval)) {
+        self.for_each_idle_interval_near(gpu_process, &gpu_process.parts, visit);
+    }
+
+    /// The same for the gaps that touch one of `wanted`, which are in order.
+    pub fn for_each_idle_interval_near(
+        &self,
+        gpu_process: &GpuProcess,
+        mut wanted: &[Span],
+        mut visit: impl FnMut(IdleInterval),
+    ) {
         let trace = self.trace;
         let mut sweeps = [(); 2].map(|()| Sweep::new(trace, &self.threads, self.progress));
         let (mut parts, mut unrecorded) = (Cutter(&gpu_process.parts), Cutter(&gpu_process.unrecorded));
@@ -108,11 +123,19 @@ impl Execution<'_> {
         };
         let (work, active) = (&gpu_process.work, gpu_process.active);
         let end_of = |id: EventId| trace[id].end().max(active.start);
-        let between = gpu_process.gaps.iter().map(|&(before, position)| (end_of(before), position as usize));
+        let between = gpu_process.gaps.iter().enumerate().map(|(number, &(before, position))| {
+            if let Some(&(before, position)) = gpu_process.gaps.get(number + GAPS_AHEAD) {
+                trace.prefetch(before.index()..before.index() + 1);
+                let next = work[position as usize].index();
+                trace.prefetch(next.saturating_sub(EVENTS_AROUND_GAP)..next + 1);
+            }
+            (end_of(before), position as usize)
+        });
         let mut launched = 0;
         for (start, position) in self.progress.until_cancelled([(active.start, 0)].into_iter().chain(between)) {
             let gap = Span::new(start, trace[work[position]].start);
-            if gap.start >= gap.end {
+            wanted = &wanted[gallop(wanted, 0, |span| span.end <= gap.start)..];
+            if gap.start >= gap.end || wanted.first().is_none_or(|span| span.start >= gap.end) {
                 continue;
             }
             // The driver's own work, such as a migration, has no call. The program's next work tells what it was doing.
@@ -138,6 +161,7 @@ impl Execution<'_> {
         idle: IdleInterval,
         visit: &mut impl FnMut(IdleInterval),
     ) {
+        own.skip_towards(call, idle.span.start);
         let call = &self.trace[call];
         let launched: Nanos = call.end().clamp(idle.span.start, idle.span.end);
         let mut blame = |thread: PlaceId, span: Span, state: ThreadState| {

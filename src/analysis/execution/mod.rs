@@ -110,7 +110,7 @@ impl<'a> Execution<'a> {
 
     /// A list of events, for as long as the job is not cancelled.
     pub fn each(&self, events: &[EventId]) -> impl Iterator<Item = EventId> {
-        self.progress.until_cancelled(events).copied()
+        self.progress.until_cancelled(self.trace.fetching(events, |id| id))
     }
 
     /// Whether the gaps between events are the program's own.

@@ -38,6 +38,17 @@ impl<'a> Sweep<'a> {
         Self { trace, threads, progress, cursors: Keyed::default() }
     }
 
+    /// Spares the next visit of a thread, which is from `time` on, reading the events that began long before. `near` is one
+    /// of its events around that time.
+    pub fn skip_towards(&mut self, near: EventId, time: Nanos) {
+        let (trace, place) = (self.trace, self.trace[near].place);
+        let (events, cursor) = (&self.threads.get(place).events, self.cursors.value(place, Cursor::default));
+        let passed = &events[cursor.next_event..gallop(events, cursor.next_event, |&id| id < near)];
+        if let Some(last) = passed.iter().rposition(|&id| trace[id].start <= time) {
+            (cursor.inner, cursor.next_event) = (Some(passed[last]), cursor.next_event + last + 1);
+        }
+    }
+
     /// Cuts `span` into what the thread was doing. It must not start before the thread's last span ended.
     pub fn visit(&mut self, place: PlaceId, span: Span, mut visit: impl FnMut(Span, ThreadState)) {
         let (trace, thread) = (self.trace, self.threads.get(place));

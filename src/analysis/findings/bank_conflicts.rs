@@ -1,7 +1,7 @@
 //! `bank-conflicts`: kernels whose threads queue for the same bank of shared memory.
 
-use super::context::{RuleContext, part_of};
-use super::kernels::{self, KernelProblem, advice_for};
+use super::context::RuleContext;
+use super::kernels::{self, KernelProblem, LaunchGroup, advice_for};
 use super::{Finding, Rule};
 use crate::base::units;
 use crate::model::{Level, Quantity, Topic};
@@ -16,7 +16,7 @@ pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
     let trace = context.trace;
     kernels::findings(context, Rule::BankConflicts, "Bank conflicts", |shape| {
         let Some(conflicts) = shape.quantity(trace, Quantity::BankConflicts) else {
-            return shape.profilers_verdict(context, Topic::BankConflicts, ADVICE);
+            return shape.profilers_verdict(trace, Topic::BankConflicts, ADVICE);
         };
         if conflicts < MANY_PERCENT {
             return None;
@@ -25,7 +25,8 @@ pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
         let load =
             [Level::Shared, Level::L1].into_iter().find_map(|at| shape.quantity(trace, Quantity::LevelShare(at)));
         Some(KernelProblem {
-            saving: part_of(shape.improvable(context), conflicts / 100.0 * load.unwrap_or(100.0) / 100.0),
+            share: conflicts / 100.0 * load.unwrap_or(100.0) / 100.0,
+            at_stake: LaunchGroup::improvable,
             reading: format!(
                 "Conflicts cause {} of its shared-memory transactions.",
                 units::percent(conflicts / 100.0)

@@ -1,7 +1,7 @@
 //! `divergence`: kernels in which many of a warp's threads sit out each instruction.
 
-use super::context::{RuleContext, part_of};
-use super::kernels::{self, KernelProblem, advice_for};
+use super::context::RuleContext;
+use super::kernels::{self, KernelProblem, LaunchGroup, advice_for};
 use super::{Finding, Rule, partial_warps};
 use crate::base::units;
 use crate::model::{Quantity, Topic};
@@ -17,7 +17,7 @@ pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
         // Lanes that hold no thread are the concern of `partial-warps`.
         let lanes_used = partial_warps::lanes_used(context, shape);
         let Some(active) = shape.quantity(trace, Quantity::WarpEfficiency) else {
-            return shape.profilers_verdict(context, Topic::Divergence, ADVICE).filter(|_| lanes_used >= 1.0);
+            return shape.profilers_verdict(trace, Topic::Divergence, ADVICE).filter(|_| lanes_used >= 1.0);
         };
         let active = active / lanes_used;
         let mut reading = format!("On average {} of a warp's threads are active", units::percent(active / 100.0));
@@ -25,7 +25,8 @@ pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
         reading
             .extend(branches.map(|percent| format!(", and {} of branches diverge", units::percent(percent / 100.0))));
         (active > 0.0 && active < POOR_PERCENT).then(|| KernelProblem {
-            saving: part_of(shape.improvable(context), 1.0 - active / 100.0),
+            share: 1.0 - active / 100.0,
+            at_stake: LaunchGroup::improvable,
             reading: reading + ".",
             advice: advice_for(&trace[shape.name], ADVICE),
         })

@@ -60,9 +60,9 @@ pub fn check(context: &RuleContext<'_>, ledger: &Ledger) -> Vec<Finding> {
     if spans::total(&unclaimed) < context.min_saving {
         return Vec::new();
     }
-    let (mut causes, mut unclaimed) = (HashMap::<Cause, IdleTime>::default(), Cutter(&unclaimed));
-    execution.for_each_idle_interval(context.gpu_process, |whole| {
-        unclaimed.cut(whole.span, |span, is_free| {
+    let (mut causes, mut cutter) = (HashMap::<Cause, IdleTime>::default(), Cutter(&unclaimed));
+    execution.for_each_idle_interval_near(context.gpu_process, &unclaimed, |whole| {
+        cutter.cut(whole.span, |span, is_free| {
             let cause = match whole.activity {
                 _ if !is_free => return,
                 Activity::Queued | Activity::Unknown if whole.span.duration() < USUAL_LATENCY => return,

@@ -123,7 +123,8 @@ fn how_to_see_more(context: &RuleContext<'_>) -> &'static str {
 /// Whether it is not the main thread, and another launches most of the kernels.
 fn is_side_thread(context: &RuleContext<'_>, thread: PlaceId) -> bool {
     let (trace, execution) = (context.trace, context.execution);
-    if trace[thread].site == Site::Thread(trace[trace[thread].process].pid) {
+    let is_only_caller = execution.callers(context.gpu_process).all(|caller| caller.place == thread);
+    if is_only_caller || trace[thread].site == Site::Thread(trace[trace[thread].process].pid) {
         return false;
     }
     let caller = |place: PlaceId| execution.autograd.waiting_for(place).unwrap_or(place);

@@ -32,7 +32,9 @@ pub struct LaunchGroup {
 
 /// What a rule holds against a shape.
 pub struct KernelProblem {
-    pub saving: Nanos,
+    /// The share that a fix would save, of the time that this makes of the shape's unclaimed time.
+    pub share: f64,
+    pub at_stake: fn(&LaunchGroup, Nanos) -> Nanos,
     /// A sentence.
     pub reading: String,
     pub advice: String,
@@ -86,20 +88,20 @@ impl LaunchGroup {
         context.shares_of_shapes.get_or_init(|| shares(context))[self.position] - self.claimed
     }
 
-    /// Its unclaimed time, less what no better code could save.
-    pub fn improvable(&self, context: &RuleContext<'_>) -> Nanos {
-        (self.unclaimed(context) - Nanos(EMPTY_KERNEL.0.saturating_mul(self.launches.len() as i64))).max(Nanos::ZERO)
+    /// Some of its time, less what no better code could save.
+    pub fn improvable(&self, time: Nanos) -> Nanos {
+        (time - Nanos(EMPTY_KERNEL.0.saturating_mul(self.launches.len() as i64))).max(Nanos::ZERO)
     }
 
     /// What the profiler's own rule on a topic found, for a file without the counters behind it.
-    pub fn profilers_verdict(&self, context: &RuleContext<'_>, topic: Topic, advice: &str) -> Option<KernelProblem> {
-        let trace = context.trace;
+    pub fn profilers_verdict(&self, trace: &Trace, topic: Topic, advice: &str) -> Option<KernelProblem> {
         let notes = self.subjects.iter().filter_map(|&id| trace.counters.notes(id));
         let results = notes.flat_map(|notes| &notes.advice).filter(|result| result.topic == Some(topic));
         let speedups = results.filter_map(|result| result.speedup);
         let share = speedups.sum::<f64>() / 100.0 / self.subjects.len() as f64;
         (share > 0.0).then(|| KernelProblem {
-            saving: part_of(self.improvable(context), share),
+            share,
+            at_stake: Self::improvable,
             reading: format!("The profiler's own rule puts the gain at {}.", units::percent(share.min(1.0))),
             advice: advice_for(&trace[self.name], advice),
         })
@@ -137,12 +139,19 @@ pub fn findings(
     for (shape, problem) in context.shapes.iter().filter_map(|shape| Some((shape, judge(shape)?))) {
         kernels.entry(shape.name).or_default().push((shape, problem));
     }
-    let finding = |(name, problems): (NameId, Vec<(&LaunchGroup, KernelProblem)>)| {
-        let saving: Nanos = problems.iter().map(|(_, problem)| problem.saving).sum();
+    let finding = |(name, mut problems): (NameId, Vec<(&LaunchGroup, KernelProblem)>)| {
+        let saving_of = |(shape, problem): &(&LaunchGroup, KernelProblem), time: Nanos| {
+            part_of((problem.at_stake)(shape, time), problem.share)
+        };
+        if problems.iter().map(|it| saving_of(it, it.0.time)).sum::<Nanos>() < context.min_saving {
+            return None;
+        }
+        problems.retain(|(shape, problem)| (problem.at_stake)(shape, shape.unclaimed(context)) > Nanos::ZERO);
+        let saving: Nanos = problems.iter().map(|it| saving_of(it, it.0.unclaimed(context))).sum();
         if saving < context.min_saving {
             return None;
         }
-        let (_, worst) = problems.iter().max_by_key(|(_, problem)| problem.saving)?;
+        let (_, worst) = problems.iter().max_by_key(|it| saving_of(it, it.0.unclaimed(context)))?;
         let mut evidence = Evidence::default();
         for id in problems.iter().flat_map(|(shape, _)| context.execution.each(&shape.launches)) {
             evidence.consider_focus(trace[id].duration, trace[id].span());

@@ -1,6 +1,6 @@
 //! `low-occupancy`: kernels that leave most of the GPU empty, by their grid or by what each block takes.
 
-use super::context::{RuleContext, part_of};
+use super::context::RuleContext;
 use super::kernels::{self, KernelProblem, LaunchGroup, is_library};
 use super::{Finding, Rule};
 use crate::analysis::kernels::limiter::BUSY_PERCENT;
@@ -40,15 +40,15 @@ fn judge(context: &RuleContext<'_>, shape: &LaunchGroup) -> Option<KernelProblem
     let (used, mut reading, advice) = (occupancy.and_then(|occupancy| few_warps(launch, &occupancy)))
         .or_else(|| few_blocks(launch, multiprocessors?, name))
         .or_else(|| measured_low(achieved?))?;
-    let launching = Nanos(SHORTEST_LAUNCH.0.saturating_mul(shape.launches.len() as i64));
-    if shape.alone <= launching || shape.unclaimed(context) <= launching {
-        return None;
-    }
-    let at_stake = shape.alone.min(shape.unclaimed(context)) - launching;
     reading.extend(achieved.map(|achieved| format!(" Achieved occupancy is {}.", units::percent(achieved / 100.0))));
     let terms = Terms::of(Some(&trace[shape.device?]));
     let [reading, advice] = [reading.trim_start(), &advice].map(|sentence| terms.say(sentence));
-    Some(KernelProblem { saving: part_of(at_stake, 1.0 - used), reading, advice })
+    Some(KernelProblem { share: 1.0 - used, at_stake, reading, advice })
+}
+
+fn at_stake(shape: &LaunchGroup, unclaimed: Nanos) -> Nanos {
+    let launching = Nanos(SHORTEST_LAUNCH.0.saturating_mul(shape.launches.len() as i64));
+    (shape.alone.min(unclaimed) - launching).max(Nanos::ZERO)
 }
 
 /// Whether the grid was sized to the GPU: one block for each multiprocessor, or as many as its registers and shared

@@ -99,9 +99,10 @@ pub struct Diagnosis {
 impl OfScope for Diagnosis {
     fn of_scope(scope: &Scope) -> Result<Self, Cancelled> {
         let execution = prepared(scope)?;
-        let (assessment, (breakdown, critical_path)) = rayon::join(
-            || assess(scope, &execution),
-            || rayon::join(|| scope.get::<TimeBreakdown>(), || CriticalPath::of(scope, &execution)),
+        // The path is the longest chain of work, so it begins first.
+        let (critical_path, (assessment, breakdown)) = rayon::join(
+            || CriticalPath::of(scope, &execution),
+            || rayon::join(|| assess(scope, &execution), || scope.get::<TimeBreakdown>()),
         );
         let (Assessment { findings, reference, refusal }, breakdown, critical_path) =
             (assessment?, breakdown?, critical_path?);

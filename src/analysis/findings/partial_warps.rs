@@ -1,6 +1,6 @@
 //! `partial-warps`: blocks whose size leaves lanes of their last warp empty.
 
-use super::context::{RuleContext, part_of};
+use super::context::RuleContext;
 use super::kernels::{self, KernelProblem, LaunchGroup, is_library};
 use super::{Finding, Rule};
 use crate::analysis::execution::Dialect;
@@ -21,7 +21,8 @@ pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
             return None;
         }
         Some(KernelProblem {
-            saving: part_of(shape.improvable(context), 1.0 - used),
+            share: 1.0 - used,
+            at_stake: LaunchGroup::improvable,
             reading: format!(
                 "Blocks of {} leave {} of the lanes of their {} empty.",
                 units::counted(threads as usize, "thread"),

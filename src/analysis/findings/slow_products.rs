@@ -36,7 +36,7 @@ pub fn check(context: &mut RuleContext<'_>) -> Vec<Finding> {
         for &id in &shape.launches {
             let Some(call) = work.charged_with(id) else { continue };
             let Some((rule, share)) = judge(work, call) else { continue };
-            let improvable = shape.improvable(context).share_of(shape.time);
+            let improvable = shape.improvable(shape.unclaimed(context)).share_of(shape.time);
             let saving = part_of(context.execution.span(id).duration(), share * improvable);
             *claimed += saving;
             let found = found.entry(rule).or_default();

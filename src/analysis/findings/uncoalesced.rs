@@ -1,10 +1,10 @@
 //! `uncoalesced`: kernels that use little of the memory that they make the GPU move.
 
-use super::context::{RuleContext, part_of};
+use super::context::RuleContext;
 use super::kernels::{self, KernelProblem, LaunchGroup, advice_for};
 use super::{Finding, Rule};
 use crate::analysis::kernels::limiter::BUSY_PERCENT;
-use crate::model::{Level, Quantity, Topic};
+use crate::model::{Level, Quantity, Topic, Trace};
 
 /// Under this efficiency, in percent, accesses count as uncoalesced.
 const POOR_PERCENT: f64 = 50.0;
@@ -13,14 +13,13 @@ const ADVICE: &str = "Let neighbouring threads touch neighbouring addresses: ind
                       the thread's x, store arrays of fields and not of structures, or transpose through shared memory.";
 
 pub fn check(context: &RuleContext<'_>) -> Vec<Finding> {
-    kernels::findings(context, Rule::Uncoalesced, "Uncoalesced accesses", |shape| judge(context, shape))
+    kernels::findings(context, Rule::Uncoalesced, "Uncoalesced accesses", |shape| judge(context.trace, shape))
 }
 
-fn judge(context: &RuleContext<'_>, shape: &LaunchGroup) -> Option<KernelProblem> {
-    let trace = context.trace;
+fn judge(trace: &Trace, shape: &LaunchGroup) -> Option<KernelProblem> {
     let quantity = |quantity| shape.quantity(trace, quantity);
     if quantity(Quantity::LoadEfficiency).or(quantity(Quantity::StoreEfficiency)).is_none() {
-        return shape.profilers_verdict(context, Topic::UncoalescedAccess, ADVICE);
+        return shape.profilers_verdict(trace, Topic::UncoalescedAccess, ADVICE);
     }
     let shares = quantity(Quantity::ComputeShare).zip(quantity(Quantity::MemoryShare));
     if shares.is_some_and(|(compute, memory)| compute >= BUSY_PERCENT && memory < BUSY_PERCENT) {
@@ -43,7 +42,8 @@ fn judge(context: &RuleContext<'_>, shape: &LaunchGroup) -> Option<KernelProblem
         }
     }
     (!readings.is_empty()).then(|| KernelProblem {
-        saving: part_of(shape.improvable(context), wasted),
+        share: wasted,
+        at_stake: LaunchGroup::improvable,
         reading: format!("Of every 32 bytes moved, {}.", readings.join(" and ")),
         advice: advice_for(&trace[shape.name], ADVICE),
     })

@@ -109,7 +109,7 @@ impl Tokens {
 
     fn find(&self, anchor: &Range<usize>, window: &Range<usize>) -> Vec<usize> {
         let pieces = self.keys[window.clone()].windows(anchor.len()).zip(window.clone());
-        pieces.filter(|(piece, _)| *piece == &self.keys[anchor.clone()]).map(|(_, at)| at).collect()
+        pieces.filter(|(piece, _)| piece.iter().eq(&self.keys[anchor.clone()])).map(|(_, at)| at).collect()
     }
 
     /// The pieces that come at the most even distances.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::base::dense::DenseMap;
 use crate::base::{Cancelled, Nanos, Progress, Span, sort};
-use crate::model::{EventId, PlaceId, Trace};
+use crate::model::{Event, EventId, PlaceId, Trace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Launch {
@@ -25,27 +25,38 @@ pub struct Repeat {
 /// In the order of the trace's processes.
 pub fn of_each_process(trace: &Trace, progress: &Progress) -> Result<Vec<Vec<Launch>>, Cancelled> {
     let mut processes = vec![Vec::new(); trace.processes.len()];
-    let mut next_calls = vec![None::<EventId>; trace.places.len()];
-    for (work, event) in trace.iter().rev().filter(|(_, event)| event.kind.is_gpu_work()) {
+    let mut without_call = vec![Vec::new(); trace.places.len()];
+    let mut add = |launch: Launch| processes[trace[trace[launch.call].place].process.index()].push(launch);
+    for (work, event) in trace.iter().filter(|(_, event)| event.kind.is_gpu_work()) {
         progress.check()?;
-        let call = match event.parent {
-            Some(call) => *next_calls[event.place.index()].insert(call),
-            // The host can be far ahead, and work was launched at the latest with the next on its stream.
-            None => next_calls[event.place.index()].map_or(work, |next| next.min(work)),
+        let waiting = &mut without_call[event.place.index()];
+        let Some(call) = event.parent else {
+            waiting.push(work);
+            continue;
         };
-        processes[trace[trace[call].place].process.index()].push(Launch { call, work });
+        // The host can be far ahead, and work was launched at the latest with the next on its stream.
+        while let Some(work) = waiting.pop() {
+            add(Launch { call: call.min(work), work });
+        }
+        add(Launch { call, work });
+    }
+    for work in without_call.into_iter().flatten() {
+        add(Launch { call: work, work });
     }
     for launches in &mut processes {
         progress.check()?;
-        launches.reverse();
-        sort::nearly_sorted(launches, |launch| launch.call);
+        sort::nearly_sorted(launches, |launch| (launch.call.index() as u64) << 32 | launch.work.index() as u64);
     }
     Ok(processes)
 }
 
+pub fn work<'a>(trace: &'a Trace, launches: &[Launch]) -> impl Iterator<Item = &'a Event> {
+    trace.fetching(launches, |launch| launch.work).map(|launch| &trace[launch.work])
+}
+
 pub fn busiest_stream(trace: &Trace, launches: &[Launch]) -> Option<PlaceId> {
     let mut times = DenseMap::<Nanos>::default();
-    for work in launches.iter().map(|launch| &trace[launch.work]) {
+    for work in work(trace, launches) {
         *times.get_or_default(work.place.index()) += work.duration;
     }
     times

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-use super::launches::{Launch, Repeat};
+use super::launches::{self, Launch, Repeat};
 use super::lost;
 use super::step::{Phase, Step};
 use crate::analysis::names::family::is_vllm_step;
@@ -49,7 +49,7 @@ fn kind_of_step(name: &str) -> String {
 impl Work {
     fn of(trace: &Trace, classes: &WorkClasses, launches: &[Launch], repeat: &Repeat, lost: &[EventId]) -> Self {
         let (mut runs, mut time, mut blocks) = (Vec::<(NameId, u32)>::new(), Nanos::ZERO, 0.0);
-        for event in launches[repeat.launches.clone()].iter().map(|launch| &trace[launch.work]) {
+        for event in launches::work(trace, &launches[repeat.launches.clone()]) {
             match runs.last_mut() {
                 Some((name, count)) if *name == event.name => *count += 1,
                 _ => runs.push((event.name, 1)),

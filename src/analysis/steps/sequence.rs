@@ -5,6 +5,7 @@ use foldhash::HashMap;
 
 use super::launches::Launch;
 use crate::analysis::kernels::class::{KernelClass, KernelClasses};
+use crate::base::dense::DenseMap;
 use crate::base::intern::Keyed;
 use crate::base::{Cancelled, Progress};
 use crate::model::{Direction, Kind, Trace};
@@ -47,9 +48,9 @@ pub fn of(
     launches: &[Launch],
     progress: &Progress,
 ) -> Result<Vec<Operation>, Cancelled> {
-    let mut symbols = Keyed::default();
+    let (mut symbols, mut last_symbols) = (Keyed::default(), DenseMap::default());
     let mut operations = Vec::with_capacity(launches.len());
-    for (position, launch) in launches.iter().enumerate() {
+    for (position, launch) in trace.fetching(launches, |launch| launch.work).enumerate() {
         progress.check()?;
         let work = &trace[launch.work];
         let previous_call = position.checked_sub(1).map(|previous| launches[previous].call);
@@ -62,8 +63,14 @@ pub fn of(
             _ => Role::OtherCopy,
         };
         let pause = previous_call.map_or(0.0, |call| (trace[launch.call].start - trace[call].end()).as_f64());
+        let device = trace.device_of(work);
+        let mut symbol = || (device, symbols.intern((work.name, device), || ()));
+        let last = last_symbols.get_or_insert_with(work.name.index(), &mut symbol);
+        if last.0 != device {
+            *last = symbol();
+        }
         operations.push(Operation {
-            symbol: symbols.intern((work.name, trace.device_of(work)), || ()),
+            symbol: last.1,
             role,
             starts_call: previous_call != Some(launch.call),
             duration_ns: work.duration.as_f64() as f32,

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::launches::{Launch, Repeat, busiest_stream};
+use super::launches::{self, Launch, Repeat, busiest_stream};
 use super::step::{Phase, Step};
 use crate::analysis::run::Run;
 use crate::analysis::time::coverage::Coverage;
@@ -36,7 +36,13 @@ pub fn steps(run: &Run, process: ProcessId, launches: &[Launch], repeats: &[Repe
 fn busy_time(run: &Run, launches: &[Launch]) -> Coverage {
     let mut work: Vec<EventId> = launches.iter().map(|launch| launch.work).collect();
     sort::nearly_sorted(&mut work, |&id| id);
-    Coverage::new(work.iter().map(|&id| &run.trace[id]).filter(|work| !run.leaves_out(work)).map(Event::span))
+    Coverage::new(
+        run.trace
+            .fetching(&work, |id| id)
+            .map(|id| &run.trace[id])
+            .filter(|work| !run.leaves_out(work))
+            .map(Event::span),
+    )
 }
 
 /// The start of each step, and the end of the last.
@@ -45,7 +51,7 @@ fn edges_on_gpu(trace: &Trace, launches: &[Launch], repeats: &[Repeat]) -> Optio
     let main_stream = busiest_stream(trace, &launches[first.launches.start..last.launches.end])?;
     // The extent of its work, and when that takes the main stream.
     let of_repeat = |repeat: &Repeat| {
-        let work = launches[repeat.launches.clone()].iter().map(|launch| &trace[launch.work]);
+        let work = launches::work(trace, &launches[repeat.launches.clone()]);
         let times = work.map(|it| (it.span(), if it.place == main_stream { it.start } else { Nanos::MAX }));
         let (extent, on_main_stream) = times.reduce(|a, b| (a.0.hull(b.0), a.1.min(b.1)))?;
         Some((extent, if on_main_stream == Nanos::MAX { extent.start } else { on_main_stream }))

@@ -1,5 +1,6 @@
 //! How much memory runs may take, and where they go beyond that. All runs of a process share one budget.
 
+mod heap;
 mod room;
 mod spill;
 
@@ -23,6 +24,7 @@ pub struct OutOfMemory {
 
 /// From now on, large blocks beyond two thirds of the budget go to files in `folder`. The rest is for small ones.
 pub fn spill_to(folder: PathBuf) {
+    heap::return_freed_tables();
     spill::configure(folder, budget() / 3 * 2);
 }
 

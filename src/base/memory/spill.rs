@@ -12,6 +12,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use memmap2::{MmapOptions, MmapRaw};
 
+use super::heap::ask_for_huge_pages;
 use crate::base::fs::{create_private_folder, failure_reason, most_bytes};
 use crate::base::lock;
 
@@ -20,7 +21,7 @@ const LARGE_BYTES: usize = 128 << 10;
 /// From this size on a block keeps its file open, so that it can grow without a copy. File descriptors are few.
 const GROWING_BYTES: usize = 32 << 20;
 /// The alignment that every mapping has.
-const PAGE_BYTES: usize = 4096;
+pub(super) const PAGE_BYTES: usize = 4096;
 
 /// The large blocks on the heap, and what they may come to.
 static HEAP_BYTES: AtomicUsize = AtomicUsize::new(0);
@@ -103,20 +104,6 @@ impl Scratch {
 fn fits_heap(bytes: usize) -> bool {
     bytes <= HEAP_LIMIT.load(Relaxed).saturating_sub(HEAP_BYTES.load(Relaxed)) / 2
 }
-
-/// Filling memory a small page at a time is a fifth of the cost of a load.
-#[cfg(target_os = "linux")]
-fn ask_for_huge_pages(block: *mut u8, bytes: usize) {
-    const WORTHWHILE_BYTES: usize = 8 << 20;
-    if bytes >= WORTHWHILE_BYTES {
-        let before = block.addr() % PAGE_BYTES;
-        // SAFETY: this advice changes no content and no access. A system that does not take it returns an error.
-        unsafe { libc::madvise(block.wrapping_sub(before).cast(), before + bytes, libc::MADV_HUGEPAGE) };
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn ask_for_huge_pages(_: *mut u8, _: usize) {}
 
 /// Each of the heap and the disk is tried where the other cannot take a block.
 fn large_block(layout: Layout, on_heap: impl FnOnce() -> *mut u8) -> *mut u8 {

@@ -1,6 +1,7 @@
 //! Critical paths that were worked out on paper.
 
-use warpglass::analysis::execution::critical_path::SegmentKind;
+use warpglass::analysis::execution::Execution;
+use warpglass::analysis::execution::critical_path::{CriticalPath, Segment, SegmentKind};
 use warpglass::analysis::run::Scope;
 use warpglass::model::Direction::{DeviceToHost, HostToDevice};
 use warpglass::model::{Detail, Kind, Memory, Wait};
@@ -8,10 +9,17 @@ use warpglass::model::{Detail, Kind, Memory, Wait};
 use super::script::{Script, diagnose, transfer, us};
 use crate::support::whole;
 
+pub fn segments(scope: &Scope) -> Vec<Segment> {
+    let mut segments = Vec::new();
+    CriticalPath::walk_back(scope, &Execution::of(scope).unwrap(), |segment| segments.push(segment)).unwrap();
+    segments.reverse();
+    segments
+}
+
 /// Each segment as `start-end what`, in microseconds.
 fn path(scope: &Scope) -> Vec<String> {
     let trace = scope.trace();
-    let segments = diagnose(scope).critical_path.segments.into_iter().map(|segment| {
+    let segments = segments(scope).into_iter().map(|segment| {
         let what = match segment.kind {
             SegmentKind::Work(id) => trace[trace[id].name].to_owned(),
             SegmentKind::Queued(_) => "queued".to_owned(),

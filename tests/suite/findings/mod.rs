@@ -3,7 +3,7 @@
 mod breakdown;
 mod call_tree;
 mod cases;
-mod critical_path;
+pub mod critical_path;
 mod kernel_rules;
 mod properties;
 mod rank_rules;

@@ -6,6 +6,7 @@ use warpglass::analysis::findings::{Diagnosis, Rule};
 use warpglass::base::{Nanos, Span};
 use warpglass::model::{Direction, Kind, Memory};
 
+use super::critical_path::segments;
 use super::script::{Script, transfer, us};
 
 const CALLS: [&str; 6] =
@@ -31,7 +32,8 @@ proptest! {
                 call => script.call(CALLS[call], times),
             };
         }
-        let diagnosis = scope(&whole(script.trace()).run, Span::new(us(from), us(from + length))).get::<Diagnosis>().unwrap();
+        let scope = scope(&whole(script.trace()).run, Span::new(us(from), us(from + length)));
+        let diagnosis = scope.get::<Diagnosis>().unwrap();
 
         prop_assert!(diagnosis.findings.is_sorted_by(|a, b| a.gain() >= b.gain()));
         prop_assert!(diagnosis.findings.iter().map(|finding| finding.saving).sum::<Nanos>() <= diagnosis.reference);
@@ -40,8 +42,8 @@ proptest! {
         }
         let path = &diagnosis.critical_path;
         let last = diagnosis.breakdown.processes.iter().map(|overview| overview.active).max_by_key(|active| active.end);
-        prop_assert_eq!(path.span(), last.filter(|active| active.start < active.end));
-        prop_assert!(path.segments.windows(2).all(|pair| pair[0].span.end == pair[1].span.start));
+        prop_assert_eq!(path.span, last.filter(|active| active.start < active.end));
+        prop_assert!(segments(&scope).windows(2).all(|pair| pair[0].span.end == pair[1].span.start));
         prop_assert_eq!(path.shares.iter().map(|share| share.time).sum::<Nanos>(), path.length());
     }
 

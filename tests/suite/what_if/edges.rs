@@ -8,7 +8,8 @@ use warpglass::base::Progress;
 use warpglass::model::{AWAITED_RECORD, AWAITED_STREAM, Detail, Direction, Kind, Memory, Record, Value, Wait};
 
 use super::{named, replayer, scale, serial_loop, span};
-use crate::findings::script::{Script, transfer, us};
+use crate::findings::critical_path::segments;
+use crate::findings::script::{Script, diagnose, transfer, us};
 
 fn ready(script: Script) -> Replayer {
     replayer(&Run::new(script.trace())).unwrap()
@@ -195,10 +196,11 @@ fn the_critical_path_passes_to_the_late_rank_and_agrees_with_the_finding() {
     let mut script = two_ranks(0);
     script.pid = 1;
     script.launch("last", 20_000, [20_008, 20_010]);
-    let diagnosis = script.diagnose();
+    let scope = crate::support::whole(script.trace());
+    let diagnosis = diagnose(&scope);
     let largest = &diagnosis.critical_path.shares[0];
     assert_eq!((largest.label.as_str(), largest.time), ("collate", us(5 * 3795 - 3)));
-    assert!(diagnosis.critical_path.segments.iter().any(|segment| matches!(segment.kind, SegmentKind::Work(_))));
+    assert!(segments(&scope).iter().any(|segment| matches!(segment.kind, SegmentKind::Work(_))));
     let straggler = diagnosis.findings.iter().find(|finding| finding.subject == "rank 1").unwrap();
     assert!(straggler.message.contains("collate"), "{}", straggler.message);
     let predicted = straggler.evidence.predicted_saving.unwrap();
