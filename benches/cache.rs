@@ -83,15 +83,18 @@ fn kernel_totals(file: &Path) -> [i64; 2] {
     [count, count / ask(&source, "count(*)") * ask(&source, "sum(`end` - start)")]
 }
 
-/// The heap is capped by `ulimit -d`, which does not count mapped files.
+/// The heap is capped by `ulimit -d`, which does not count mapped files. The large input does not fit in memory beside its run,
+/// so both come from the disk.
 pub fn beyond_memory() -> Vec<Line> {
     let [Some(small), Some(large)] = [20, 200].map(|millions| inputs::inflated(SOURCE, millions)) else {
         return Vec::new();
     };
     let measure = |(file, cap): (&Path, u64)| {
         let capped = |command| process::with_heap_cap(cap, command);
+        process::drop_from_memory(file);
         let (summary, totals) = process::cold(&capped(process::warpglass(&["summary", "--json"], file)));
         let (findings, _) = process::warm(&capped(process::warpglass(&["findings"], file)));
+        process::drop_from_memory(file);
         let (whole, frames) = process::cold(&capped(process::task("frames", file)));
         let (seconds, frames): (f64, Vec<f64>) = serde_json::from_str(&frames).unwrap();
         ([summary, findings, Cost { seconds, ..whole }], totals, frames)

@@ -67,6 +67,14 @@ pub fn empty_cache() {
     let _ = std::fs::remove_dir_all(cache_folder());
 }
 
+/// Makes the next reader get a file from the disk. Only Linux lets a user do that.
+pub fn drop_from_memory(file: &Path) {
+    let file = std::fs::File::open(file).unwrap();
+    file.sync_all().unwrap();
+    #[cfg(target_os = "linux")]
+    rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed).unwrap();
+}
+
 pub fn cold(words: &Words) -> (Cost, String) {
     empty_cache();
     warm(words)

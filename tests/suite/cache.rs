@@ -312,6 +312,43 @@ fn the_cache_is_private_capped_and_skips_small_runs() {
     assert_eq!(desk.path("cache/files").metadata().unwrap().mode() & 0o777, 0o700);
 }
 
+/// On the disk, events are put in order in another way than in memory, and their scratch file becomes the cache's.
+#[test]
+fn a_run_that_was_built_on_the_disk_is_the_same_run_and_opens_again() {
+    let desk = Desk::new();
+    // Calls come in order, kernels out of order and in pairs with equal times, and a few copies from all over the run.
+    let input = export(
+        desk.0.path(),
+        "INSERT INTO StringIds VALUES (0, 'even'), (1, 'odd');
+         CREATE TABLE CUPTI_ACTIVITY_KIND_RUNTIME AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 430000)
+            SELECT i * 1000 AS start, i * 1000 + 100 AS end, i AS correlationId FROM n;
+         INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL(start, end, correlationId, shortName)
+            SELECT late, late + 600, i, i % 2 FROM
+               (SELECT correlationId AS i, correlationId / 2 * 2000 + 5000 + correlationId / 2 * 7919 % 50000 AS late
+                FROM CUPTI_ACTIVITY_KIND_RUNTIME);
+         CREATE TABLE CUPTI_ACTIVITY_KIND_MEMCPY AS
+            SELECT 430000000 - start AS start, 430000050 - start AS end FROM CUPTI_ACTIVITY_KIND_RUNTIME WHERE correlationId % 999 = 0;",
+    );
+    let fingerprint = |is_cached: bool| {
+        let mut command = desk.command("query INPUT --csv --sql", &input);
+        command.arg("SELECT count(*), sum(id * start_ns % 1009), sum(id * parent_id % 1013), sum(id * length(name) % 1019) FROM events");
+        command.env(
+            if is_cached { "WARPGLASS_MEMORY_MB" } else { "WARPGLASS_CACHE_MIN_EVENTS" },
+            if is_cached { "48" } else { "1000000000" },
+        );
+        desk.answer(command)
+    };
+    let right = fingerprint(false);
+    assert!(right.0 == Some(0) && right.1.contains("860430,"), "{right:?}");
+    assert_eq!(fingerprint(true), right);
+    let files = desk.files();
+    let facts: Vec<fs::Metadata> = files.values().map(|file| file.metadata().unwrap()).collect();
+    assert!(facts.iter().all(|facts| facts.mode() & 0o777 == 0o600));
+    assert_eq!(facts.iter().filter(|facts| facts.len() > 860_430 * 40).count(), 1);
+    assert_eq!(fingerprint(true), right);
+    assert_eq!(replaced(&files), 0);
+}
+
 #[test]
 fn processes_that_fill_and_empty_the_cache_at_once_all_give_the_answer() {
     let desk = Desk::new();

@@ -4,9 +4,9 @@
 #![allow(unsafe_code, reason = "maps our own cache file")]
 
 use std::cell::RefCell;
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::fs::{File, Permissions};
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
@@ -19,13 +19,14 @@ use tempfile::TempPath;
 
 use super::folder::KEY_DIGITS;
 use super::{Folder, Key, shared};
-use crate::base::Progress;
 use crate::base::fs::most_bytes;
+use crate::base::{Progress, memory};
 
 pub(super) const ALIGNMENT: usize = 8;
 /// So much is summed and then written, while the processor still has it at hand.
 const WRITE_BYTES: usize = 1 << 20;
 const CHECK_BYTES: usize = 4 << 20;
+const PRIVATE: u32 = 0o600;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -44,9 +45,12 @@ thread_local! {
 
 struct Writer {
     out: BufWriter<File>,
+    draft: TempPath,
     checksum: Hasher,
     length: u64,
     limit: u64,
+    /// The length at which the disk is full.
+    room: u64,
     progress: Progress,
 }
 
@@ -56,7 +60,10 @@ impl Writer {
         let start = self.length.next_multiple_of(ALIGNMENT as u64);
         let padding = &[0; ALIGNMENT][..(start - self.length) as usize];
         self.length = start + bytes.len() as u64;
-        if self.length + size_of::<u32>() as u64 > self.limit {
+        let needed = self.length + size_of::<u32>() as u64;
+        if start == 0 && needed <= self.limit && self.begin_with_scratch_file(bytes).is_some() {
+            return Ok(start);
+        } else if needed > self.limit.min(self.room) {
             return Err(io::ErrorKind::StorageFull.into());
         }
         for chunk in [padding].into_iter().chain(bytes.chunks(WRITE_BYTES)) {
@@ -65,6 +72,30 @@ impl Writer {
             self.out.write_all(chunk)?;
         }
         Ok(start)
+    }
+
+    /// An array that is on the disk already need not be written again. Only Linux can give a name to an open file.
+    fn begin_with_scratch_file(&mut self, bytes: &[u8]) -> Option<()> {
+        let mut file = memory::scratch_file_of(bytes).filter(|_| cfg!(target_os = "linux"))?;
+        // A longer file has been the beginning of another.
+        file.seek(SeekFrom::End(0)).ok().filter(|&length| length == bytes.len() as u64)?;
+        file.set_permissions(Permissions::from_mode(PRIVATE)).ok()?;
+        // Not in parallel: a task that this thread took up meanwhile could want its writer.
+        let (mut checksum, path) = (Hasher::new(), self.draft.with_file_name(Key::unique().file_name()));
+        for chunk in bytes.chunks(CHECK_BYTES) {
+            self.progress.advance(chunk.len() as u64).ok()?;
+            checksum.update(chunk);
+        }
+        #[cfg(target_os = "linux")]
+        {
+            use rustix::fs::{AtFlags, CWD, linkat};
+            let open_file = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&file));
+            linkat(CWD, open_file, CWD, &path, AtFlags::SYMLINK_FOLLOW).ok()?;
+        }
+        self.draft = TempPath::try_from_path(path).ok()?;
+        (self.out, self.checksum) = (BufWriter::new(file), checksum);
+        self.room = self.room.saturating_add(bytes.len() as u64);
+        Some(())
     }
 }
 
@@ -89,10 +120,18 @@ pub(super) fn write<T: Serialize + DeserializeOwned>(
     folder.create()?;
     // With a name like any other, what a killed process leaves is trimmed like any other.
     let draft = folder.path(&Key::unique());
-    let file = File::options().read(true).write(true).create_new(true).mode(0o600).open(&draft)?;
+    let file = File::options().read(true).write(true).create_new(true).mode(PRIVATE).open(&draft)?;
     let draft = TempPath::try_from_path(draft)?;
-    let (limit, out) = (limit.min(most_bytes(&file)?), BufWriter::with_capacity(1 << 16, file));
-    WRITER.set(Some(Writer { out, checksum: Hasher::new(), length: 0, limit, progress: progress.clone() }));
+    let (room, out) = (most_bytes(&file)?, BufWriter::with_capacity(1 << 16, file));
+    WRITER.set(Some(Writer {
+        out,
+        draft,
+        checksum: Hasher::new(),
+        length: 0,
+        limit,
+        room,
+        progress: progress.clone(),
+    }));
     let rest = shared::within_file(|| postcard::to_stdvec(value));
     let mut writer = WRITER.take().ok_or(io::ErrorKind::Unsupported)?;
     let rest = writer.append(&rest.map_err(io::Error::other)?)?;
@@ -104,7 +143,7 @@ pub(super) fn write<T: Serialize + DeserializeOwned>(
     let (length, value) = (mapping.len() as u64, decode(mapping).ok_or(io::ErrorKind::InvalidData)?);
     // A rename over a file makes ext4 write all of the new one out first.
     let _ = std::fs::remove_file(folder.path(name));
-    draft.persist(folder.path(name))?;
+    writer.draft.persist(folder.path(name))?;
     folder.trim();
     Ok((value, length))
 }
@@ -119,10 +158,19 @@ pub(super) fn read<T: DeserializeOwned>(
     // What another user could have written is not taken for values in memory.
     file.metadata().ok().filter(|facts| facts.is_file() && facts.uid() == rustix::process::geteuid().as_raw())?;
     let mapping = map(&file).ok()?;
-    let (summed, checksum) = mapping.split_last_chunk()?;
+    let (summed, stated) = mapping.split_last_chunk()?;
     if trailer(&mapping)?.state != state.file_name().as_bytes() {
         return None;
     }
+    if checksum(summed, progress)?.finalize().to_le_bytes() != *stated {
+        return None;
+    }
+    let length = mapping.len() as u64;
+    Some((decode(mapping)?, length))
+}
+
+/// `None` if the job is cancelled.
+fn checksum(bytes: &[u8], progress: &Progress) -> Option<Hasher> {
     let sum = |chunk: &[u8]| {
         progress.check().ok()?;
         let mut sum = Hasher::new();
@@ -133,11 +181,7 @@ pub(super) fn read<T: DeserializeOwned>(
         first.combine(&second);
         Some(first)
     };
-    if summed.par_chunks(CHECK_BYTES).map(sum).try_reduce(Hasher::new, join)?.finalize().to_le_bytes() != *checksum {
-        return None;
-    }
-    let length = mapping.len() as u64;
-    Some((decode(mapping)?, length))
+    bytes.par_chunks(CHECK_BYTES).map(sum).try_reduce(Hasher::new, join)
 }
 
 fn map(file: &File) -> io::Result<Arc<Mmap>> {

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub use room::{NoRoom, Room};
 use rustix::process::{Resource, getrlimit};
+pub(super) use spill::scratch_file_of;
 
 /// Overrides the limit in the settings.
 pub const LIMIT_VARIABLE: &str = "WARPGLASS_MEMORY_MB";
@@ -26,6 +27,12 @@ pub struct OutOfMemory {
 pub fn spill_to(folder: PathBuf) {
     heap::return_freed_tables();
     spill::configure(folder, budget() / 3 * 2);
+}
+
+/// Whether a table lies in a scratch file, and the disk and the address space have room for a copy of it.
+pub fn is_on_disk_with_room<T>(table: &[T]) -> bool {
+    let has_room = || spill::disk_bytes().is_ok_and(|spare| spare >= size_of_val(table) as u64);
+    spill::is_spilled(table.as_ptr().cast()) && address_space().is_none() && has_room()
 }
 
 pub fn set_limit(megabytes: Option<u64>) {

@@ -55,6 +55,17 @@ pub(super) fn disk_bytes() -> io::Result<u64> {
     most_bytes(&file)
 }
 
+/// Whether the block that begins here is in a scratch file.
+pub(super) fn is_spilled(block: *const u8) -> bool {
+    lock(&SPILLED).contains_key(&block.addr())
+}
+
+/// The scratch file that holds these bytes and no others.
+pub fn scratch_file_of(block: &[u8]) -> Option<File> {
+    let spilled = lock(&SPILLED);
+    spilled.get(&block.as_ptr().addr()).filter(|scratch| scratch.length == block.len())?.file.as_ref()?.try_clone().ok()
+}
+
 /// No other process can open it, and it goes with this one, however that ends.
 fn unnamed_file() -> io::Result<File> {
     let folder = folder().ok_or(io::ErrorKind::NotFound)?;

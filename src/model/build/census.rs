@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use crate::base::{Nanos, Span};
 use crate::model::{Builder, Event, Kind, NameId, PlaceId};
 
-const CHUNK: usize = 1 << 16;
+pub const BLOCK: usize = 2048;
 /// A bit that no [`Kind`] has: for a call with a correlation number.
 const NUMBERED_CALL: u32 = 1 << 31;
 
@@ -19,6 +19,8 @@ pub struct Census {
     /// The least and the greatest correlation number.
     pub correlations: Option<(u32, u32)>,
     pub kinds: u32,
+    /// From the earliest start to the latest in each [`BLOCK`] of events.
+    pub starts_of_blocks: Vec<Span>,
     of_names: Vec<u32>,
     of_places: Vec<u32>,
 }
@@ -26,6 +28,7 @@ pub struct Census {
 #[derive(Clone, Copy)]
 struct Sums {
     span: Span,
+    latest_start: Nanos,
     durations: Nanos,
     /// One less than the least, so that the 0 for none wraps around.
     below_correlations: u32,
@@ -35,6 +38,7 @@ struct Sums {
 impl Sums {
     const NONE: Self = Self {
         span: Span { start: Nanos::MAX, end: Nanos(i64::MIN) },
+        latest_start: Nanos(i64::MIN),
         durations: Nanos::ZERO,
         below_correlations: u32::MAX,
         greatest_correlation: 0,
@@ -44,6 +48,7 @@ impl Sums {
     fn and(self, other: Self) -> Self {
         Self {
             span: self.span.hull(other.span),
+            latest_start: self.latest_start.max(other.latest_start),
             durations: self.durations + other.durations,
             below_correlations: self.below_correlations.min(other.below_correlations),
             greatest_correlation: self.greatest_correlation.max(other.greatest_correlation),
@@ -60,7 +65,7 @@ impl Census {
                 set.fetch_or(bits, Relaxed);
             }
         };
-        let of_chunk = |events: &[Event]| {
+        let of_block = |events: &[Event]| {
             let mut sums = Sums::NONE;
             for event in events {
                 let is_numbered_call = event.correlation != 0 && matches!(event.kind, Kind::Api | Kind::InnerApi);
@@ -68,6 +73,7 @@ impl Census {
                 add(&places[event.place.index()], event.kind.bit() | if is_numbered_call { NUMBERED_CALL } else { 0 });
                 sums = sums.and(Sums {
                     span: event.span(),
+                    latest_start: event.start,
                     durations: event.duration,
                     below_correlations: event.correlation.wrapping_sub(1),
                     greatest_correlation: event.correlation,
@@ -75,7 +81,8 @@ impl Census {
             }
             sums
         };
-        let sums = file.events.par_chunks(CHUNK).map(of_chunk).reduce(|| Sums::NONE, Sums::and);
+        let blocks: Vec<Sums> = file.events.par_chunks(BLOCK).map(of_block).collect();
+        let sums = blocks.iter().copied().fold(Sums::NONE, Sums::and);
         let [of_names, of_places] =
             [names, places].map(|sets| Vec::from_iter(sets.into_iter().map(AtomicU32::into_inner)));
         Self {
@@ -83,6 +90,7 @@ impl Census {
             durations: sums.durations,
             correlations: sums.below_correlations.checked_add(1).map(|least| (least, sums.greatest_correlation)),
             kinds: of_names.iter().fold(0, |all, kinds| all | kinds),
+            starts_of_blocks: blocks.iter().map(|block| Span::new(block.span.start, block.latest_start)).collect(),
             of_names,
             of_places,
         }

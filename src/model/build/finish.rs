@@ -1,7 +1,6 @@
 //! Turns the builders of a run's files into one immutable trace on one clock.
 
 use std::borrow::Cow;
-use std::cmp::Reverse;
 use std::mem;
 use std::sync::OnceLock;
 
@@ -9,13 +8,13 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::census::Census;
+use super::links::Linker;
 use super::outline::Outline;
-use super::{different_runs, domains, duplicates, links, plausibility, ranks, same_events};
-use crate::base::{Nanos, Span, sort};
+use super::{different_runs, domains, duplicates, order, plausibility, ranks, same_events};
+use crate::base::{Nanos, Span};
 use crate::model::names::short;
 use crate::model::{
-    Builder, DiagnosticId, Event, Flows, Kind, NameId, PlaceId, PythonFrame, SourceId, SubjectKind, Timing, Trace,
-    demangle,
+    Builder, DiagnosticId, Flows, Kind, NameId, PlaceId, PythonFrame, SourceId, SubjectKind, Timing, Trace, demangle,
 };
 
 /// The run does not fit the model's integers.
@@ -54,14 +53,15 @@ impl Trace {
         let frames = census.names(Kind::Python);
         short_names.extend(frames.filter_map(|name| Some((name, PythonFrame::parse(&all.names[name])?.to_string()))));
         all.counters.number_subjects();
-        // Outer events come first.
-        sort::nearly_sorted(&mut all.events, |event| (event.start, Reverse(event.duration), event.kind));
-        all.events.shrink_to_fit();
-        let amend = |event: &mut Event| {
-            event.start = event.start - origin;
-            event.name = full_name(event.kind, event.name);
-        };
-        let block_ends = links::join(&mut all.events, &mut all.places.values, &all.processes.values, &census, amend);
+        let mut linker = Linker::new(all.events.len(), &mut all.places.values, &all.processes.values, &census);
+        order::by_start(&mut all.events, &census, |events| {
+            for event in events {
+                event.start = event.start - origin;
+                event.name = full_name(event.kind, event.name);
+                linker.add(event);
+            }
+        });
+        let block_ends = linker.finish(&mut all.events);
         let domains = domains::separate(&mut all.events, &all.details.values, &mut all.names, &mut short_names);
         let flows = Flows::resolve(&all.flows, &mut all.events, &all.places.values);
         let mut trace = Self {

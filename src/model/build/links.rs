@@ -13,48 +13,58 @@ const RECENT_CALLS: usize = 1 << 17;
 /// A call's process and correlation number.
 type Number = (ProcessId, u32);
 
-/// `events` must be sorted by start, outer events first, and have no parents yet. It is one pass, as each that writes is
-/// dear where events lie on the disk: so `amend` gets each event first, and the result is the latest end of each block.
-pub fn join(
-    events: &mut [Event],
-    places: &mut [Place],
-    processes: &[Process],
-    census: &Census,
-    amend: impl Fn(&mut Event),
-) -> Vec<Nanos> {
-    number_threads(events, places);
-    let has_calls = callers(places, processes.len(), census);
-    adopt_gpu_places(places, processes, &has_calls);
-    let mut stacks: Vec<Vec<Open>> = places.iter().map(|_| Vec::new()).collect();
-    let (mut recent, mut unlinked) = (RecentCalls::new(events.len()), Vec::new());
-    let mut block_ends = Vec::with_capacity(events.len().div_ceil(BLOCK));
-    for (first, block) in (0..).step_by(BLOCK).zip(events.chunks_mut(BLOCK)) {
-        let mut latest_end = Nanos::ZERO;
-        for (index, event) in (first..).zip(block) {
-            amend(event);
-            latest_end = latest_end.max(event.end());
-            let (id, place) = (EventId::from_index(index), &places[event.place.index()]);
-            let number = (place.process, event.correlation);
-            match place.site {
-                Site::Thread(_) => {
-                    let holders_number = nest(&mut stacks[event.place.index()], id, event);
-                    if ![0, holders_number].contains(&call_number(event)) {
-                        recent.insert(number, id);
-                    }
-                }
-                Site::Stream(..) | Site::Device(_) if event.correlation != 0 => {
-                    event.parent = recent.get(number);
-                    if event.parent.is_none() && has_calls[place.process.index()] {
-                        unlinked.push(id);
-                    }
-                }
-                _ => {}
-            }
-        }
-        block_ends.push(latest_end);
+/// Takes the events by start, outer events first, and without parents.
+pub struct Linker<'a> {
+    places: &'a mut [Place],
+    /// For each process.
+    has_calls: Vec<bool>,
+    /// For each place.
+    stacks: Vec<Vec<Open>>,
+    recent: RecentCalls,
+    unlinked: Vec<EventId>,
+    count: usize,
+    block_ends: Vec<Nanos>,
+}
+
+impl<'a> Linker<'a> {
+    pub fn new(events: usize, places: &'a mut [Place], processes: &[Process], census: &Census) -> Self {
+        let has_calls = callers(places, processes.len(), census);
+        adopt_gpu_places(places, processes, &has_calls);
+        let (stacks, recent) = (places.iter().map(|_| Vec::new()).collect(), RecentCalls::new(events));
+        let block_ends = vec![Nanos::ZERO; events.div_ceil(BLOCK)];
+        Self { places, has_calls, stacks, recent, unlinked: Vec::new(), count: 0, block_ends }
     }
-    link_to_distant_calls(events, places, &unlinked);
-    block_ends
+
+    #[inline(always)]
+    pub fn add(&mut self, event: &mut Event) {
+        let (id, place) = (EventId::from_index(self.count), &self.places[event.place.index()]);
+        let latest_end = &mut self.block_ends[self.count / BLOCK];
+        *latest_end = event.end().max(*latest_end);
+        self.count += 1;
+        let number = (place.process, event.correlation);
+        match place.site {
+            Site::Thread(_) => {
+                let holders_number = nest(&mut self.stacks[event.place.index()], id, event);
+                if ![0, holders_number].contains(&call_number(event)) {
+                    self.recent.insert(number, id);
+                }
+            }
+            Site::Stream(..) | Site::Device(_) if event.correlation != 0 => {
+                event.parent = self.recent.get(number);
+                if event.parent.is_none() && self.has_calls[place.process.index()] {
+                    self.unlinked.push(id);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Returns the latest end in each [`BLOCK`] of the events.
+    pub fn finish(self, events: &mut [Event]) -> Vec<Nanos> {
+        number_threads(events, self.places);
+        link_to_distant_calls(events, self.places, &self.unlinked);
+        self.block_ends
+    }
 }
 
 /// A thread that is known only by a handle, too large to be the system's id, is named by its turn in its process.

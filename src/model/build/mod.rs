@@ -11,6 +11,7 @@ mod duplicates;
 pub mod finish;
 pub mod heaps;
 mod links;
+mod order;
 mod outline;
 mod owners;
 mod plausibility;

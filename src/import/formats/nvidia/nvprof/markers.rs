@@ -57,7 +57,7 @@ pub fn read(profile: &Profile<'_>, builder: &mut Builder) -> Result<()> {
 
     // Threads flush their rows separately, so an end can come before its start.
     let (mut starts, mut ends) = (HashMap::<u32, Edge>::default(), HashMap::<u32, Edge>::default());
-    let mut last_time = builder.latest_end();
+    let mut last_time = Nanos(i64::MIN);
     let columns = ["flags", "timestamp", "id", "objectId", "name", "domain"];
     let read = |rows: &mut Vec<_>, [flags, time, id, object, name, domain]: [Cell<'_>; 6]| {
         let (name, domain) = (name.int().unwrap_or(-1), domain.int().unwrap_or(-1));
@@ -96,6 +96,9 @@ pub fn read(profile: &Profile<'_>, builder: &mut Builder) -> Result<()> {
         None,
     );
     let mut unclosed: Vec<_> = starts.into_iter().collect();
+    if !unclosed.is_empty() {
+        last_time = last_time.max(builder.latest_end());
+    }
     unclosed.sort_by_key(|(id, _)| *id);
     for (id, start) in unclosed {
         push(builder, id, Kind::Range, start, Edge { time: last_time, ..start });
