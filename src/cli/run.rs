@@ -92,18 +92,30 @@ impl Reading {
     /// Two runs of one name each. Local ones are read side by side, as parts of a load keep only one core busy.
     pub fn load_pair(&self, [a, b]: [&PathBuf; 2], range: &TimeRange) -> Loaded<[Arc<Run>; 2]> {
         let load = |name| self.load(slice::from_ref(name), range);
+        let in_turn = || {
+            let ((a, range), (b, _)) = (load(a)?, load(b)?);
+            Ok(([a, b], range))
+        };
         let is_plain = |name: &PathBuf| (name.is_file() || name.is_dir()) && !is_workspace(name);
         let ((remote, options), progress) = (self.loading(&[]), Progress::default());
         // A host may ask for a password.
         if a == b || !is_plain(a) || !is_plain(b) || remote.config.nsys_host.is_some() {
-            let ((a, range), (b, _)) = (load(a)?, load(b)?);
-            return Ok(([a, b], range));
+            return in_turn();
         }
         let (first, second) = thread::scope(|scope| {
             let second = scope.spawn(|| open::run(&remote, slice::from_ref(b), &options, &progress));
             let first = load(a).inspect_err(|_| progress.cancel());
             (first, showing(&progress, || second.join()).unwrap_or_else(|panic| resume_unwind(panic)))
         });
+        // Together they need more room than one after the other.
+        let lacks_room = |error: &open::Error| {
+            matches!(error, open::Error::Import(import::Error { cause: import::Cause::TooBig(_), .. }))
+        };
+        if first.as_ref().err().and_then(|error| error.downcast_ref()).or(second.as_ref().err()).is_some_and(lacks_room)
+        {
+            drop((first, second));
+            return in_turn();
+        }
         let (a, span) = first?;
         let (b, _) = self.prepare(second?, Choices::default(), range.span()?)?;
         Ok(([a, b], span))

@@ -116,13 +116,18 @@ impl Trace {
     /// The items of a list, while the events of those a little further on are brought in from memory.
     #[inline]
     pub fn fetching<T: Copy>(&self, list: &[T], event_of: impl Fn(T) -> EventId) -> impl Iterator<Item = T> {
-        const AHEAD: usize = 24;
         list.iter().enumerate().map(move |(position, &item)| {
-            if let Some(&later) = list.get(position + AHEAD) {
-                prefetch(&self[event_of(later)]);
-            }
+            self.fetch_ahead(list, position, &event_of);
             item
         })
+    }
+
+    #[inline(always)]
+    pub fn fetch_ahead<T: Copy>(&self, list: &[T], position: usize, event_of: impl Fn(T) -> EventId) {
+        const AHEAD: usize = 24;
+        if let Some(&later) = list.get(position + AHEAD) {
+            prefetch(&self[event_of(later)]);
+        }
     }
 
     /// The events that touch `range`, by start.

@@ -125,6 +125,7 @@ impl ComparedSteps {
             starts.sort();
             starts
         };
+        // The list is in the order of the processes.
         let mut times = Vec::new();
         for steps in list.chunk_by(|a, b| a.process == b.process) {
             times.resize(steps[0].process.index(), None);

@@ -1,5 +1,6 @@
 //! What is around each event on its thread. Most events are calls that lie in no other, and those take no room here.
 
+use crate::base::Span;
 use crate::model::{EventId, Kind, Trace};
 
 /// The event itself is included.
@@ -9,14 +10,19 @@ pub struct Enclosing {
     pub call: Option<EventId>,
 }
 
-#[derive(Default)]
+/// Nothing encloses an event outside `range`.
 pub struct Enclosings {
+    range: Span,
     /// For each 64 events, a bit for those that are in `list`, and how many earlier ones are.
     blocks: Vec<(u64, u32)>,
     list: Vec<Enclosing>,
 }
 
 impl Enclosings {
+    pub fn new(range: Span) -> Self {
+        Self { range, blocks: Vec::new(), list: Vec::new() }
+    }
+
     /// Whether what encloses an event follows from what encloses its parent, which is then no call.
     #[inline]
     pub fn is_implied(trace: &Trace, id: EventId) -> bool {
@@ -34,7 +40,7 @@ impl Enclosings {
 
     #[inline]
     pub fn get(&self, trace: &Trace, id: EventId) -> Enclosing {
-        if !Self::is_implied(trace, id) {
+        if !Self::is_implied(trace, id) || !trace[id].span().touches(self.range) {
             return self.listed(id);
         }
         let outer = trace[id].parent.map_or(Enclosing::default(), |parent| self.listed(parent));

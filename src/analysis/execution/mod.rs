@@ -55,8 +55,8 @@ pub struct ExecutionIndex {
 }
 
 impl ExecutionIndex {
-    /// Works out what it needs of the whole run, but for the steps and what they need themselves.
-    pub fn prepare(scope: &Scope) -> Result<(), Cancelled> {
+    /// Works out the roles of the run's calls, and which of them are start-up.
+    pub fn prepare_calls(scope: &Scope) -> Result<(), Cancelled> {
         scope.of_run::<Calls>().map(drop)
     }
 }

@@ -67,7 +67,7 @@ struct Work {
 #[derive(Default)]
 struct Running {
     first: VecDeque<Work>,
-    /// Empty until `first` is full.
+    /// What `first` has no room for, all of which ends after all of that.
     later: BinaryHeap<Reverse<Work>>,
 }
 

@@ -41,10 +41,12 @@ impl<'a> Sweep<'a> {
     /// Spares the next visit of a thread, which is from `time` on, reading the events that began long before. `near` is one
     /// of its events around that time.
     pub fn skip_towards(&mut self, near: EventId, time: Nanos) {
+        const MAX_LOOK_BACK: usize = 16;
         let (trace, place) = (self.trace, self.trace[near].place);
         let (events, cursor) = (&self.threads.get(place).events, self.cursors.value(place, Cursor::default));
         let passed = &events[cursor.next_event..gallop(events, cursor.next_event, |&id| id < near)];
-        if let Some(last) = passed.iter().rposition(|&id| trace[id].start <= time) {
+        if let Some(back) = passed.iter().rev().take(MAX_LOOK_BACK).position(|&id| trace[id].start <= time) {
+            let last = passed.len() - 1 - back;
             (cursor.inner, cursor.next_event) = (Some(passed[last]), cursor.next_event + last + 1);
         }
     }

@@ -49,12 +49,12 @@ impl Threads {
         let mut threads: Vec<Thread> = (0..trace.places.len()).map(Thread::new).collect();
         let step_ranges = steps.list.iter().filter_map(|step| step.range).collect();
         let subjects = Subjects { trace, owners, step_ranges, launches_kernels: launchers(scope, owners)? };
-        let mut enclosing = Enclosings::default();
         let is_launch: Vec<bool> = trace.names.ids().map(|name| Role::of(&trace[name]) == Role::Launch).collect();
         let mut process_overhead = HashMap::<ProcessId, Vec<&Event>>::default();
         let mut ranges = HashSet::default();
         // What the steady steps ran was launched before they began, and start-up lies there too.
         let range = if scope.is_steady() { Span::new(trace.span.start, scope.range.end) } else { scope.range };
+        let mut enclosing = Enclosings::new(range);
         for (id, event) in trace.touching(range) {
             scope.progress.check()?;
             let thread = &mut threads[event.place.index()];

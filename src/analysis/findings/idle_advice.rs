@@ -3,7 +3,7 @@
 use super::context::{RuleContext, Tally};
 use crate::analysis::execution::{Activity, Culprit, Dialect};
 use crate::base::Nanos;
-use crate::model::{Kind, PlaceId, Site};
+use crate::model::{Kind, Place, PlaceId, Site};
 
 const LOADER_WORDS: [&str; 6] = ["dataloader", "load_batch", "next_batch", "get_batch", "__next__", "__getitem__"];
 const COMMUNICATION_WORDS: [&str; 8] =
@@ -123,8 +123,11 @@ fn how_to_see_more(context: &RuleContext<'_>) -> &'static str {
 /// Whether it is not the main thread, and another launches most of the kernels.
 fn is_side_thread(context: &RuleContext<'_>, thread: PlaceId) -> bool {
     let (trace, execution) = (context.trace, context.execution);
-    let is_only_caller = execution.callers(context.gpu_process).all(|caller| caller.place == thread);
-    if is_only_caller || trace[thread].site == Site::Thread(trace[trace[thread].process].pid) {
+    let is_rival = |(index, place): (usize, &Place)| {
+        index != thread.index() && place.process == trace[thread].process && matches!(place.site, Site::Thread(_))
+    };
+    let is_only_thread = !trace.places.iter().enumerate().any(is_rival);
+    if is_only_thread || trace[thread].site == Site::Thread(trace[trace[thread].process].pid) {
         return false;
     }
     let caller = |place: PlaceId| execution.autograd.waiting_for(place).unwrap_or(place);

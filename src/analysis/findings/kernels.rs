@@ -146,7 +146,10 @@ pub fn findings(
         if problems.iter().map(|it| saving_of(it, it.0.time)).sum::<Nanos>() < context.min_saving {
             return None;
         }
-        problems.retain(|(shape, problem)| (problem.at_stake)(shape, shape.unclaimed(context)) > Nanos::ZERO);
+        // A shape that runs beside other kernels, or too briefly to fill the GPU, has no fault of occupancy.
+        if rule == Rule::LowOccupancy {
+            problems.retain(|(shape, problem)| (problem.at_stake)(shape, shape.unclaimed(context)) > Nanos::ZERO);
+        }
         let saving: Nanos = problems.iter().map(|it| saving_of(it, it.0.unclaimed(context))).sum();
         if saving < context.min_saving {
             return None;

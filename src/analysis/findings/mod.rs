@@ -158,9 +158,14 @@ impl Diagnosis {
     pub fn usual_scope(scope: &Scope) -> Result<Scope, Cancelled> {
         if scope.range == Span::ALL && scope.trace().timing == Timing::Real {
             // The search for steps keeps one core busy, and what follows it needs these.
-            let meanwhile = || ExecutionIndex::prepare(scope).map(|()| scope.trace().prepare_caused());
-            let (steady, prepared) = rayon::join(|| Steps::scope(&scope.run, &scope.progress), meanwhile);
-            prepared.and(steady)
+            rayon::in_place_scope(|meanwhile| {
+                meanwhile.spawn(|_| {
+                    if ExecutionIndex::prepare_calls(scope).is_ok() {
+                        scope.trace().prepare_caused();
+                    }
+                });
+                Steps::scope(&scope.run, &scope.progress)
+            })
         } else {
             Ok(scope.clone())
         }

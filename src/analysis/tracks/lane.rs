@@ -68,6 +68,22 @@ impl Spans for Shown<'_> {
     }
 }
 
+/// For a reader that takes every span in turn.
+struct InOrder<'a>(Shown<'a>);
+
+impl Spans for InOrder<'_> {
+    fn count(&self) -> usize {
+        self.0.count()
+    }
+
+    #[inline(always)]
+    fn span(&self, index: usize) -> Span {
+        let Shown(items, trace) = self.0;
+        trace.fetch_ahead(&items.events, index, |id| id);
+        self.0.span(index)
+    }
+}
+
 impl Lane {
     /// Packs events, given by rising id, into as few lanes as hold them all. Nested events go one lane down.
     pub fn pack(trace: &Trace, events: Vec<EventId>, progress: &Progress) -> Result<Vec<Self>, Cancelled> {
@@ -85,12 +101,12 @@ impl Lane {
         events: Vec<EventId>,
         progress: &Progress,
     ) -> Result<Vec<Self>, Cancelled> {
-        if events.is_sorted_by(|&a, &b| trace[a].end() <= trace[b].start) {
+        if trace.fetching(&events, |id| id).is_sorted_by(|&a, &b| trace[a].end() <= trace[b].start) {
             progress.check()?;
             return Ok(vec![Self::new(trace, events, Placement::OwnTimes)]);
         }
         let mut packer = Packer::default();
-        for id in events {
+        for id in trace.fetching(&events, |id| id) {
             progress.check()?;
             lane_for(&mut packer, trace[id].span()).1.push(id);
         }
@@ -136,7 +152,7 @@ impl Lane {
 
     fn new(trace: &Trace, events: Vec<EventId>, placement: Placement) -> Self {
         let items = Items { events: events.into(), placement };
-        Self { id: LaneId::next(), index: ZoomIndex::new(&Shown(&items, trace)), items }
+        Self { id: LaneId::next(), index: ZoomIndex::new(&InOrder(Shown(&items, trace))), items }
     }
 
     /// A lane of the events that pass `test`, if there are any.

@@ -77,9 +77,10 @@ impl Writer {
     /// An array that is on the disk already need not be written again. Only Linux can give a name to an open file.
     fn begin_with_scratch_file(&mut self, bytes: &[u8]) -> Option<()> {
         let mut file = memory::scratch_file_of(bytes).filter(|_| cfg!(target_os = "linux"))?;
-        // A longer file has been the beginning of another.
+        // If it is longer, an earlier attempt has added to it.
         file.seek(SeekFrom::End(0)).ok().filter(|&length| length == bytes.len() as u64)?;
         file.set_permissions(Permissions::from_mode(PRIVATE)).ok()?;
+        let room = most_bytes(&file).ok()?;
         // Not in parallel: a task that this thread took up meanwhile could want its writer.
         let (mut checksum, path) = (Hasher::new(), self.draft.with_file_name(Key::unique().file_name()));
         for chunk in bytes.chunks(CHECK_BYTES) {
@@ -93,8 +94,7 @@ impl Writer {
             linkat(CWD, open_file, CWD, &path, AtFlags::SYMLINK_FOLLOW).ok()?;
         }
         self.draft = TempPath::try_from_path(path).ok()?;
-        (self.out, self.checksum) = (BufWriter::new(file), checksum);
-        self.room = self.room.saturating_add(bytes.len() as u64);
+        (self.out, self.checksum, self.room) = (BufWriter::new(file), checksum, room);
         Some(())
     }
 }

@@ -60,7 +60,7 @@ pub(super) fn is_spilled(block: *const u8) -> bool {
     lock(&SPILLED).contains_key(&block.addr())
 }
 
-/// The scratch file that holds these bytes and no others.
+/// The scratch file that holds these bytes and no others. The caller may add to it, and give it a name.
 pub fn scratch_file_of(block: &[u8]) -> Option<File> {
     let spilled = lock(&SPILLED);
     spilled.get(&block.as_ptr().addr()).filter(|scratch| scratch.length == block.len())?.file.as_ref()?.try_clone().ok()
@@ -181,7 +181,7 @@ unsafe fn resized(block: *mut u8, layout: Layout, bytes: usize) -> Option<*mut u
 struct Spilling;
 
 // SAFETY: a block is the system allocator's, or a whole mapping that is aligned to a page, starts out zero, and lasts until it
-// is given back. Its file has no name, so nothing else changes it. Nothing here panics.
+// is given back. Nothing else changes it: its file has no name, unless the cache has taken it over and only adds to it. Nothing here panics.
 unsafe impl GlobalAlloc for Spilling {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{BLOCK, FAN_OUT, Node, Spans, ZoomIndex, gallop};
-use crate::base::{Nanos, Span};
+use crate::base::{Nanos, Span, prefetch};
 
 /// What one pixel column holds, or a run of columns that one span fills.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -81,6 +81,10 @@ impl<S: Spans + ?Sized, F: FnMut(Cell)> Sweep<'_, S, F> {
     /// Takes the siblings from node `first` of a level on.
     fn descend(&mut self, level: usize, first: usize) {
         let nodes = &self.index.levels[level];
+        // What comes next on this level is mostly wanted too.
+        for node in nodes.iter().skip(first + 2 * FAN_OUT).take(FAN_OUT) {
+            prefetch(node);
+        }
         for (at, node) in nodes.iter().enumerate().skip(first).take(FAN_OUT) {
             let Node { extent, longest, longest_duration, .. } = *node;
             if extent.end < self.range.start || extent.start >= self.range.end {

@@ -17,18 +17,20 @@ pub struct Counts {
 
 impl Counts {
     pub fn of(trace: &Trace, progress: &Progress) -> Result<Self, Cancelled> {
-        let mut kernels = HashSet::default();
+        let mut kernels: HashSet<NameId> =
+            trace.work_names.iter().filter(|(kind, _)| *kind == Kind::Kernel).map(|(_, name)| *name).collect();
         let mut operators = HashSet::default();
-        let mut processes = HashSet::default();
+        let mut has_kernels = vec![false; trace.places.len()];
         for event in trace.events() {
             progress.check()?;
             if event.kind == Kind::Kernel {
-                kernels.insert(event.name);
-                processes.insert(trace[event.place].process);
+                has_kernels[event.place.index()] = true;
             } else if event.kind == Kind::Operator {
                 operators.insert(event.name);
             }
         }
+        let with_kernels = trace.places.iter().zip(has_kernels).filter(|(_, has_kernels)| *has_kernels);
+        let processes: HashSet<_> = with_kernels.map(|(place, _)| place.process).collect();
         if kernels.is_empty() {
             let measured = trace.counters.subjects.iter().filter(|subject| subject.kind == SubjectKind::Launch);
             kernels.extend(measured.map(|subject| subject.name));

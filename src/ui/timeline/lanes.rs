@@ -116,9 +116,10 @@ impl Pen<'_> {
         let mut cells = Vec::with_capacity(chunk.len());
         lane.for_each_cell(trace, &columns.edges[chunk.start..=chunk.end], self.exactness, |cell| cells.push(cell));
         let leaders = leaders(&cells, (self.grain / self.stride).ceil() as usize);
-        // Ids and events are fetched in loops of their own, so that the cache misses overlap.
+        // Ids, events and spans are fetched in loops of their own, so that the cache misses overlap.
         let ids: Vec<EventId> = leaders.iter().map(|&index| lane.events()[cells[index].longest]).collect();
         let events: Vec<_> = ids.iter().map(|&id| trace[id]).collect();
+        let spans: Vec<_> = leaders.iter().map(|&index| lane.span(trace, cells[index].longest)).collect();
 
         let pixel_ns = scale.viewport.length_ns() / scale.columns() as f64;
         let narrowest_bar = scale.viewport.length_ns() * f64::from(NARROWEST_BAR * columns.pixel / scale.x.span());
@@ -127,8 +128,7 @@ impl Pen<'_> {
         let among_all = |own: &Range<usize>| own.start + chunk.start..own.end + chunk.start;
         for (turn, (id, event)) in ids.into_iter().zip(&events).enumerate() {
             let group = &cells[leaders[turn]..leaders.get(turn + 1).copied().unwrap_or(cells.len())];
-            let Cell { longest, covered, .. } = group[0];
-            let span = lane.span(trace, longest);
+            let (covered, span) = (group[0].covered, spans[turn]);
             let mut color = run.colors.of_event(trace, event, self.scene.view.color_by);
             // Where a nanosecond is wider than a column, events are drawn at their own places, however short.
             let is_bar = narrowest_bar < f64::from(NARROWEST_BAR) || span.duration().as_f64() >= narrowest_bar;

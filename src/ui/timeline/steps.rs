@@ -1,11 +1,13 @@
 //! The row of steps below the ruler.
 
-use egui::{Align, FontId, Rangef, Rect, Role, Sense, Ui, vec2};
+use egui::emath::GuiRounding;
+use egui::{Align, FontId, Mesh, Rangef, Rect, Role, Sense, Ui, vec2};
 
 use super::labels::INDENT;
 use crate::analysis::steps::{Phase, Step};
 use crate::analysis::tables::steps::title;
 use crate::base::units;
+use crate::base::zoom_index::gallop;
 use crate::model::Trace;
 use crate::ui::kit::theme::{self, palette};
 use crate::ui::kit::widgets::{line, named, text_in};
@@ -60,17 +62,23 @@ fn paint(ui: &Ui, strip: Rect, steps: &[Step], scale: &Scale, trace: &Trace) {
     let painter = ui.painter_at(strip);
     let shown = scale.viewport.span();
     let mut rest = &steps[steps.partition_point(|step| step.span.end < shown.start)..];
+    let mut narrow = Mesh::default();
     while let [step, later @ ..] = rest
         && step.span.start < shown.end
     {
         let x = scale.x_range(step.span).intersection(scale.x);
-        let merged = later.partition_point(|next| scale.x_of(next.span.end) < x.min + NARROWEST);
+        let reach = scale.time_at(x.min + NARROWEST);
+        let merged = gallop(later, 0, |next| next.span.end < reach);
         let right = later[..merged].last().map_or(x.max, |last| scale.x_range(last.span).max);
         rest = &later[merged..];
         let bar = Rect::from_x_y_ranges(Rangef::new(x.min, (right - 1.0).max(x.min + scale.pixel)), strip.y_range());
         let (fill, ink) =
             if step.phase == Phase::Steady { (colors.control, colors.text) } else { (colors.chrome, colors.weak) };
-        painter.rect_filled(bar, if bar.width() > 3.0 * NARROWEST { 2.0 } else { 0.0 }, fill);
+        if bar.width() <= 3.0 * NARROWEST {
+            narrow.add_colored_rect(bar.round_to_pixels(ui.pixels_per_point()), fill);
+            continue;
+        }
+        painter.rect_filled(bar, 2.0, fill);
         let room = bar.width() - 8.0;
         if room < 2.0 * LETTER_WIDTH {
             continue;
@@ -81,6 +89,7 @@ fn paint(ui: &Ui, strip: Rect, steps: &[Step], scale: &Scale, trace: &Trace) {
             painter.galley(bar.left_center() + vec2(5.0, -galley.size().y / 2.0), galley, ink);
         }
     }
+    painter.add(narrow);
 }
 
 /// What a step's bar can say, the longest first.

@@ -6,6 +6,9 @@ use crate::analysis::execution::{Execution, GpuProcess};
 use crate::base::{Nanos, Span};
 use crate::model::{Event, EventId, Kind, Trace};
 
+/// The walk brings in the events that lie so far before it.
+const EVENTS_AHEAD: usize = 256;
+
 struct Walk<'a, V> {
     trace: &'a Trace,
     graph: &'a Dependencies,
@@ -38,6 +41,9 @@ pub(super) fn back(
     let mut here = Point::end(last);
     while walk.now > gpu_process.active.start && execution.progress.check().is_ok() {
         visited[graph.slot(here.event)] |= 1 << u8::from(here.is_end);
+        if let Some(earlier) = here.event.index().checked_sub(EVENTS_AHEAD) {
+            trace.prefetch(earlier..earlier + 2);
+        }
         let mut latest: Option<(Nanos, Edge)> = None;
         graph.for_each_edge_to(trace, here, |edge| {
             if visited[graph.slot(edge.from.event)] & (1 << u8::from(edge.from.is_end)) == 0

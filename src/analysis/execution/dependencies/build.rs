@@ -99,11 +99,17 @@ impl Dependencies {
         }
         let caused = trace.caused();
         let mut caused = &caused[caused.partition_point(|&id| trace[id].parent < Some(EventId::from_index(first)))..];
+        let first_cause = |caused: &[EventId]| trace[*caused.first()?].parent;
+        let mut next_cause = first_cause(caused);
         for (id, event) in events() {
             progress.check()?;
-            let count = caused.iter().take_while(|&&effect| trace[effect].parent == Some(id)).count();
-            let effects;
-            (effects, caused) = caused.split_at(count);
+            let mut effects = &[][..];
+            if next_cause == Some(id) {
+                trace.fetch_ahead(caused, 0, |id| id);
+                (effects, caused) =
+                    caused.split_at(caused.iter().take_while(|&&it| trace[it].parent == Some(id)).count());
+                next_cause = first_cause(caused);
+            }
             if event.kind.is_gpu_work() {
                 if trace.cause(event).is_none_or(|call| call.index() >= end) {
                     builder.streams.launch(&mut builder.graph, id, None, &[]);
