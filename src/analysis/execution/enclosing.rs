@@ -38,7 +38,7 @@ impl Enclosings {
         self.list.push(enclosing);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, trace: &Trace, id: EventId) -> Enclosing {
         if !Self::is_implied(trace, id) || !trace[id].span().touches(self.range) {
             return self.listed(id);
@@ -47,6 +47,7 @@ impl Enclosings {
         Enclosing { subject: outer.subject.or(Some(id)), call: outer.call.or(Some(id)) }
     }
 
+    #[inline]
     fn listed(&self, id: EventId) -> Enclosing {
         let bit = 1 << (id.index() % 64);
         match self.blocks.get(id.index() / 64) {

@@ -12,6 +12,7 @@ use crate::analysis::owners::Owners;
 use crate::analysis::run::Scope;
 use crate::analysis::steps::Steps;
 use crate::analysis::time::spans;
+use crate::base::dense::DenseMap;
 use crate::base::{Cancelled, Span};
 use crate::model::{Event, EventId, Kind, NameId, PlaceId, ProcessId, Role, Sample, Site, Trace};
 
@@ -51,6 +52,11 @@ impl Threads {
         let subjects = Subjects { trace, owners, step_ranges, launches_kernels: launchers(scope, owners)? };
         let is_launch: Vec<bool> = trace.names.ids().map(|name| Role::of(&trace[name]) == Role::Launch).collect();
         let mut process_overhead = HashMap::<ProcessId, Vec<&Event>>::default();
+        let mut loads_by_name = DenseMap::default();
+        let mut is_loading = |overhead: &Event| {
+            let says_so = || LOADING_WORDS.iter().any(|word| trace[overhead.name].contains(word));
+            *loads_by_name.get_or_insert_with(overhead.name.index(), says_so)
+        };
         let mut ranges = HashSet::default();
         // What the steady steps ran was launched before they began, and start-up lies there too.
         let range = if scope.is_steady() { Span::new(trace.span.start, scope.range.end) } else { scope.range };
@@ -62,7 +68,7 @@ impl Threads {
                 (Site::Process, Kind::Overhead) => {
                     process_overhead.entry(trace[event.place].process).or_default().push(event);
                 }
-                (Site::Thread(_), Kind::Overhead) => thread.add_overhead(trace, event),
+                (Site::Thread(_), Kind::Overhead) => thread.add_overhead(event, is_loading(event)),
                 (Site::Thread(_), kind) if kind != Kind::Mark => {
                     let outer = event.parent.map_or(Enclosing::default(), |parent| enclosing.get(trace, parent));
                     let call = outer.call.or((kind == Kind::Api).then_some(id));
@@ -91,7 +97,7 @@ impl Threads {
                 callers.entry(process).or_default().push(thread.place);
                 // Overhead that names no thread may have held up any.
                 for event in process_overhead.get(&process).into_iter().flatten() {
-                    thread.add_overhead(trace, event);
+                    thread.add_overhead(event, is_loading(event));
                 }
             }
             thread.samples.sort_by_key(|sample| sample.time);
@@ -143,9 +149,9 @@ impl Thread {
         Self { place: PlaceId::from_index(index), events, calls, samples, overhead, loading }
     }
 
-    fn add_overhead(&mut self, trace: &Trace, event: &Event) {
+    fn add_overhead(&mut self, event: &Event, is_loading: bool) {
         self.overhead.push(event.span());
-        if LOADING_WORDS.iter().any(|word| trace[event.name].contains(word)) {
+        if is_loading {
             self.loading.push(event.span());
         }
     }

@@ -4,7 +4,7 @@ use super::{Basis, Dependencies, EdgeKind};
 use crate::analysis::owners::autograd::AutogradThreads;
 use crate::analysis::ranks::collectives::Collectives;
 use crate::base::{Nanos, Span};
-use crate::model::{EventId, Kind, PlaceId, ProcessId, Trace};
+use crate::model::{EventId, Kind, PlaceId, ProcessId, Site, Trace};
 
 /// A thread that does nothing for this long, while another works and then falls silent, was handed its work.
 const DORMANT: Nanos = Nanos(1_000_000);
@@ -38,6 +38,7 @@ pub struct HandOvers<'a> {
     threads: Vec<Thread>,
     /// For each process, its threads that have nodes.
     callers: Vec<Vec<PlaceId>>,
+    has_several_threads: bool,
     /// Each first call after a sleep.
     woken: Vec<(EventId, Sleep)>,
 }
@@ -45,7 +46,8 @@ pub struct HandOvers<'a> {
 impl<'a> HandOvers<'a> {
     pub fn new(trace: &'a Trace, autograd: &'a AutogradThreads) -> Self {
         let (threads, callers) = (vec![Thread::default(); trace.places.len()], vec![Vec::new(); trace.processes.len()]);
-        Self { trace, autograd, threads, callers, woken: Vec::new() }
+        let has_several_threads = trace.places.iter().filter(|place| matches!(place.site, Site::Thread(_))).count() > 1;
+        Self { trace, autograd, threads, callers, has_several_threads, woken: Vec::new() }
     }
 
     /// Takes every event of a thread, by start.
@@ -66,6 +68,9 @@ impl<'a> HandOvers<'a> {
     /// Takes every call that is a node, with the one before it on its thread.
     #[inline]
     pub fn add_call(&mut self, graph: &mut Dependencies, call: EventId, previous: Option<EventId>) {
+        if !self.has_several_threads {
+            return;
+        }
         let (trace, event) = (self.trace, &self.trace[call]);
         let waiting = self.autograd.waiting_at(event.place, event.start);
         let partner = match waiting {
