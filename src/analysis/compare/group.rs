@@ -241,6 +241,7 @@ impl<'a> GroupBuilder<'a> {
             let Group { outside_steps, shapes, .. } = &mut self.groups[group];
             for (shapes, list) in [outside_steps, shapes].into_iter().zip(lists) {
                 if !self.lists[list].is_empty() {
+                    self.lists[list].shrink_to_fit();
                     shapes.insert(shape, std::mem::take(&mut self.lists[list]));
                 }
             }
@@ -251,6 +252,7 @@ impl<'a> GroupBuilder<'a> {
         let trace = self.trace;
         self.groups.par_iter_mut().try_for_each(|group| {
             progress.check()?;
+            group.events.shrink_to_fit();
             group.details.sort_unstable_by_key(|&(detail, calls)| (std::cmp::Reverse(calls), detail));
             let sized = group.shapes.iter().chain(&group.outside_steps).filter_map(|(shape, calls)| match shape {
                 Shape::Bytes(bytes) => Some(bytes.saturating_mul(calls.len() as u64)),

@@ -154,6 +154,7 @@ impl Tally {
             piece.time = Nanos(sum.0 / steps - before);
             sort::nearly_sorted(&mut piece.events, |&id| id);
             piece.events.dedup();
+            piece.events.shrink_to_fit();
             if matches!(piece.cause, Cause::Work { .. }) {
                 piece.launches = piece.events.len() as u64;
             }

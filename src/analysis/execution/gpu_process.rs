@@ -103,9 +103,11 @@ impl GpuProcess {
         let mut gpu_processes = Vec::new();
         let mut rank_indexes = foldhash::HashMap::default();
         for lists in all {
-            let Lists { work, copies, communication, shortest_kernel, gaps, paging, left_out, .. } = lists;
+            let Lists { mut work, copies, communication, shortest_kernel, mut gaps, paging, left_out, .. } = lists;
             let Some((_, last_to_end)) = lists.reach else { continue };
             let process = trace[trace[last_to_end].place].process;
+            work.shrink_to_fit();
+            gaps.shrink_to_fit();
             let in_scope = |union: Vec<Span>| match scope.is_steady() {
                 true => Coverage::new(spans::intersection(&union, scope.parts(Some(process)))),
                 false => Coverage::new(union),

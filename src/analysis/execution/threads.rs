@@ -100,6 +100,7 @@ impl Threads {
                     thread.add_overhead(event, is_loading(event));
                 }
             }
+            thread.events.shrink_to_fit();
             thread.samples.sort_by_key(|sample| sample.time);
             thread.overhead = spans::union(std::mem::take(&mut thread.overhead));
             thread.loading = spans::union(std::mem::take(&mut thread.loading));

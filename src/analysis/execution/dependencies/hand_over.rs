@@ -1,10 +1,10 @@
 //! Edges between threads: to and from PyTorch's autograd threads, and to a thread that another has woken, also from another rank.
 
-use super::{Basis, Dependencies, EdgeKind};
+use super::{Basis, Dependencies, EdgeKind, NodeKind};
 use crate::analysis::owners::autograd::AutogradThreads;
 use crate::analysis::ranks::collectives::Collectives;
 use crate::base::{Nanos, Span};
-use crate::model::{EventId, Kind, PlaceId, ProcessId, Site, Trace};
+use crate::model::{EventId, Kind, PlaceId, ProcessId, Trace};
 
 /// A thread that does nothing for this long, while another works and then falls silent, was handed its work.
 const DORMANT: Nanos = Nanos(1_000_000);
@@ -25,7 +25,7 @@ struct Thread {
     reach: Option<Nanos>,
     /// Its latest since its last node.
     sleep: Option<Sleep>,
-    calls: Vec<EventId>,
+    last_call: Option<EventId>,
     /// The latest call of an autograd thread that works for it.
     backward: Option<EventId>,
     /// One that only copies, communicates and waits is a helper, which works when it is told to.
@@ -38,7 +38,6 @@ pub struct HandOvers<'a> {
     threads: Vec<Thread>,
     /// For each process, its threads that have nodes.
     callers: Vec<Vec<PlaceId>>,
-    has_several_threads: bool,
     /// Each first call after a sleep.
     woken: Vec<(EventId, Sleep)>,
 }
@@ -46,8 +45,7 @@ pub struct HandOvers<'a> {
 impl<'a> HandOvers<'a> {
     pub fn new(trace: &'a Trace, autograd: &'a AutogradThreads) -> Self {
         let (threads, callers) = (vec![Thread::default(); trace.places.len()], vec![Vec::new(); trace.processes.len()]);
-        let has_several_threads = trace.places.iter().filter(|place| matches!(place.site, Site::Thread(_))).count() > 1;
-        Self { trace, autograd, threads, callers, has_several_threads, woken: Vec::new() }
+        Self { trace, autograd, threads, callers, woken: Vec::new() }
     }
 
     /// Takes every event of a thread, by start.
@@ -68,16 +66,13 @@ impl<'a> HandOvers<'a> {
     /// Takes every call that is a node, with the one before it on its thread.
     #[inline]
     pub fn add_call(&mut self, graph: &mut Dependencies, call: EventId, previous: Option<EventId>) {
-        if !self.has_several_threads {
-            return;
-        }
         let (trace, event) = (self.trace, &self.trace[call]);
         let waiting = self.autograd.waiting_at(event.place, event.start);
         let partner = match waiting {
             Some(waiting) => {
                 let waiting = &mut self.threads[waiting.index()];
                 waiting.backward = Some(call);
-                waiting.calls.last().copied()
+                waiting.last_call
             }
             None => self.threads[event.place.index()].backward.take(),
         };
@@ -88,7 +83,7 @@ impl<'a> HandOvers<'a> {
             (None, Some(sleep)) if sleep.span.end <= event.start => self.woken.push((call, sleep)),
             _ => {}
         }
-        thread.calls.push(call);
+        thread.last_call = Some(call);
         if previous.is_none() {
             self.callers[trace[event.place].process.index()].push(event.place);
         }
@@ -108,19 +103,28 @@ impl<'a> HandOvers<'a> {
         (collectives.has_stand_ins && latest.events[1..].iter().any(waits)).then(|| process_of(latest.last()))
     }
 
-    /// The calls of a process's threads, by end.
-    fn calls_by_end(&self, threads: &[PlaceId]) -> Vec<EventId> {
-        let mut calls: Vec<EventId> =
-            threads.iter().flat_map(|thread| &self.threads[thread.index()].calls).copied().collect();
-        calls.sort_by_cached_key(|&call| (self.trace[call].end(), call));
-        calls
+    /// For each thread its calls by start, and for each process its calls by end, where a thread can be woken at all.
+    fn calls(&self, graph: &Dependencies, collectives: &Collectives) -> [Vec<Vec<EventId>>; 2] {
+        let trace = self.trace;
+        let can_wake = |threads: &Vec<PlaceId>| threads.len() > 1 || collectives.has_stand_ins;
+        let mut of_threads = vec![Vec::new(); self.threads.len()];
+        if self.callers.iter().any(can_wake) {
+            for (call, _) in graph.nodes().filter(|&(_, kind)| kind != NodeKind::Work) {
+                of_threads[trace[call].place.index()].push(call);
+            }
+        }
+        let by_end = |threads: &Vec<PlaceId>| {
+            let wakers = threads.iter().filter(|_| can_wake(threads));
+            let mut calls: Vec<EventId> = wakers.flat_map(|thread| &of_threads[thread.index()]).copied().collect();
+            calls.sort_by_cached_key(|&call| (trace[call].end(), call));
+            calls
+        };
+        let of_processes = self.callers.iter().map(by_end).collect();
+        [of_threads, of_processes]
     }
 
     pub fn finish(self, graph: &mut Dependencies, collectives: &Collectives) {
-        let trace = self.trace;
-        let can_wake = |threads: &[PlaceId]| threads.len() > 1 || collectives.has_stand_ins;
-        let by_end = |threads: &Vec<PlaceId>| if can_wake(threads) { self.calls_by_end(threads) } else { Vec::new() };
-        let ended: Vec<Vec<EventId>> = self.callers.iter().map(by_end).collect();
+        let (trace, [of_threads, ended]) = (self.trace, self.calls(graph, collectives));
         for &(call, Sleep { span, is_certain }) in &self.woken {
             let own = trace[call].place;
             let late_rank = self.late_rank(collectives, trace[own].process, span);
@@ -135,7 +139,7 @@ impl<'a> HandOvers<'a> {
             else {
                 continue;
             };
-            let calls = &self.threads[trace[waker].place.index()].calls;
+            let calls = &of_threads[trace[waker].place.index()];
             let resumes =
                 calls.get(calls.partition_point(|&call| call <= waker)).map_or(Nanos::MAX, |&call| trace[call].start);
             let is_told = !self.threads[own.index()].launches_kernels && span.end - told < DORMANT;
