@@ -47,7 +47,10 @@ pub fn first_open() -> Vec<Line> {
     commands.extend(
         process::is_on_path("nvprof").then(|| process::words("nvprof", &["--log-file", "/dev/null", "-i"], &file)),
     );
-    let costs = measure(&commands, 5);
+    // A virtual machine's host takes back memory that has been free for seconds, and the first to want it pays. So each
+    // command runs twice in a row, and the second run counts.
+    let twice: Vec<Words> = commands.into_iter().flat_map(|command| [command.clone(), command]).collect();
+    let costs: Vec<Cost> = measure(&twice, 7).into_iter().skip(1).step_by(2).collect();
     let (work, summary) = ("First open of 5M events, to the summary", ("summary", costs[0]));
     let alone = [work.to_owned(), seconds(costs[0]), "nvprof was not found".to_owned(), String::new()];
     vec![

@@ -8,7 +8,7 @@ use crate::base::{Progress, Span, units};
 use crate::import;
 use crate::model::{Diagnostic, DiagnosticId, SourceId, Trace};
 use crate::remote::Remote;
-use crate::session::origin::Origin;
+use crate::session::origin::{Failure, Origin};
 use crate::session::workspace::{Cause, Fingerprints, Found, Opened, State, StoredRunMapping, is_workspace};
 
 /// `None` if none of `files` is a workspace. A command cannot ask, so a trace that is missing or on a host is an error.
@@ -67,7 +67,13 @@ pub fn load(
     let own_range = if range.is_none() { stored.part.map(Span::from) } else { None };
     let read = |clock_offsets| {
         let options = import::Options { clock_offsets, ..options.clone() };
-        with_progress(|progress| origin.read(remote, &options, progress)).map_err(|failure| match failure.command {
+        let read = with_progress(|progress| {
+            let (trace, fetched) = origin.read(remote, &options, progress)?;
+            progress.begin("Taking checksums", 0);
+            let fingerprints = origin.fingerprints(&trace, &fetched, progress);
+            Ok((trace, fingerprints))
+        });
+        read.map_err(|failure: Failure| match failure.command {
             Some(command) => format!("{}\n  {command}", failure.message),
             None => failure.message,
         })

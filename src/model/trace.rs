@@ -161,8 +161,12 @@ impl Trace {
 
     /// The ids of the events that pass `test`, by start.
     pub fn select(&self, test: impl Fn(&Event) -> bool + Sync) -> Vec<EventId> {
-        let passing = self.events.par_iter().enumerate().filter(|(_, event)| test(event));
-        passing.map(|(index, _)| EventId::from_index(index)).collect()
+        const CHUNK: usize = 1 << 16;
+        let passing = |(number, events): (usize, &[Event])| {
+            let passing = (number * CHUNK..).zip(events).filter(|(_, event)| test(event));
+            passing.map(|(index, _)| EventId::from_index(index)).collect::<Vec<_>>()
+        };
+        self.events.par_chunks(CHUNK).enumerate().map(passing).collect::<Vec<_>>().concat()
     }
 
     /// A kernel's name, shortened to what tells it from the others, or a Python frame's without its folders; any

@@ -9,7 +9,7 @@ use crate::base::Progress;
 use crate::base::fs::temporary::Temporary;
 use crate::import;
 use crate::model::Trace;
-use crate::remote::Remote;
+use crate::remote::{Fetched, Remote};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -56,13 +56,13 @@ impl Origin {
             && !self.paths().iter().any(|path| import::io::stream::is_stream(path))
     }
 
-    /// The trace, and the fingerprint of each path as it was read.
+    /// The trace, and the files on this machine that it was read from.
     pub fn read(
         &self,
         remote: &Remote,
         options: &import::Options,
         progress: &Progress,
-    ) -> Result<(Trace, Fingerprints), Failure> {
+    ) -> Result<(Trace, Fetched), Failure> {
         match self {
             Self::Files(paths) => read_files(paths, remote, options, progress),
             Self::Prediction => Err("A prediction has no file. Preview it again from its run.".to_owned().into()),
@@ -70,9 +70,14 @@ impl Origin {
             Self::Sample(sample) => {
                 let file = Temporary::file(sample.name, sample.bytes)
                     .map_err(|cause| format!("The sample {}: {cause}", sample.name))?;
-                Ok((open::run(remote, &[file.path().to_owned()], options, progress)?, Vec::new()))
+                Ok((open::run(remote, &[file.path().to_owned()], options, progress)?, Fetched::default()))
             }
         }
+    }
+
+    /// The fingerprint of each path, from what [`read`](Self::read) has just given. It reads the files once more.
+    pub fn fingerprints(&self, trace: &Trace, fetched: &Fetched, progress: &Progress) -> Fingerprints {
+        workspace::fingerprints(self.paths(), &fetched.paths, trace, progress)
     }
 }
 
@@ -81,7 +86,7 @@ fn read_files(
     remote: &Remote,
     options: &import::Options,
     progress: &Progress,
-) -> Result<(Trace, Fingerprints), Failure> {
+) -> Result<(Trace, Fetched), Failure> {
     if let Some(path) = paths.iter().find(|path| workspace::is_workspace(path)) {
         return Err(Failure { is_workspace: paths.len() == 1, ..Cause::NotAlone.about(path).to_string().into() });
     }
@@ -92,8 +97,7 @@ fn read_files(
     };
     let fetched = remote.fetch(paths, progress).map_err(|error| failure(error.into()))?;
     let trace = open::fetched(remote, &fetched, options, progress).map_err(failure)?;
-    let fingerprints = workspace::fingerprints(paths, &fetched.paths, &trace, progress);
-    Ok((trace, fingerprints))
+    Ok((trace, fetched))
 }
 
 #[derive(Clone, Debug)]

@@ -4,14 +4,13 @@ use std::cmp::Reverse;
 use std::hash::Hash;
 use std::sync::OnceLock;
 
-use foldhash::HashMap;
-
 use super::Evidence;
 use super::idle_survey::IdleSurvey;
 use super::kernels::LaunchGroup;
 pub use crate::analysis::execution::clipped;
 use crate::analysis::execution::{Execution, GpuProcess, Role};
 use crate::analysis::time::spans;
+use crate::base::intern::Keyed;
 use crate::base::{Nanos, Span};
 use crate::model::{Direction, Event, EventId, Kind, Memory, NameId, Trace, Transfer};
 
@@ -129,21 +128,22 @@ impl<'a> RuleContext<'a> {
 }
 
 /// Time by some key.
-pub struct Tally<K>(HashMap<K, Nanos>);
+pub struct Tally<K: Hash + Eq>(Keyed<K, (K, Nanos)>);
 
-impl<K> Default for Tally<K> {
+impl<K: Hash + Eq> Default for Tally<K> {
     fn default() -> Self {
-        Self(HashMap::default())
+        Self(Keyed::default())
     }
 }
 
 impl<K: Copy + Ord + Hash> Tally<K> {
+    #[inline]
     pub fn add(&mut self, key: K, time: Nanos) {
-        *self.0.entry(key).or_default() += time;
+        self.0.value(key, || (key, Nanos::ZERO)).1 += time;
     }
 
     pub fn total(&self) -> Nanos {
-        self.0.values().copied().sum()
+        self.iter().map(|(_, time)| time).sum()
     }
 
     pub fn largest(&self) -> Option<(K, Nanos)> {
@@ -157,9 +157,8 @@ impl<K: Copy + Ord + Hash> Tally<K> {
         all
     }
 
-    /// In no order.
     pub fn iter(&self) -> impl Iterator<Item = (K, Nanos)> {
-        self.0.iter().map(|(&key, &time)| (key, time))
+        self.0.values.iter().copied()
     }
 }
 

@@ -3,8 +3,6 @@
 use std::cmp::Reverse;
 use std::hash::Hash;
 
-use foldhash::HashMap;
-
 use super::context::{RuleContext, Tally};
 use super::idle_advice::{self, Circumstances};
 use super::kernels::is_library;
@@ -12,6 +10,7 @@ use super::ledger::Ledger;
 use super::{Evidence, Finding, MAX_PER_RULE, Rule};
 use crate::analysis::execution::{Activity, Culprit, IdleInterval, clipped};
 use crate::analysis::time::spans::{self, Cutter};
+use crate::base::intern::Keyed;
 use crate::base::{Nanos, Span, units};
 use crate::model::{CALL_STACK, EventId, Kind, NameId, PlaceId, StackId};
 
@@ -60,7 +59,7 @@ pub fn check(context: &RuleContext<'_>, ledger: &Ledger) -> Vec<Finding> {
     if spans::total(&unclaimed) < context.min_saving {
         return Vec::new();
     }
-    let (mut causes, mut cutter) = (HashMap::<Cause, IdleTime>::default(), Cutter(&unclaimed));
+    let (mut causes, mut cutter) = (Keyed::default(), Cutter(&unclaimed));
     execution.for_each_idle_interval_near(context.gpu_process, &unclaimed, |whole| {
         cutter.cut(whole.span, |span, is_free| {
             let cause = match whole.activity {
@@ -70,10 +69,11 @@ pub fn check(context: &RuleContext<'_>, ledger: &Ledger) -> Vec<Finding> {
                 Activity::Unknown => Cause::Unknown,
                 _ => Cause::Host(execution.culprit(&whole)),
             };
-            causes.entry(cause).or_default().add(context, cause, &IdleInterval { span, ..whole });
+            let (_, idle) = causes.value(cause, || (cause, IdleTime::default()));
+            idle.add(context, cause, &IdleInterval { span, ..whole });
         });
     });
-    let mut causes: Vec<(Cause, IdleTime)> = causes.into_iter().collect();
+    let mut causes: Vec<(Cause, IdleTime)> = causes.values;
     causes.sort_by_key(|(cause, idle)| (Reverse(idle.time), *cause));
 
     // A host that is slow throughout is one cause, however many places it is spread over, unless one of them has most.

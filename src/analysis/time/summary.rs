@@ -101,7 +101,13 @@ impl Summary {
     /// Rows that a file holds only as totals have no place in time, so they count only for [`Span::ALL`].
     fn of(scope: &Scope, grouping: Grouping) -> Result<Self, Cancelled> {
         let trace = scope.trace();
-        let mut rows = rows_of(scope, grouping)?;
+        // A row is of one kind, so two threads need not share any.
+        let (on_gpu, others) = rayon::join(
+            || rows_of(scope, grouping, Kind::is_gpu_work),
+            || rows_of(scope, grouping, |kind| !kind.is_gpu_work()),
+        );
+        let mut rows = others?;
+        rows.append(&mut on_gpu?);
         rows.par_sort_unstable_by(|a, b| {
             let tie = |row: &Row| (row.key.kind, &trace[row.key.name], row.key.shape);
             Reverse(a.stats.total).cmp(&Reverse(b.stats.total)).then_with(|| tie(a).cmp(&tie(b)))
@@ -123,11 +129,14 @@ impl Summary {
     }
 }
 
-fn rows_of(scope: &Scope, grouping: Grouping) -> Result<Vec<Row>, Cancelled> {
+fn rows_of(scope: &Scope, grouping: Grouping, is_wanted: impl Fn(Kind) -> bool) -> Result<Vec<Row>, Cancelled> {
     let (trace, range, progress) = (scope.trace(), scope.range, &scope.progress);
     let mut groups = Groups { last_by_name: vec![u32::MAX; trace.names.ids().count()], ..Groups::default() };
     for (_, event) in scope.touching() {
         progress.check()?;
+        if !is_wanted(event.kind) {
+            continue;
+        }
         let group = match grouping {
             Grouping::Name => groups.get(EventGroup { kind: event.kind, name: event.name, shape: None }),
             Grouping::NameAndShape => groups.get(EventGroup::of(trace, event, grouping)),
@@ -141,7 +150,7 @@ fn rows_of(scope: &Scope, grouping: Grouping) -> Result<Vec<Row>, Cancelled> {
             group.bytes = add_bytes(group.bytes, transfer.bytes);
         }
     }
-    for total in trace.totals.iter().filter(|_| range == Span::ALL) {
+    for total in trace.totals.iter().filter(|total| range == Span::ALL && is_wanted(total.kind)) {
         if scope.run.leaves_out_name(total.kind, total.name) {
             continue;
         }

@@ -161,15 +161,16 @@ fn activity(
 ) -> Result<Vec<Lane>, Cancelled> {
     let computes = |id: &EventId| classes.of(&trace[*id]).is_some_and(WorkClass::is_compute);
     let mut others_end = Nanos::ZERO;
-    let is_hidden = |id: &EventId| {
-        if !computes(id) {
-            others_end = others_end.max(trace[*id].end());
+    let is_hidden = |id: EventId| {
+        if !computes(&id) {
+            others_end = others_end.max(trace[id].end());
         }
-        computes(id) && trace[*id].start < others_end
+        computes(&id) && trace[id].start < others_end
     };
-    let mut lanes = vec![Lane::union(trace, work.iter().copied(), progress)?];
-    if work.iter().any(is_hidden) {
-        lanes.push(Lane::union(trace, work.iter().copied().filter(computes), progress)?);
+    let work = || trace.fetching(work, |id| id);
+    let mut lanes = vec![Lane::union(trace, work(), progress)?];
+    if work().any(is_hidden) {
+        lanes.push(Lane::union(trace, work().filter(computes), progress)?);
     }
     Ok(lanes)
 }

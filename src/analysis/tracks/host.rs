@@ -66,17 +66,21 @@ impl Thread {
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
         let is_thread = matches!(trace[place].site, Site::Thread(_));
-        let mut counts = BTreeMap::<Kind, usize>::new();
-        let mut apart = BTreeMap::<Kind, Vec<EventId>>::new();
-        events.retain(|&id| {
-            let event = &trace[id];
-            if !is_thread || event.kind == Kind::Overhead {
-                apart.entry(track_kind(event)).or_default().push(id);
-                return false;
+        let (mut apart, mut by_kind, mut kept) = (BTreeMap::<Kind, Vec<EventId>>::new(), [0; Kind::ALL.len()], 0);
+        for position in 0..events.len() {
+            trace.fetch_ahead(&events, position, |id| id);
+            let (id, kind) = (events[position], track_kind(&trace[events[position]]));
+            if !is_thread || kind == Kind::Overhead {
+                apart.entry(kind).or_default().push(id);
+            } else {
+                by_kind[kind as usize] += 1;
+                events[kept] = id;
+                kept += 1;
             }
-            *counts.entry(track_kind(event)).or_default() += 1;
-            true
-        });
+        }
+        events.truncate(kept);
+        let counts = Kind::ALL.map(|kind| (kind, by_kind[kind as usize]));
+        let counts: BTreeMap<Kind, usize> = counts.into_iter().filter(|&(_, count)| count > 0).collect();
         let wrappers = if counts.contains_key(&Kind::Python) { wrappers::among(trace, &events) } else { Vec::new() };
         let (mut with_wrappers, mut wrapper_count) = (Vec::new(), 0);
         // A thread of nothing but wrappers would be left empty.

@@ -101,20 +101,26 @@ impl Lane {
         events: Vec<EventId>,
         progress: &Progress,
     ) -> Result<Vec<Self>, Cancelled> {
-        if trace.fetching(&events, |id| id).is_sorted_by(|&a, &b| trace[a].end() <= trace[b].start) {
+        if Self::fit_in_one(trace, &events) {
             progress.check()?;
-            return Ok(vec![Self::new(trace, events, Placement::OwnTimes)]);
+            return Ok(vec![Self::of(trace, events)]);
         }
         let mut packer = Packer::default();
         for id in trace.fetching(&events, |id| id) {
             progress.check()?;
             lane_for(&mut packer, trace[id].span()).1.push(id);
         }
-        packer
-            .lanes
-            .into_iter()
-            .map(|events| progress.check().map(|()| Self::new(trace, events, Placement::OwnTimes)))
-            .collect()
+        packer.lanes.into_iter().map(|events| progress.check().map(|()| Self::of(trace, events))).collect()
+    }
+
+    /// Whether none of these events, which are given by rising id, overlaps the next.
+    pub(super) fn fit_in_one(trace: &Trace, events: &[EventId]) -> bool {
+        trace.fetching(events, |id| id).is_sorted_by(|&a, &b| trace[a].end() <= trace[b].start)
+    }
+
+    /// The events must [fit in one](Self::fit_in_one).
+    pub(super) fn of(trace: &Trace, events: Vec<EventId>) -> Self {
+        Self::new(trace, events, Placement::OwnTimes)
     }
 
     /// Packs events that are shown at other times than their own.

@@ -82,8 +82,11 @@ pub(super) enum TrackKind {
 impl Content {
     /// `events` are given by rising id.
     pub(super) fn of_work(trace: &Trace, events: Vec<EventId>, progress: &Progress) -> Result<Self, Cancelled> {
-        let overlaps = !events.is_sorted_by(|&a, &b| trace[a].end() <= trace[b].start);
-        let union = if overlaps { Some(Lane::union(trace, events.iter().copied(), progress)?) } else { None };
+        progress.check()?;
+        if Lane::fit_in_one(trace, &events) {
+            return Ok(Self::Work { lanes: vec![Lane::of(trace, events)], union: None });
+        }
+        let union = Some(Lane::union(trace, trace.fetching(&events, |id| id), progress)?);
         Ok(Self::Work { lanes: Lane::pack(trace, events, progress)?, union })
     }
 

@@ -46,7 +46,6 @@ pub fn fingerprint(path: &Path, progress: &Progress) -> io::Result<Fingerprint> 
 /// The fingerprints of the names that `trace` was read from. That of a name on a host is taken from its copy on this
 /// machine.
 pub fn fingerprints(names: &[PathBuf], copies: &[PathBuf], trace: &Trace, progress: &Progress) -> Fingerprints {
-    progress.begin("Taking checksums", 0);
     let of = |(name, copy): (&PathBuf, &PathBuf)| {
         let (path, _) = match Location::parse(name).ok()? {
             None => split_recording_name(name),

@@ -22,9 +22,15 @@ impl OpenRun {
             let began = Instant::now();
             let stamp = Stamp::of(origin.paths());
             let read = || {
-                let (trace, fingerprints) = origin.read(&remote, &options, progress)?;
+                let (trace, fetched) = origin.read(&remote, &options, progress)?;
                 progress.begin("Laying out the timeline", 0);
-                let mut run = Self::new(Run::new(trace), progress).map_err(|cancelled| cancelled.to_string())?;
+                let analysis = Run::new(trace);
+                // The checksum of a large file waits for the disk, and the layout for the processor.
+                let (run, fingerprints) = rayon::join(
+                    || Self::new(Arc::clone(&analysis), progress),
+                    || origin.fingerprints(&analysis.trace, &fetched, progress),
+                );
+                let mut run = run.map_err(|cancelled| cancelled.to_string())?;
                 run.fingerprints = fingerprints;
                 Ok::<_, Failure>(run)
             };

@@ -4,10 +4,9 @@ mod times;
 
 use std::cmp::Reverse;
 
-use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::{Activity, Culprit, Execution, GpuProcess, Sweep};
+use super::{Activity, Execution, GpuProcess, Sweep};
 use crate::analysis::kernels::class::{KernelClass, KernelClasses};
 use crate::analysis::owners::Line;
 use crate::analysis::run::{OfScope, Scope};
@@ -157,7 +156,7 @@ fn busy(
 fn idle(execution: &Execution<'_>, gpu_process: &GpuProcess, pieces: &Pieces) -> (Vec<Times>, Vec<IdleCause>) {
     let mut times = vec![Times::default(); pieces.spans.len()];
     // A line is known by its address, as each is stored once.
-    let mut causes = HashMap::<(Activity, Culprit, Option<*const Line>), (Option<&Line>, Nanos)>::default();
+    let mut causes = Keyed::default();
     let mut first = 0;
     execution.for_each_idle_interval(gpu_process, |interval| {
         while pieces.spans.get(first).is_some_and(|piece| piece.end <= interval.span.start) {
@@ -167,12 +166,12 @@ fn idle(execution: &Execution<'_>, gpu_process: &GpuProcess, pieces: &Pieces) ->
         for (piece, times) in touched.zip(&mut times[first..]) {
             times.add(TimeCategory::Idle(interval.activity), piece.overlap(interval.span));
         }
-        let line = execution.line(&interval);
-        let key = (interval.activity, execution.culprit(&interval), line.map(std::ptr::from_ref));
-        causes.entry(key).or_insert((line, Nanos::ZERO)).1 += interval.span.duration();
+        let (activity, culprit, line) = (interval.activity, execution.culprit(&interval), execution.line(&interval));
+        let key = (activity, culprit, line.map(std::ptr::from_ref));
+        causes.value(key, || ((activity, culprit, line), Nanos::ZERO)).1 += interval.span.duration();
     });
     let mut list = Vec::new();
-    for ((activity, culprit, _), (line, time)) in causes {
+    for ((activity, culprit, line), time) in causes.values {
         list.push(IdleCause { activity, place: execution.phrase(culprit), line: line.cloned(), time });
     }
     list.sort_by_cached_key(|it| {

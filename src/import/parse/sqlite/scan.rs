@@ -13,6 +13,7 @@ use crate::model::Builder;
 
 /// What one thread reads at a time. It is fixed, so that results do not depend on the number of threads.
 const CHUNK_BYTES: usize = 1 << 20;
+const WAVE_CHUNKS: usize = 16;
 
 impl Database {
     /// Like [`each`](Self::each) for a table that can be huge: chunks of it are read in parallel, each into a fork of
@@ -106,7 +107,7 @@ impl Database {
         };
         // A few chunks at a time, so that they never hold much memory. One wave is taken in as the next is read.
         let mut chunks: Vec<Chunk> = Vec::new();
-        for wave in leaves.chunks(chunk_pages * (4 * rayon::current_num_threads()).min(16)).chain([&[][..]]) {
+        for wave in leaves.chunks(chunk_pages * WAVE_CHUNKS).chain([&[][..]]) {
             let take_all = || chunks.into_iter().for_each(&mut take);
             let read_all = || wave.par_chunks(chunk_pages).with_max_len(1).map(read).collect::<Result<_>>();
             chunks = rayon::join(take_all, read_all).1?;
