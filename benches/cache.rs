@@ -69,7 +69,8 @@ pub fn second_open() -> Vec<Line> {
         let [first, second] = measure_twice(&command, 3);
         faster(&format!("Second open of 20M events, to {what}"), second, ("the first", first), 8.0)
     };
-    [("the summary", process::summary(&file)), ("a drawn timeline", process::task("first-frame", &file))]
+    let (findings, timeline) = (process::warpglass(&["findings"], &file), process::task("first-frame", &file));
+    [("the summary", process::summary(&file)), ("the findings", findings), ("a drawn timeline", timeline)]
         .map(line)
         .into()
 }

@@ -213,12 +213,16 @@ impl Scope {
         self.memo.get(&self.progress, || T::of_scope(self))
     }
 
-    /// What `work` gives. For the whole run it is [cached](Run::cached).
+    /// What `work` gives. For the whole run and for its steady steps it is [cached](Run::cached).
     pub fn cached<T: Serialize + DeserializeOwned>(
         &self,
         work: impl FnOnce() -> Result<T, Cancelled>,
     ) -> Result<T, Cancelled> {
-        if self.range == Span::ALL && !self.is_steady() { self.run.cached("", &self.progress, work) } else { work() }
+        if self.range != Span::ALL && !self.is_steady() {
+            return work();
+        }
+        // A workspace can add warnings to a trace, and the findings' verdict depends on them.
+        self.run.cached(&format!("{} {}", self.is_steady(), self.trace().diagnostics.len()), &self.progress, work)
     }
 
     /// What has been worked out for this range so far, for a caller that must not wait.

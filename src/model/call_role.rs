@@ -1,6 +1,8 @@
 //! What a call does, told from its name, for CUDA's runtime and driver, HIP, HSA and OpenCL alike.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
     /// Launches a kernel, a graph or a memset.
     Launch,

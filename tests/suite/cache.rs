@@ -7,7 +7,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
+use warpglass::analysis::findings::Diagnosis;
+use warpglass::analysis::run::Run;
 use warpglass::analysis::tables::TABLES;
+use warpglass::base::{Progress, Span};
+use warpglass::model::{Diagnostic, DiagnosticId, SourceId};
+use warpglass::remote::{Config, Remote};
+use warpglass::session::open;
 use warpglass::session::samples::SAMPLES;
 
 use crate::databases::export;
@@ -160,6 +166,7 @@ fn every_format_comes_out_of_the_cache_as_it_went_in() {
             "summary INPUT --json",
             "counters INPUT --json",
             "events INPUT --json",
+            "findings INPUT --json",
             "memory INPUT --json",
             "files INPUT --json",
         ] {
@@ -170,19 +177,40 @@ fn every_format_comes_out_of_the_cache_as_it_went_in() {
 }
 
 #[test]
+fn findings_are_kept_apart_for_a_run_that_has_gained_a_warning() {
+    let desk = Desk::new();
+    let input = export(desk.0.path(), "INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL(start, end) VALUES (1000, 9000)");
+    let config = Config { cache_folder: desk.path("cache"), cached_from_events: 0, ..Config::from_environment() };
+    let (remote, progress) = (Remote::new(config), Progress::default());
+    let verdict = |warning: Option<&str>| {
+        let mut trace = open::run(&remote, std::slice::from_ref(&input), &Default::default(), &progress).unwrap();
+        trace.diagnostics.extend(warning.map(|text| Diagnostic {
+            id: DiagnosticId::PartialRun,
+            source: SourceId(0),
+            file: None,
+            text: text.to_owned(),
+            count: 1,
+            first_byte: None,
+        }));
+        Run::new(trace).scope(Span::ALL, &progress).get::<Diagnosis>().unwrap().verdict.clone()
+    };
+    let healthy = verdict(None);
+    assert!(healthy.starts_with("The run looks healthy"), "{healthy}");
+    let files = desk.files();
+    assert_eq!((verdict(None), replaced(&files), desk.files().len()), (healthy, 0, files.len()));
+    assert!(verdict(Some("The workspace has only a part")).starts_with("No rule could win"));
+    assert_eq!(desk.files().len(), files.len() + 1, "only the findings are worked out again");
+}
+
+#[test]
 #[ignore = "needs the corpus in ../shared"]
 fn machine_code_that_launches_share_is_kept_once() {
     let (desk, input) = (Desk::new(), crate::corpus!("recorded/heat/before.ncu-rep"));
     let words = "counters INPUT --json";
     assert!(desk.cached(words, &input) == desk.uncached(words, &input));
-    let config = warpglass::remote::Config {
-        cache_folder: desk.path("own"),
-        cached_from_events: 0,
-        ..warpglass::remote::Config::from_environment()
-    };
-    let (remote, options) = (warpglass::remote::Remote::new(config), Default::default());
-    let cached =
-        warpglass::session::open::run(&remote, std::slice::from_ref(&input), &options, &Default::default()).unwrap();
+    let config = Config { cache_folder: desk.path("own"), cached_from_events: 0, ..Config::from_environment() };
+    let (remote, options) = (Remote::new(config), Default::default());
+    let cached = open::run(&remote, std::slice::from_ref(&input), &options, &Default::default()).unwrap();
     let modules = |trace: &warpglass::model::Trace| -> Vec<*const warpglass::model::Module> {
         let notes = trace.counters.subject_ids().filter_map(|id| trace.counters.notes(id)?.code.as_ref());
         notes.map(|code| std::sync::Arc::as_ptr(&code.module)).collect()

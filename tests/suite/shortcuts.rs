@@ -114,3 +114,15 @@ fn of_two_runs_that_are_read_side_by_side_the_first_bad_one_is_named() {
         );
     }
 }
+
+#[test]
+fn events_are_selected_across_the_chunks_that_threads_share_out() {
+    let mut builder = Builder::new(SourceId(0));
+    let record = Record::new(Kind::Slice, builder.name("work"), builder.thread(1, 1));
+    for start in 0..140_000 {
+        builder.push(record, Nanos(start), Nanos(start + 1));
+    }
+    let trace = Trace::from_builders(vec![builder]).unwrap();
+    let right: Vec<EventId> = (0..140_000).step_by(3).map(EventId::from_index).collect();
+    assert_eq!(trace.select(|event| event.start.0 % 3 == 0), right);
+}

@@ -3,6 +3,8 @@
 //! A gap ends with some work. Until the call that launched it returns, the host is late, and the cause is whatever
 //! the launching thread was doing. From then on the work is queued.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Execution, GpuProcess, Role, Sweep, ThreadState};
 use crate::analysis::time::spans::Cutter;
 use crate::base::zoom_index::gallop;
@@ -13,7 +15,20 @@ use crate::model::{EventId, PlaceId};
 const GAPS_AHEAD: usize = 6;
 const EVENTS_AROUND_GAP: usize = 6;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr, strum::EnumString)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::IntoStaticStr,
+    strum::EnumString,
+    Serialize,
+    Deserialize,
+)]
 #[strum(serialize_all = "snake_case")]
 pub enum Activity {
     /// The program's own code, or the operating system on its behalf.

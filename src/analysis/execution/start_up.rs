@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
 
 use crate::analysis::run::{OfRun, Run};
 use crate::base::dense::DenseMap;
@@ -22,6 +23,7 @@ const LATE_START_FACTOR: i64 = 100;
 /// Stands for the usual length of a call that was made too rarely to have one.
 const ORDINARY_CALL: Nanos = Nanos(20_000);
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Calls {
     /// The role of each name.
     pub roles: Vec<Role>,
@@ -34,7 +36,12 @@ pub(super) struct Calls {
 
 impl OfRun for Calls {
     fn of_run(run: &Arc<Run>, progress: &Progress) -> Result<Self, Cancelled> {
-        let trace = &*run.trace;
+        run.cached("", progress, || Self::find(&run.trace, progress))
+    }
+}
+
+impl Calls {
+    fn find(trace: &Trace, progress: &Progress) -> Result<Self, Cancelled> {
         let roles: Vec<Role> = trace.names.ids().map(|name| Role::of(&trace[name])).collect();
         let mut pass = Pass::default();
         for (id, event) in trace.iter() {

@@ -33,6 +33,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::execution::breakdown::TimeBreakdown;
 use super::execution::critical_path::CriticalPath;
@@ -80,7 +81,7 @@ const KERNEL_RULES: [fn(&RuleContext<'_>) -> Vec<Finding>; 5] =
     [low_occupancy::check, partial_warps::check, uncoalesced::check, bank_conflicts::check, divergence::check];
 
 /// The findings of a run or a part of one, and the two accounts of its time that go with them.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Diagnosis {
     /// The largest [gain](Finding::gain) first.
     pub findings: Vec<Finding>,
@@ -98,30 +99,35 @@ pub struct Diagnosis {
 
 impl OfScope for Diagnosis {
     fn of_scope(scope: &Scope) -> Result<Self, Cancelled> {
-        let execution = prepared(scope)?;
-        // The path is the longest chain of work, so it begins first.
-        let (critical_path, (assessment, breakdown)) = rayon::join(
-            || CriticalPath::of(scope, &execution),
-            || rayon::join(|| assess(scope, &execution), || scope.get::<TimeBreakdown>()),
-        );
-        let (Assessment { findings, reference, refusal }, breakdown, critical_path) =
-            (assessment?, breakdown?, critical_path?);
-        let headline = headline::headline(&execution, &breakdown, &findings, reference);
-        let verdict = headline::verdict(&execution, &findings, reference);
-        Ok(Self { findings, reference, headline, verdict, refusal, breakdown, critical_path })
+        scope.cached(|| diagnose(scope))
     }
 }
 
+fn diagnose(scope: &Scope) -> Result<Diagnosis, Cancelled> {
+    let execution = prepared(scope)?;
+    // The path is the longest chain of work, so it begins first.
+    let (critical_path, (assessment, breakdown)) = rayon::join(
+        || CriticalPath::of(scope, &execution),
+        || rayon::join(|| assess(scope, &execution), || scope.get::<TimeBreakdown>()),
+    );
+    let (Assessment { findings, reference, refusal }, breakdown, critical_path) =
+        (assessment?, breakdown?, critical_path?);
+    let headline = headline::headline(&execution, &breakdown, &findings, reference);
+    let verdict = headline::verdict(&execution, &findings, reference);
+    Ok(Diagnosis { findings, reference, headline, verdict, refusal, breakdown, critical_path })
+}
+
 /// The findings of a [`Diagnosis`] alone. A comparison asks for these, and so is spared the critical path.
+#[derive(Serialize, Deserialize)]
 pub struct Findings(pub Vec<Finding>);
 
 impl OfScope for Findings {
     fn of_scope(scope: &Scope) -> Result<Self, Cancelled> {
         let scope = &Diagnosis::usual_scope(scope)?;
-        Ok(Self(match scope.peek::<Diagnosis>() {
-            Some(diagnosis) => diagnosis.findings.clone(),
-            None => assess(scope, &prepared(scope)?)?.findings,
-        }))
+        match scope.peek::<Diagnosis>() {
+            Some(diagnosis) => Ok(Self(diagnosis.findings.clone())),
+            None => scope.cached(|| Ok(Self(assess(scope, &prepared(scope)?)?.findings))),
+        }
     }
 }
 

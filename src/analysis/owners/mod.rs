@@ -18,13 +18,14 @@ use autograd::AutogradThreads;
 use contexts::{Context, Contexts};
 use cross_thread::CrossThreadRanges;
 use graphs::Replays;
+use serde::{Deserialize, Serialize};
 
 use crate::analysis::run::{OfRun, Run};
 use crate::base::{Cancelled, Progress};
 use crate::model::{EventId, Kind, PythonFrame, Trace};
 
 /// A place in the user's Python code. PyTorch gives most frames the line on which their function begins.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Line {
     pub file: String,
     pub number: u32,

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::analysis::kernels::class::KernelClass;
 use crate::base::{Nanos, Span};
 use crate::model::{EventId, ProcessId};
 
 /// What a time is multiplied by, in millionths. Whole numbers keep a smaller factor from ever giving a longer time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Factor(pub(super) u32);
 
 impl Factor {

@@ -1,5 +1,7 @@
 //! Why a run cannot be replayed. Nothing is then predicted.
 
+use serde::{Deserialize, Serialize};
+
 use crate::analysis::execution::dependencies::Dependencies;
 use crate::base::{Nanos, Span, units};
 use crate::model::{EventId, Kind, SourceId, Timing, Trace};
@@ -9,7 +11,7 @@ const CLOCK_TOLERANCE: Nanos = Nanos(100_000);
 /// At most this share of the kernels may lack a call.
 const MAX_UNLINKED: f64 = 0.1;
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
 pub enum Refusal {
     #[error("the file does not have the program's own timeline")]
     NoTimeline,

@@ -83,11 +83,15 @@ impl<T: fmt::Debug> fmt::Debug for Array<T> {
 }
 
 /// Only for a cache file. The items go into it as they are, and the serializer gets their place.
+pub fn serialize_items<T: NoUninit, S: Serializer>(items: &[T], serializer: S) -> Result<S::Ok, S::Error> {
+    const { assert!(align_of::<T>() <= file::ALIGNMENT) }
+    let offset = file::append(bytemuck::cast_slice(items)).map_err(ser::Error::custom)?;
+    (offset, items.len()).serialize(serializer)
+}
+
 impl<T: NoUninit> Serialize for Array<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        const { assert!(align_of::<T>() <= file::ALIGNMENT) }
-        let offset = file::append(bytemuck::cast_slice(self)).map_err(ser::Error::custom)?;
-        (offset, self.len()).serialize(serializer)
+        serialize_items(self, serializer)
     }
 }
 

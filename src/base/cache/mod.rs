@@ -4,6 +4,7 @@ mod array;
 mod entry;
 mod file;
 mod folder;
+pub mod list;
 pub mod once;
 pub mod shared;
 

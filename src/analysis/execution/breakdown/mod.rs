@@ -5,6 +5,7 @@ mod times;
 use std::cmp::Reverse;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::{Activity, Execution, GpuProcess, Sweep};
 use crate::analysis::kernels::class::{KernelClass, KernelClasses};
@@ -17,14 +18,14 @@ use crate::base::{Cancelled, Nanos, Span, units};
 use crate::model::{NameId, ProcessId};
 pub use times::{TimeCategory, Times};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TimeBreakdown {
     /// One for each process that gave work to a GPU; none if the file's gaps are not the program's own.
     pub processes: Vec<ProcessBreakdown>,
 }
 
 /// It accounts for the process's steady steps in a scope of those, and else for the time from its first work to its last.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ProcessBreakdown {
     pub process: ProcessId,
     pub label: String,
@@ -49,7 +50,7 @@ pub struct ProcessBreakdown {
     pub after: Nanos,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct IdleCause {
     pub activity: Activity,
     /// Such as `in reload_config` or `before aten::mm`. Two runs of one program have the same phrases.

@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use serde::{Deserialize, Serialize};
+
 use crate::analysis::execution::Activity;
 use crate::analysis::kernels::class::KernelClass;
 use crate::base::Nanos;
@@ -35,7 +37,7 @@ impl TimeCategory {
 }
 
 /// The time of each category.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Times {
     busy: [Nanos; KernelClass::ALL.len()],
     idle: [Nanos; Activity::ALL.len()],

@@ -6,6 +6,8 @@ mod walk;
 
 use std::cmp::Reverse;
 
+use serde::{Deserialize, Serialize};
+
 use super::dependencies::{Dependencies, Purpose};
 use super::{Activity, Execution, Sweep, ThreadState};
 use crate::analysis::run::Scope;
@@ -30,17 +32,18 @@ pub struct Segment {
 }
 
 /// The time that one name spends on the path.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Share {
     /// `None` for time that no event stands for, such as launch latency.
     pub event: Option<(Kind, NameId)>,
     pub label: String,
     pub time: Nanos,
     /// Its events on the path, by start.
+    #[serde(with = "crate::base::cache::list")]
     pub events: Vec<EventId>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CriticalPath {
     /// From its start to its end. In between it covers the [`parts`](super::GpuProcess::parts) of the process that
     /// finished last, and passes to another rank where it waited for that.
