@@ -117,13 +117,22 @@ fn slice<'a>(bytes: &'a [u8], bounds: &[usize], number: u32) -> &'a [u8] {
 pub struct Keyed<K: Hash + Eq, V> {
     pub values: Vec<V>,
     numbers: foldhash::HashMap<K, u32>,
-    /// Rows mostly repeat the key of the row before, which spares the hashing.
+    /// Rows mostly repeat the key of the row before, or take turns with a few others, which spares the hashing.
     last: Option<(K, u32)>,
+    earlier: [Option<(K, u32)>; 3],
+    /// Which of those makes room next.
+    turn: usize,
 }
 
 impl<K: Hash + Eq, V> Default for Keyed<K, V> {
     fn default() -> Self {
-        Self { values: Vec::new(), numbers: foldhash::HashMap::default(), last: None }
+        Self {
+            values: Vec::new(),
+            numbers: foldhash::HashMap::default(),
+            last: None,
+            earlier: [None, None, None],
+            turn: 0,
+        }
     }
 }
 
@@ -143,12 +152,17 @@ impl<K: Clone + Hash + Eq, V> Keyed<K, V> {
     }
 
     fn look_up(&mut self, key: K, make: impl FnOnce() -> V) -> u32 {
+        if let Some(found) = self.earlier.iter_mut().find(|it| it.as_ref().is_some_and(|it| it.0 == key)) {
+            std::mem::swap(found, &mut self.last);
+            return self.last.as_ref().map_or(0, |it| it.1);
+        }
         let number = self.numbers.get(&key).copied().unwrap_or_else(|| {
             self.numbers.insert(key.clone(), self.values.len() as u32);
             self.values.push(make());
             self.values.len() as u32 - 1
         });
-        self.last = Some((key, number));
+        self.turn = (self.turn + 1) % self.earlier.len();
+        self.earlier[self.turn] = self.last.replace((key, number));
         number
     }
 }

@@ -21,6 +21,10 @@ use crate::base::{Nanos, Span, prefetch, sort};
 
 pub(super) const BLOCK: usize = 1024;
 
+fn is_shown((label, value): (&str, Value<'_>), policy: ArgumentPolicy) -> bool {
+    !is_environment(label, value) && (policy == ArgumentPolicy::Show || !is_command_line(label, value))
+}
+
 /// Index it with any of its ids: `trace[event.place]`, `&trace[event.name]`.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Trace {
@@ -258,13 +262,12 @@ impl Trace {
         event: &Event,
         policy: ArgumentPolicy,
     ) -> impl Iterator<Item = (&str, Value<'_>)> + use<'_> {
-        fields::unpack(self.fields.get(event.fields.0)).filter(move |&(label, value)| {
-            !is_environment(label, value) && (policy == ArgumentPolicy::Show || !is_command_line(label, value))
-        })
+        fields::unpack(self.fields.get(event.fields.0)).filter(move |&field| is_shown(field, policy))
     }
 
     pub fn field(&self, event: &Event, label: &str) -> Option<Value<'_>> {
-        self.fields(event).find(|field| field.0 == label).map(|field| field.1)
+        let mut all = fields::unpack(self.fields.get(event.fields.0));
+        all.find(|&field| field.0 == label && is_shown(field, ArgumentPolicy::Hide)).map(|field| field.1)
     }
 
     pub fn device_of(&self, event: &Event) -> Option<DeviceId> {

@@ -45,8 +45,8 @@ pub struct OperatorChange {
     pub by_inputs: Vec<OperatorChange>,
 }
 
-/// An operator's calls by their shapes and types.
-type ByInputs<'a> = BTreeMap<(&'a str, &'a str), OperatorCalls>;
+/// An operator's calls by their shapes and types. None is empty, as some processors compare empty texts very slowly.
+type ByInputs<'a> = BTreeMap<[Option<&'a str>; 2], OperatorCalls>;
 
 /// The largest change first. Operators are paired as their rows are.
 pub(super) fn compare(
@@ -98,7 +98,8 @@ fn collect<'a>(
         let shapes = input_shapes(trace, event);
         let types = if let Some(Value::Text(types)) = trace.field(event, INPUT_TYPES) { types } else { "" };
         let new = || OperatorCalls { shapes: shapes.to_owned(), types: types.to_owned(), ..OperatorCalls::default() };
-        let calls = found.entry(row).or_default().entry((shapes, types)).or_insert_with(new);
+        let inputs = [shapes, types].map(|text| Some(text).filter(|text| !text.is_empty()));
+        let calls = found.entry(row).or_default().entry(inputs).or_insert_with(new);
         calls.events.push(id);
         calls.gpu_total += recorded;
         calls.host_total += event.duration;

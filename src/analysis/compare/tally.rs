@@ -170,7 +170,7 @@ enum Key<'a> {
         row: Option<usize>,
         class: Option<KernelClass>,
         operator: Option<NameId>,
-        shapes: &'a str,
+        shapes: Option<&'a str>,
         module: Option<&'a str>,
         ranges: Vec<NameId>,
     },
@@ -255,7 +255,7 @@ impl<'a> Counter<'a> {
             row: self.rows.get(&(trace[id].kind, trace[id].name)).copied(),
             class: self.classes.of(trace, id),
             operator: operator.map(|operator| execution.threads.group(operator)),
-            shapes: operator.map_or("", |operator| input_shapes(trace, operator)),
+            shapes: operator.map(|operator| input_shapes(trace, operator)).filter(|shapes| !shapes.is_empty()),
             module: owners.module(trace, id),
             ranges: ranges.map(|range| execution.threads.group(&trace[range])).collect(),
         }
@@ -275,7 +275,7 @@ fn cause(execution: &Execution<'_>, key: &Key<'_>) -> Cause {
         Key::Work { row: Some(row), class, operator, shapes, module, ranges } => {
             let owner = Owner {
                 operator: operator.map(|name| execution.label(name)),
-                shapes: (*shapes).to_owned(),
+                shapes: shapes.unwrap_or_default().to_owned(),
                 module: module.map(str::to_owned),
                 ranges: ranges.iter().map(|&name| execution.label(name)).collect(),
             };

@@ -38,7 +38,7 @@ impl Execution<'_> {
         }
         // A range that launches kernels lies around the gap, and explains it only if nothing else does.
         let mut around = None;
-        match interval.inner.and_then(|inner| threads.subject(inner)) {
+        match interval.subject {
             Some(call) if trace[call].kind == Kind::Api && interval.activity == Activity::Launching => {}
             Some(range) if is_users_range(trace, range) && threads.launches_kernels(range) => around = Some(range),
             Some(subject) => return Culprit::Inside(threads.group(&trace[subject])),
@@ -83,7 +83,7 @@ impl Execution<'_> {
             let least = if is_users_range(self.trace, subject) { MARKED_STALL } else { STALL };
             self.trace[subject].duration >= least && !self.threads.launches_kernels(subject)
         };
-        let subject = interval.inner.and_then(|inner| self.threads.subject(inner));
+        let subject = interval.subject;
         // Between operators, a pause of this length is the interpreter's ordinary work.
         let is_marked_pause = || {
             interval.span.duration() >= MARKED_STALL
@@ -101,7 +101,7 @@ impl Execution<'_> {
     }
 
     fn hottest_function(&self, interval: &IdleInterval) -> Option<NameId> {
-        let samples = self.samples(interval).iter();
+        let samples = Some(self.samples(interval)).filter(|samples| !samples.is_empty())?.iter();
         let mut functions: Vec<NameId> = samples.map(|sample| self.trace.samples[sample.stack].function).collect();
         functions.sort_unstable();
         Some(functions.chunk_by(|a, b| a == b).max_by_key(|repeats| repeats.len())?[0])

@@ -5,6 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::enclosing::Enclosing;
 use super::{Execution, GpuProcess, Role, Sweep, ThreadState};
 use crate::analysis::time::spans::Cutter;
 use crate::base::zoom_index::gallop;
@@ -101,6 +102,9 @@ pub struct IdleInterval {
     pub thread: Option<PlaceId>,
     /// The innermost event on that thread.
     pub inner: Option<EventId>,
+    /// That event's [subject](super::Threads::subject) and [call](super::Threads::call).
+    pub subject: Option<EventId>,
+    pub call: Option<EventId>,
     /// The program's next work.
     pub next: EventId,
 }
@@ -128,7 +132,8 @@ impl Execution<'_> {
                 }
                 unrecorded.cut(gap, |span, is_unrecorded| {
                     let activity = if is_unrecorded { Activity::Unrecorded } else { Activity::Unknown };
-                    let interval = IdleInterval { span, gap, activity, thread: None, inner: None, next };
+                    let (thread, inner, subject) = (None, None, None);
+                    let interval = IdleInterval { span, gap, activity, thread, inner, subject, call: None, next };
                     match call {
                         Some(call) if !is_unrecorded => self.follow_launch(&mut sweeps, call, interval, &mut visit),
                         _ => visit(interval),
@@ -181,7 +186,9 @@ impl Execution<'_> {
         let launched: Nanos = call.end().clamp(idle.span.start, idle.span.end);
         let mut blame = |thread: PlaceId, span: Span, state: ThreadState| {
             let inner = if let ThreadState::Event(inner) = state { Some(inner) } else { None };
-            visit(IdleInterval { span, activity: self.activity(state), thread: Some(thread), inner, ..idle });
+            let Enclosing { subject, call } = self.threads.around(state);
+            let activity = self.activity_in(call, state);
+            visit(IdleInterval { span, activity, thread: Some(thread), inner, subject, call, ..idle });
         };
         own.visit(call.place, Span::new(idle.span.start, launched), |span, state| {
             match self.autograd.waiting_at(call.place, call.start) {
@@ -198,13 +205,14 @@ impl Execution<'_> {
     }
 
     pub fn activity(&self, state: ThreadState) -> Activity {
-        let call = match state {
-            ThreadState::Overhead => return Activity::Profiler,
-            ThreadState::LoadingCode => return Activity::StartUp,
-            ThreadState::Untraced => None,
-            ThreadState::Event(inner) => self.threads.call(inner),
-        };
+        self.activity_in(self.threads.around(state).call, state)
+    }
+
+    #[inline(always)]
+    fn activity_in(&self, call: Option<EventId>, state: ThreadState) -> Activity {
         match call.map(|call| (self.is_start_up(call), self.role(call))) {
+            None if state == ThreadState::Overhead => Activity::Profiler,
+            None if state == ThreadState::LoadingCode => Activity::StartUp,
             None => Activity::HostCode,
             Some((true, _)) => Activity::StartUp,
             Some((_, Role::Launch)) => Activity::Launching,

@@ -142,6 +142,7 @@ impl<'a> Execution<'a> {
         self.trace[id].span().clamped(self.range)
     }
 
+    #[inline]
     pub fn role(&self, call: EventId) -> Role {
         self.calls.roles[self.trace[call].name.index()]
     }
@@ -151,8 +152,9 @@ impl<'a> Execution<'a> {
     }
 
     /// Whether a call did something once and for all, such as creating a context or loading a module.
+    #[inline]
     pub fn is_start_up(&self, call: EventId) -> bool {
-        self.calls.start_up.contains(&call)
+        start_up::may_be_start_up(&self.trace[call], self.role(call)) && self.calls.start_up.contains(&call)
     }
 
     /// The threads of a process that made calls.

@@ -71,6 +71,11 @@ impl Calls {
     }
 }
 
+#[inline]
+pub(super) fn may_be_start_up(call: &Event, role: Role) -> bool {
+    role == Role::Prepare || call.duration >= NOTICEABLE
+}
+
 #[derive(Default)]
 struct Pass {
     /// By name.
@@ -115,7 +120,7 @@ impl Pass {
         calls.durations.push(call.duration);
         let is_first = calls.last_thread.replace(call.place) != Some(call.place)
             && self.seen_calls.insert((call.place, call.name));
-        if role == Role::Prepare || call.duration >= NOTICEABLE {
+        if may_be_start_up(call, role) {
             self.candidates.push((id, is_first));
         }
     }

@@ -118,6 +118,12 @@ impl Threads {
         self.callers.get(&process).into_iter().flatten().map(|&place| self.get(place))
     }
 
+    /// Both the [`subject`](Self::subject) and the [`call`](Self::call).
+    #[inline]
+    pub(super) fn around(&self, state: ThreadState) -> Enclosing {
+        if let ThreadState::Event(id) = state { self.enclosing.get(&self.trace, id) } else { Enclosing::default() }
+    }
+
     /// What best says where in the program an event is: see [`Subjects::inside`].
     pub fn subject(&self, id: EventId) -> Option<EventId> {
         self.enclosing.get(&self.trace, id).subject

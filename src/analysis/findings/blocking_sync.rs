@@ -5,6 +5,7 @@ use super::ledger::Ledger;
 use super::{Evidence, Finding, Rule};
 use crate::analysis::execution::{Dialect, Role, Thread};
 use crate::analysis::time::work::WorkClass;
+use crate::base::zoom_index::gallop;
 use crate::base::{Nanos, Span, units};
 use crate::model::{EventId, PlaceId};
 
@@ -24,14 +25,16 @@ struct Wait {
 
 pub fn check(context: &RuleContext<'_>, ledger: &mut Ledger) -> Option<Finding> {
     let trace = context.trace;
-    let mut threads: foldhash::HashMap<PlaceId, Vec<Wait>> =
-        context.execution.callers(context.gpu_process).map(|thread| (thread.place, waits(context, thread))).collect();
+    // With how many of each thread's waits have begun.
+    let of_thread = |thread: &Thread| (thread.place, (waits(context, thread), 0));
+    let mut threads: foldhash::HashMap<PlaceId, (Vec<Wait>, usize)> =
+        context.execution.callers(context.gpu_process).map(of_thread).collect();
     let mut idle = Vec::new();
     for &(thread, late) in context.execution.progress.until_cancelled(&context.idle.late) {
         let thread = context.execution.autograd.waiting_for(thread).unwrap_or(thread);
-        let Some(waits) = threads.get_mut(&thread) else { continue };
-        let begun = waits.partition_point(|wait| wait.reach.start <= late.start);
-        let Some(wait) = waits[..begun].last_mut() else { continue };
+        let Some((waits, begun)) = threads.get_mut(&thread) else { continue };
+        *begun = gallop(waits, *begun, |wait| wait.reach.start <= late.start);
+        let Some(wait) = waits[..*begun].last_mut() else { continue };
         let time = wait.reach.overlap(late).min(wait.waited - wait.cost);
         if time > Nanos::ZERO {
             wait.cost += time;
@@ -39,7 +42,8 @@ pub fn check(context: &RuleContext<'_>, ledger: &mut Ledger) -> Option<Finding> 
         }
     }
     let claim = ledger.claim(idle)?;
-    let mut waits: Vec<Wait> = threads.into_values().flatten().filter(|wait| wait.cost > Nanos::ZERO).collect();
+    let mut waits: Vec<Wait> =
+        threads.into_values().flat_map(|it| it.0).filter(|wait| wait.cost > Nanos::ZERO).collect();
     waits.sort_by_key(|wait| wait.call);
     let (mut evidence, mut costs) = (Evidence::default(), Tally::default());
     for wait in &waits {

@@ -126,8 +126,8 @@ impl IdleTime {
         }
         if let Some(innermost) = interval.inner {
             self.longest = self.longest.max(Some((time, innermost)));
-            let inner = threads.call(innermost).unwrap_or(innermost);
-            let subject = threads.subject(inner);
+            let inner = interval.call.unwrap_or(innermost);
+            let subject = if inner == innermost { interval.subject } else { threads.subject(inner) };
             let is_around = subject.is_none_or(|subject| subject == inner) && trace[inner].kind == Kind::Range;
             if !is_around && cause != Cause::Host(Culprit::Inside(threads.group(&trace[inner]))) {
                 self.inner.add(trace[inner].name, time);

@@ -40,7 +40,7 @@ use super::execution::critical_path::CriticalPath;
 use super::execution::{Execution, ExecutionIndex, GpuProcess};
 use super::kernels::class::KernelClasses;
 use super::kernels::counter_join::CounterJoin;
-use super::owners::Line;
+use super::owners::{Line, Owners};
 use super::ranks::stragglers::Stragglers;
 use super::steps::Steps;
 use super::time::spans;
@@ -168,6 +168,10 @@ impl Diagnosis {
                 meanwhile.spawn(|_| {
                     if ExecutionIndex::prepare_calls(scope).is_ok() {
                         scope.trace().prepare_caused();
+                    }
+                    // Steps that came at once came from the cache, which may have the findings too.
+                    if scope.run.peek::<Steps>().is_none() {
+                        _ = scope.of_run::<Owners>();
                     }
                 });
                 Steps::scope(&scope.run, &scope.progress)

@@ -167,7 +167,7 @@ fn add_culprit(execution: &Execution<'_>, gpu_process: &GpuProcess, culprit: Cul
         if execution.culprit(&interval) != culprit {
             return;
         }
-        let subject = interval.inner.and_then(|inner| execution.threads.subject(inner));
+        let subject = interval.subject;
         evidence.events.extend(subject.filter(|subject| evidence.events.last() != Some(subject)));
         if interval.span.duration() > longest {
             longest = interval.span.duration();

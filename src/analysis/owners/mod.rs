@@ -45,6 +45,7 @@ pub struct Owners {
     replays: Replays,
     cross_thread: CrossThreadRanges,
     autograd: Arc<AutogradThreads>,
+    has_operators: bool,
 }
 
 impl OfRun for Owners {
@@ -52,7 +53,13 @@ impl OfRun for Owners {
         let (trace, autograd) = (&run.trace, run.get::<AutogradThreads>(progress)?);
         let contexts = Contexts::of(trace, &autograd, progress)?;
         let replays = Replays::of(trace, &contexts, progress)?;
-        Ok(Self { contexts, replays, cross_thread: CrossThreadRanges::of(trace), autograd })
+        Ok(Self {
+            contexts,
+            replays,
+            cross_thread: CrossThreadRanges::of(trace),
+            autograd,
+            has_operators: trace.has_operators(),
+        })
     }
 }
 
@@ -80,7 +87,11 @@ impl Owners {
     }
 
     /// The outermost operator that the user called, such as `aten::linear` or `AddmmBackward0`.
+    #[inline]
     pub fn called_operator(&self, trace: &Trace, id: EventId) -> Option<EventId> {
+        if !self.has_operators {
+            return None;
+        }
         let context = self.context(trace, id);
         context.called.or(context.operator)
     }
@@ -93,12 +104,15 @@ impl Owners {
     /// The path of the innermost module. It has attribute names where the file does (`model.layers.1.self_attn`), and
     /// else classes, which PyTorch numbers (`Model_0.Block_1.Linear_3`).
     pub fn module(&self, trace: &Trace, id: EventId) -> Option<&str> {
-        Some(&self.contexts.modules[self.context(trace, id).module.checked_sub(1)? as usize])
+        let modules = Some(&self.contexts.modules).filter(|modules| !modules.is_empty())?;
+        Some(&modules[self.context(trace, id).module.checked_sub(1)? as usize])
     }
 
     /// The innermost Python frame that is not a framework's, a wrapper's or the standard library's.
+    #[inline]
     pub fn line(&self, trace: &Trace, id: EventId) -> Option<&Line> {
-        Some(&self.contexts.lines[self.context(trace, id).line.checked_sub(1)? as usize])
+        let lines = Some(&self.contexts.lines).filter(|lines| !lines.is_empty())?;
+        Some(&lines[self.context(trace, id).line.checked_sub(1)? as usize])
     }
 
     pub fn is_backward(&self, trace: &Trace, id: EventId) -> bool {

@@ -1,18 +1,19 @@
 //! Cuts a process's launches into steps at the user's ranges.
 
 use super::launches::{Launch, Repeat};
+use crate::base::zoom_index::gallop;
 use crate::base::{Nanos, Span};
 use crate::model::{EventId, Trace};
 
 /// A step has all that the process launches from the start of its range to the start of the next, on any thread. A
-/// range after which nothing is launched is no step.
+/// range after which nothing is launched is no step. `ranges` are by start.
 pub fn repeats(trace: &Trace, launches: &[Launch], ranges: &[EventId]) -> Vec<Repeat> {
-    let before = |time: Nanos| launches.partition_point(|launch| trace[launch.call].start < time);
-    let mut repeats: Vec<Repeat> = Vec::new();
+    let before = |from: usize, time: Nanos| gallop(launches, from, |launch| trace[launch.call].start < time);
+    let (mut repeats, mut first) = (Vec::<Repeat>::new(), 0);
     for &range in ranges {
         let on_host = trace[range].span();
-        let inside = before(on_host.start)..before(on_host.end);
-        repeats.push(Repeat { launches: inside, on_host, range: Some(range) });
+        first = before(first, on_host.start);
+        repeats.push(Repeat { launches: first..before(first, on_host.end), on_host, range: Some(range) });
     }
     if repeats.iter().any(|repeat| !repeat.launches.is_empty()) {
         repeats.retain(|repeat| !repeat.launches.is_empty());

@@ -189,7 +189,7 @@ fn find(run: &Run, gpu_ranges: &GpuRanges, progress: &Progress) -> Result<Loops,
         let (mut on_host, mut on_gpu) = (Occupied::default(), Occupied::default());
         let mut time_on_all_gpus = Nanos::ZERO;
         let mut operations = 0u64;
-        for &range in &ranges {
+        for range in trace.fetching(&ranges, |id| id) {
             progress.check()?;
             on_host.add(trace[range].span());
             if let Some(span) = gpu_ranges.span(range) {
@@ -209,7 +209,7 @@ fn find(run: &Run, gpu_ranges: &GpuRanges, progress: &Progress) -> Result<Loops,
         let is_named_step = has_step_name && fills_loop;
         // Numbers that never change are part of the name.
         let first = family(&trace[trace[ranges[0]].name]);
-        let is_constant = ranges.iter().all(|&range| trace[range].name == trace[ranges[0]].name);
+        let is_constant = trace.fetching(&ranges, |id| id).all(|range| trace[range].name == trace[ranges[0]].name);
         let name = if repeats && is_constant && !first.contains('[') && !is_vllm_step(first) {
             first.to_owned()
         } else {

@@ -15,7 +15,7 @@ use crate::base::Progress;
 use crate::base::cache::Array;
 use crate::base::range_tree::{Combine, RangeTree};
 use crate::base::zoom_index::gallop;
-use crate::base::{Nanos, Span};
+use crate::base::{Nanos, Span, sort};
 use crate::model::{DeviceId, EventId, Kind, PlaceId, Trace};
 use std::sync::Arc;
 
@@ -155,7 +155,7 @@ fn launched_by_thread(
     let mut threads = BTreeMap::<PlaceId, Vec<LaunchedWork>>::new();
     for ((thread, device), mut work) in lists {
         progress.check()?;
-        work.sort();
+        sort::nearly_sorted(&mut work, |&launch| launch);
         let extents = RangeTree::new(work.len(), |index| Extent(trace[work[index].work].span()));
         threads.entry(thread).or_default().push(LaunchedWork { device, work, extents, passed: 0 });
     }

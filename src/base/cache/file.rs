@@ -71,7 +71,7 @@ impl Writer {
             // Taking the blocks at once saves a third of the time. A disk that cannot do that still takes the bytes.
             _ = rustix::fs::fallocate(
                 self.out.get_ref(),
-                rustix::fs::FallocateFlags::KEEP_SIZE,
+                rustix::fs::FallocateFlags::empty(),
                 start,
                 bytes.len() as u64,
             );

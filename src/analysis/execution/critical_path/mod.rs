@@ -80,8 +80,9 @@ impl CriticalPath {
         let mut sweep = Sweep::new(trace, threads, execution.progress);
         for &(thread, span) in execution.progress.until_cancelled(&on_host) {
             sweep.visit(thread, span, |part, state| match state {
-                ThreadState::Event(inner) => {
-                    tally.add(part, threads.call(inner).or(threads.subject(inner)), Activity::HostCode)
+                ThreadState::Event(_) => {
+                    let around = threads.around(state);
+                    tally.add(part, around.call.or(around.subject), Activity::HostCode)
                 }
                 _ => tally.add(part, None, execution.activity(state)),
             });

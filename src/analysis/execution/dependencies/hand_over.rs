@@ -3,7 +3,7 @@
 use super::{Basis, Dependencies, EdgeKind, NodeKind};
 use crate::analysis::owners::autograd::AutogradThreads;
 use crate::analysis::ranks::collectives::Collectives;
-use crate::base::{Nanos, Span};
+use crate::base::{Nanos, Span, sort};
 use crate::model::{EventId, Kind, PlaceId, ProcessId, Trace};
 
 /// A thread that does nothing for this long, while another works and then falls silent, was handed its work.
@@ -116,7 +116,7 @@ impl<'a> HandOvers<'a> {
         let by_end = |threads: &Vec<PlaceId>| {
             let wakers = threads.iter().filter(|_| can_wake(threads));
             let mut calls: Vec<EventId> = wakers.flat_map(|thread| &of_threads[thread.index()]).copied().collect();
-            calls.sort_by_cached_key(|&call| (trace[call].end(), call));
+            sort::nearly_sorted(&mut calls, |&call| (trace[call].end(), call));
             calls
         };
         let of_processes = self.callers.iter().map(by_end).collect();

@@ -1,5 +1,7 @@
 //! The sheet "What if…": an event, what it belongs to, and how much faster each could be.
 
+use std::sync::Arc;
+
 use egui::{Align, Context, Label, Layout, RichText, Ui};
 
 use super::Outcome;
@@ -7,7 +9,8 @@ use crate::analysis::kernels::class::KernelClasses;
 use crate::analysis::names::family::family;
 use crate::analysis::owners::Owners;
 use crate::analysis::what_if::{Change, Factor, NOT_MODELLED, Subject};
-use crate::model::{EventId, Kind, Role};
+use crate::base::jobs::Cached;
+use crate::model::{EventId, Kind, Role, Trace};
 use crate::ui::kit::theme::{self, palette};
 use crate::ui::kit::widgets::{dialog, from_right, primary_button, segment_width, segmented, toggle};
 use crate::ui::state::what_if::Plan;
@@ -46,6 +49,9 @@ struct Row {
 pub struct Sheet {
     is_open: bool,
     rows: Vec<Row>,
+    /// The event whose owners have no rows yet, as those of a large run take a while to find.
+    awaits_owners: Option<EventId>,
+    owners: Cached<(), Arc<Owners>>,
     is_pinned: bool,
     is_graph: bool,
     outcome: Outcome<Vec<Change>>,
@@ -55,7 +61,14 @@ impl Sheet {
     pub fn open(&mut self, run: &OpenRun, id: EventId) {
         self.is_open = true;
         self.rows.retain(|row| row.choice != Choice::AsItIs);
-        for row in rows_of(run, id) {
+        // A wait as the GPU saw it repeats its call.
+        let id = run.trace[id].parent.filter(|_| run.trace[id].kind == Kind::Sync).unwrap_or(id);
+        self.awaits_owners = Some(id);
+        self.add(own_rows(run, id));
+    }
+
+    fn add(&mut self, rows: impl Iterator<Item = Row>) {
+        for row in rows {
             if self.rows.iter().all(|other| other.subject != row.subject) {
                 self.rows.push(row);
             }
@@ -63,6 +76,14 @@ impl Sheet {
     }
 
     pub fn show(&mut self, context: &Context, scene: &Scene<'_>, actions: &mut Vec<Action>) {
+        if let Some(id) = self.awaits_owners {
+            let run = Arc::clone(&scene.run.analysis);
+            let find = || self.owners.get(&scene.services.jobs, &(), move |progress| run.get(progress));
+            if let Some(owners) = scene.run.peek().or_else(|| find().as_deref().cloned()) {
+                self.awaits_owners = None;
+                self.add(rows_of_owners(&scene.run.trace, &owners, id));
+            }
+        }
         if self.is_open && dialog(context, "What if…", WIDTH, |ui| self.contents(ui, scene, actions)) {
             self.is_open = false;
         }
@@ -105,6 +126,18 @@ impl Sheet {
 }
 
 impl Row {
+    /// For an event and its namesakes.
+    fn named(trace: &Trace, id: EventId) -> Self {
+        let (event, short) = (&trace[id], trace.short_name(trace[id].name));
+        let name = if event.kind == Kind::Range { family(short) } else { short };
+        let (subject, is_on_host) = (Subject::Name(name.to_owned()), trace.device_of(event).is_none());
+        Self { kind: event.kind.label(), label: name.to_owned(), subject, is_on_host, choice: Choice::AsItIs }
+    }
+
+    fn of_work(kind: &'static str, subject: Subject) -> Self {
+        Self { kind, label: subject.label(), subject, is_on_host: false, choice: Choice::AsItIs }
+    }
+
     fn show(&mut self, ui: &mut Ui) {
         let kind_starts = ui.cursor().left();
         ui.weak(self.kind);
@@ -120,32 +153,19 @@ impl Row {
     }
 }
 
-/// The event's namesakes, with a first guess at a change, and then its class, operator, module and range.
-fn rows_of(run: &OpenRun, id: EventId) -> Vec<Row> {
+/// The event's namesakes, with a first guess at a change, and its class.
+fn own_rows(run: &OpenRun, id: EventId) -> impl Iterator<Item = Row> {
     let trace = &*run.trace;
-    // A wait as the GPU saw it repeats its call.
-    let id = trace[id].parent.filter(|_| trace[id].kind == Kind::Sync).unwrap_or(id);
-    let named = |id: EventId| {
-        let (event, short) = (&trace[id], trace.short_name(trace[id].name));
-        let name = if event.kind == Kind::Range { family(short) } else { short };
-        let (subject, is_on_host) = (Subject::Name(name.to_owned()), trace.device_of(event).is_none());
-        Row { kind: event.kind.label(), label: name.to_owned(), subject, is_on_host, choice: Choice::AsItIs }
-    };
-    let of_work = |kind, subject: Subject| Row {
-        kind,
-        label: subject.label(),
-        subject,
-        is_on_host: false,
-        choice: Choice::AsItIs,
-    };
     let is_wait = Role::of(&trace[trace[id].name]) == Role::Synchronise;
-    let mut rows = vec![Row { choice: if is_wait { Choice::NoWait } else { Choice::Percent(50) }, ..named(id) }];
+    let own = Row { choice: if is_wait { Choice::NoWait } else { Choice::Percent(50) }, ..Row::named(trace, id) };
     let class = run.peek::<KernelClasses>().and_then(|classes| classes.of(trace, id));
-    rows.extend(class.map(|class| of_work("Class", Subject::Class(class))));
-    if let Some(owners) = run.peek::<Owners>() {
-        rows.extend(owners.operator(trace, id).map(named));
-        rows.extend(owners.module(trace, id).map(|path| of_work("Module", Subject::Module(path.to_owned()))));
-        rows.extend(owners.ranges(trace, id).pop().map(named));
-    }
-    rows
+    [own].into_iter().chain(class.map(|class| Row::of_work("Class", Subject::Class(class))))
+}
+
+/// Its operator, module and range.
+fn rows_of_owners(trace: &Trace, owners: &Owners, id: EventId) -> impl Iterator<Item = Row> {
+    let operator = owners.operator(trace, id).map(|operator| Row::named(trace, operator));
+    let module = owners.module(trace, id).map(|path| Row::of_work("Module", Subject::Module(path.to_owned())));
+    let range = owners.ranges(trace, id).pop().map(|range| Row::named(trace, range));
+    [operator, module, range].into_iter().flatten()
 }
