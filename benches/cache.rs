@@ -39,27 +39,33 @@ fn faster(work: &str, cost: Cost, (what, beside): (&str, Cost), wanted: f64) -> 
 
 /// Every command starts with the cache empty.
 pub fn first_open() -> Vec<Line> {
-    let Some(file) = inputs::inflated(SOURCE, 5) else { return Vec::new() };
+    let files = inputs::five_million_events().into_iter().filter_map(|(what, file)| Some((what, file?)));
+    files.flat_map(|(what, file)| first_open_of(what, &file)).collect()
+}
+
+fn first_open_of(what: &str, file: &Path) -> Vec<Line> {
+    let name = file.file_name().unwrap().to_str().unwrap();
     // One file named twice would come from the cache the second time.
-    let twin = inputs::made(&format!("twin-{SOURCE}"), |path| _ = std::fs::copy(&file, path).unwrap());
-    let compare = process::warpglass(&["compare", twin.to_str().unwrap()], &file);
-    let mut commands = vec![process::summary(&file), process::warpglass(&["findings"], &file), compare];
-    commands.extend(
-        process::is_on_path("nvprof").then(|| process::words("nvprof", &["--log-file", "/dev/null", "-i"], &file)),
-    );
+    let twin = inputs::made(&format!("twin-{name}"), |path| _ = std::fs::copy(file, path).unwrap());
+    let compare = process::warpglass(&["compare", twin.to_str().unwrap()], file);
+    let mut commands = vec![process::summary(file), process::warpglass(&["findings"], file), compare];
+    if name.ends_with(SOURCE) && process::is_on_path("nvprof") {
+        commands.push(process::words("nvprof", &["--log-file", "/dev/null", "-i"], file));
+    }
     // A virtual machine's host takes back memory that has been free for seconds, and the first to want it pays. So each
     // command runs twice in a row, and the second run counts.
     let twice: Vec<Words> = commands.into_iter().flat_map(|command| [command.clone(), command]).collect();
     let costs: Vec<Cost> = measure(&twice, 7).into_iter().skip(1).step_by(2).collect();
-    let (work, summary) = ("First open of 5M events, to the summary", ("summary", costs[0]));
-    let alone = [work.to_owned(), seconds(costs[0]), "nvprof was not found".to_owned(), String::new()];
+    let [opening, findings, compare] =
+        ["first open, to the summary", "findings", "compare of two such runs"].map(|work| format!("{what}: {work}"));
+    let (alone, summary) = ([opening.clone(), seconds(costs[0]), String::new(), String::new()], ("summary", costs[0]));
     vec![
-        costs.get(3).map_or(alone, |&nvprof| faster(work, costs[0], ("nvprof -i", nvprof), 10.0)),
-        memory(work, costs[0], 5.0),
-        at_most("findings of 5M events", costs[1], summary, 1.4),
-        memory("findings of 5M events", costs[1], 5.0),
-        at_most("compare of two such runs", costs[2], summary, 2.6),
-        memory("compare of two such runs", costs[2], 10.0),
+        costs.get(3).map_or(alone, |&nvprof| faster(&opening, costs[0], ("nvprof -i", nvprof), 10.0)),
+        memory(&opening, costs[0], 5.0),
+        at_most(&findings, costs[1], summary, 1.4),
+        memory(&findings, costs[1], 5.0),
+        at_most(&compare, costs[2], summary, 2.6),
+        memory(&compare, costs[2], 10.0),
     ]
 }
 
