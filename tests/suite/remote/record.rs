@@ -43,28 +43,45 @@ fn papi_records_a_real_program() {
     let source = r#"#include <papi.h>
         #include <stdio.h>
         #include <stdlib.h>
-        int main(void) {
-            long pages;
-            if (scanf("%ld", &pages) != 1 || PAPI_hl_region_begin("touch") != PAPI_OK) return 1;
-            for (long i = 0; i < pages; i++) ((volatile char *)malloc(1 << 18))[1 << 17] = 1;
+        #ifdef OWN_COUNTER
+        #include <sde_lib.h>
+        #endif
+        int main(int count, char **words) {
+            static long long pages, touched;
+            if (count > 1) return PAPI_library_init(PAPI_VER_CURRENT) < 0 || PAPI_query_named_event(words[1]) != PAPI_OK;
+        #ifdef OWN_COUNTER
+            papi_sde_register_counter(papi_sde_init("own"), "PAGES", PAPI_SDE_DELTA, PAPI_SDE_long_long, &touched);
+        #endif
+            if (scanf("%lld", &pages) != 1 || PAPI_hl_region_begin("touch") != PAPI_OK) return 1;
+            for (; touched < pages; touched++) ((volatile char *)malloc(1 << 18))[1 << 17] = 1;
             return PAPI_hl_region_end("touch");
         }"#;
-    let mut compiler = Command::new("cc");
-    compiler.arg(server.put("work/main.c", source)).args(["-lpapi", "-o"]).arg(server.path("home/work/faults"));
-    assert!(compiler.status().unwrap().success(), "this test needs libpapi-dev, which scripts/test installs");
+    let (source, program) = (server.put("work/main.c", source), server.path("home/work/faults"));
+    let compile = |flags: &[&str]| {
+        let status = Command::new("cc").arg(&source).args(flags).args(["-lpapi", "-o"]).arg(&program).status();
+        assert!(status.unwrap().success(), "this test needs libpapi-dev, which scripts/test installs");
+    };
+    compile(&[]);
+    let (mut record, mut counter) = (vec!["record", "gpu", "--cwd", "work", "-o", "out"], "perf::PAGE-FAULTS");
+    // On a processor that is newer than its libpfm, PAPI has none of the kernel's events, but still a program's own.
+    if !Command::new(&program).arg(counter).status().unwrap().success() {
+        compile(&["-DOWN_COUNTER", "-lsde"]);
+        counter = "sde:::own::PAGES";
+        record.extend(["--env", "PAPI_EVENTS=sde:::own::PAGES"]);
+    }
+    record.extend(["--", "./faults"]);
     let input = fs::File::open(server.put("input", "500\n")).unwrap();
-    let output =
-        server.command(&["record", "gpu", "--cwd", "work", "-o", "out", "--", "./faults"]).stdin(input).output();
+    let output = server.command(&record).stdin(input).output();
     assert!(output.as_ref().unwrap().status.success(), "{output:?}");
 
     let written: serde_json::Value = serde_json::from_slice(&fs::read(server.path("here/out")).unwrap()).unwrap();
     // PAPI 6 has lists where PAPI 7 has numbered fields.
-    let layouts = ["/threads/0/regions/0/perf::PAGE-FAULTS", "/threads/0/regions/0/touch/perf::PAGE-FAULTS"];
-    let faults = layouts.into_iter().find_map(|place| written.pointer(place)).unwrap_or_else(|| panic!("{written}"));
-    let faults: f64 = faults.as_str().unwrap().parse().unwrap();
+    let layouts = ["/threads/0/regions/0", "/threads/0/regions/0/touch"];
+    let faults = layouts.into_iter().find_map(|place| written.pointer(place)?.get(counter));
+    let faults: f64 = faults.unwrap_or_else(|| panic!("{written}")).as_str().unwrap().parse().unwrap();
     assert!(faults >= 500.0, "{faults}");
     let read = crate::support::json(&[&"counters", &server.path("here/out")]);
-    let row = read["rows"].as_array().unwrap().iter().find(|row| row["counter"] == "perf::PAGE-FAULTS").unwrap();
+    let row = read["rows"].as_array().unwrap().iter().find(|row| row["counter"] == counter).unwrap();
     assert_eq!((row["subject"].as_str(), row["value"].as_f64()), (Some("touch"), Some(faults)));
 }
 
