@@ -147,20 +147,28 @@ fn a_run_that_the_heap_cannot_hold_goes_to_the_disk_or_says_why_it_cannot() {
 #[test]
 fn the_window_shows_the_time_range_that_is_asked_for() {
     let mut window = Window::opened(&sample("heat-before"));
-    window.app().inbox.post(Request::Command(Command::LoadRange));
-    window.settle();
-    for (field, time) in [("From", "0.6s"), ("To", "610 ms")] {
-        let node =
-            egui_kittest::kittest::Queryable::get_by_role_and_label(&window.harness, egui::Role::TextInput, field);
-        window.click_at(node.rect().center());
-        window.press(Modifiers::COMMAND, Key::A);
-        window.harness.event(egui::Event::Text(time.to_owned()));
+    let ask_for = |window: &mut Window, from: &str, to: &str| {
+        window.app().inbox.post(Request::Command(Command::LoadRange));
         window.settle();
-    }
+        for (field, time) in [("From", from), ("To", to)] {
+            let node =
+                egui_kittest::kittest::Queryable::get_by_role_and_label(&window.harness, egui::Role::TextInput, field);
+            window.click_at(node.rect().center());
+            window.press(Modifiers::COMMAND, Key::A);
+            window.harness.event(egui::Event::Text(time.to_owned()));
+            window.settle();
+        }
+    };
+    ask_for(&mut window, "0.6s", "610 ms");
     window.snapshot("load_a_part");
     window.click("Show range");
     let part = Some(Span::new(Nanos(600_000_000), Nanos(610_000_000)));
     assert_eq!((window.app().active_tab().unwrap().range, window.view().measured), (part, part));
+
+    ask_for(&mut window, "0.6s", "620 ms");
+    window.press(Modifiers::NONE, Key::Enter);
+    window.settle();
+    assert_eq!(window.view().measured, Some(Span::new(Nanos(600_000_000), Nanos(620_000_000))));
 }
 
 #[test]

@@ -116,6 +116,13 @@ pub fn title(trace: &Trace, step: &Step) -> String {
     if has_own_number { title } else { format!("{title} #{}", step.number) }
 }
 
+/// The number in its [`title`], which may be the program's own.
+pub fn shown_number(trace: &Trace, step: &Step) -> String {
+    let title = title(trace, step);
+    let digits = &title[title.trim_end_matches(|letter: char| letter.is_ascii_digit()).len()..];
+    if digits.is_empty() { step.number.to_string() } else { digits.to_owned() }
+}
+
 fn columns() -> Vec<RunField<Step>> {
     type F = RunField<Step>;
     let mut columns = Vec::from(fields::of_process(|_, step: &Step| step.process));

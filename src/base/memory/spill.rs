@@ -1,6 +1,7 @@
 //! The program's allocator. A large block that would take the heap past its limit is a mapping of a scratch file, which
 //! the system can write out and drop. So a run, and all that is worked out from it, may be larger than memory.
 #![allow(unsafe_code, reason = "maps our own files in the cache's folder, as an allocator, which is an unsafe trait")]
+#![cfg_attr(test, allow(dead_code, reason = "that build has no allocator of its own"))]
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::collections::BTreeMap;
@@ -30,6 +31,8 @@ static FOLDER: Mutex<Option<PathBuf>> = Mutex::new(None);
 /// By address.
 static SPILLED: Mutex<BTreeMap<usize, Scratch>> = Mutex::new(BTreeMap::new());
 
+// With a filter, cargo builds the library as a test too, and links it with its own copy for the tests.
+#[cfg(not(test))]
 #[global_allocator]
 static ALLOCATOR: Spilling = Spilling;
 

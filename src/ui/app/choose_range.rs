@@ -1,6 +1,6 @@
 //! Asks which time range of a run a tab is to show.
 
-use egui::{Context, RichText, TextEdit, Ui};
+use egui::{Context, Key, RichText, TextEdit, Ui};
 
 use super::{App, Inbox, Request};
 use crate::base::{Nanos, Span, units};
@@ -37,15 +37,17 @@ impl Choice {
             let span = self.span();
             ui.label(RichText::new(span.as_ref().err().map_or("", String::as_str)).small().color(palette(ui).bad));
             ui.horizontal(|ui| {
-                let loads_range =
-                    ui.add_enabled_ui(span.is_ok(), |ui| primary_button(ui, "Show range")).inner.clicked();
-                let loads_all = ui.button("Show whole run").clicked();
+                let is_clicked = ui.add_enabled_ui(span.is_ok(), |ui| primary_button(ui, "Show range")).inner.clicked();
+                let (loads_all, cancels) = (ui.button("Show whole run").clicked(), ui.button("Cancel").clicked());
+                // Return also presses a button that has the focus.
+                let is_entered = ui.input(|input| input.key_pressed(Key::Enter)) && !loads_all && !cancels;
+                let loads_range = is_clicked || (is_entered && span.is_ok());
                 if loads_range {
                     inbox.post(Request::LoadRange(span.ok()));
                 } else if loads_all {
                     inbox.post(Request::LoadRange(None));
                 }
-                is_answered = ui.button("Cancel").clicked() || loads_range || loads_all;
+                is_answered = cancels || loads_range || loads_all;
             });
         });
         is_answered || is_dismissed

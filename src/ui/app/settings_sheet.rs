@@ -25,6 +25,8 @@ pub struct SettingsSheet {
     /// How full the cache is, in words, and the job that finds out.
     cache_note: String,
     measuring: Option<Job<String>>,
+    /// Whether the cache may hold more than a cap that has just been set.
+    has_new_cap: bool,
 }
 
 impl App {
@@ -32,8 +34,8 @@ impl App {
         let known_hosts = self.settings.remote.known_hosts(&self.services.remote);
         let config = self.services.remote.config.clone();
         let measuring = Some(self.services.jobs.spawn(move |_| describe_cache(&config)));
-        self.dialog =
-            Some(Dialog::Settings(Box::new(SettingsSheet { known_hosts, cache_note: String::new(), measuring })));
+        let sheet = SettingsSheet { known_hosts, cache_note: String::new(), measuring, has_new_cap: false };
+        self.dialog = Some(Dialog::Settings(Box::new(sheet)));
     }
 
     /// Returns whether the user is done.
@@ -84,6 +86,15 @@ impl App {
         } else if gigabytes(ui, "Cache size", &mut megabytes, 0.0) {
             self.settings.cache_mb = Some(megabytes);
             self.apply_settings();
+            sheet.has_new_cap = true;
+        }
+        // A drag passes through caps that are not meant.
+        if !ui.input(|input| input.pointer.any_down()) && std::mem::take(&mut sheet.has_new_cap) {
+            let config = self.services.remote.config.clone();
+            sheet.measuring = Some(self.services.jobs.spawn(move |_| {
+                config.cache().trim();
+                describe_cache(&config)
+            }));
         }
         if small_button(ui, "Clear")
             .on_hover_text("Remove the copies of fetched files and of big runs. No original is touched")
@@ -135,7 +146,7 @@ fn describe_cache(config: &remote::Config) -> String {
 fn gigabytes(ui: &mut Ui, name: &str, megabytes: &mut u64, least: f64) -> bool {
     let mut value = *megabytes as f64 / 1000.0;
     let number = DragValue::new(&mut value).range(least..=100_000.0).clamp_existing_to_range(false);
-    let number = number.speed(0.1).max_decimals(1).suffix(" GB").update_while_editing(false);
+    let number = number.speed(0.1).max_decimals(2).suffix(" GB").update_while_editing(false);
     let response = ui.add_sized(vec2(72.0, FIELD_HEIGHT), number);
     ui.ctx().accesskit_node_builder(response.id, |node| node.set_label(name));
     if response.changed() {

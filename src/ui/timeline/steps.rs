@@ -5,7 +5,7 @@ use egui::{Align, FontId, Mesh, Rangef, Rect, Role, Sense, Ui, vec2};
 
 use super::labels::INDENT;
 use crate::analysis::steps::{Phase, Step};
-use crate::analysis::tables::steps::title;
+use crate::analysis::tables::steps::{shown_number, title};
 use crate::base::units;
 use crate::base::zoom_index::gallop;
 use crate::model::Trace;
@@ -97,8 +97,6 @@ fn captions(trace: &Trace, step: &Step) -> [String; 4] {
     let title = title(trace, step);
     let time = units::time(step.span.duration());
     let phase = if step.phase == Phase::Steady { String::new() } else { format!(" · {}", step.phase.key()) };
-    // The number must be the one in the title, which may be the program's own.
-    let digits = &title[title.trim_end_matches(|letter: char| letter.is_ascii_digit()).len()..];
-    let number = if digits.is_empty() { step.number.to_string() } else { digits.to_owned() };
+    let number = shown_number(trace, step);
     [format!("{title} · {time}{phase}"), format!("{title} · {time}"), format!("{number} · {time}"), number]
 }

@@ -33,7 +33,8 @@ fn a_finding_opens_and_the_slowest_step_leads_to_the_timeline() {
     let top = window.rect(&findings[3]).top();
     window.click(&findings[2]);
     assert!(window.rect(&findings[3]).top() > top + 20.0);
-    window.click("Slowest: step ");
+    // The program counts its steps from 0, and the timeline shows its numbers.
+    window.click("Slowest: step 15, ");
     let shown = window.view().viewport.span();
     assert!(window.events("reload_config").iter().any(|&id| window.trace()[id].span().touches(shown)));
     assert_eq!(window.view().mode(), Mode::Timeline);

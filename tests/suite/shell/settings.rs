@@ -50,6 +50,21 @@ fn each_setting_survives_a_restart() {
 }
 
 #[test]
+fn a_lower_cap_shrinks_the_cache_at_once() {
+    let folder = tempfile::tempdir().unwrap();
+    let files = folder.path().join("cache/files");
+    fs::create_dir_all(&files).unwrap();
+    for digit in ["a", "b", "c"] {
+        fs::File::create(files.join(digit.repeat(32))).unwrap().set_len(40_000_000).unwrap();
+    }
+    let mut launched = Launched::new(folder.path(), &Arrivals::default());
+    launched.choose("Settings…");
+    type_into(&mut launched, Role::SpinButton, "Cache size", "0.1");
+    launched.harness.run();
+    assert!(launched.shows("It holds 80.0 MB") && fs::read_dir(files).unwrap().count() == 2);
+}
+
+#[test]
 fn clear_removes_the_cached_files_and_no_others() {
     let folder = tempfile::tempdir().unwrap();
     let files = folder.path().join("cache/files");

@@ -126,7 +126,8 @@ fn steps(ui: &mut Ui, scene: &Scene<'_>, steps: &[Step], plot_height: f32, actio
                 ui.weak(format!("Paler: {} not steady", units::count(others as u64)));
             }
             let Some(slowest) = steady().max_by_key(|step| step.span.duration()) else { return };
-            let text = format!("Slowest: step {}, {}", slowest.number, units::time(slowest.span.duration()));
+            let number = tables::steps::shown_number(&scene.run.trace, slowest);
+            let text = format!("Slowest: step {number}, {}", units::time(slowest.span.duration()));
             if from_right(ui, |ui| link(ui, &text)).clicked() {
                 chosen = Some(slowest);
             }
