@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::operator_work::OperatorWork;
 use crate::analysis::operator_work::tally::Tally;
-use crate::analysis::owners::{self, Owners};
+use crate::analysis::owners::{self, Inherited, Owners};
 use crate::analysis::run::{Run, Scope};
 use crate::base::{Cancelled, Nanos, Progress};
 use crate::model::{Event, EventId, INPUT_SHAPES, INPUT_TYPES, Kind, NameId, Trace, Value};
@@ -131,8 +131,10 @@ pub fn operators(scope: &Scope, grouping: OperatorGrouping) -> Result<Vec<Operat
 pub fn gpu_time_of_calls(scope: &Scope, time: &dyn Fn(EventId) -> Nanos) -> Result<Vec<(EventId, Nanos)>, Cancelled> {
     let (trace, range) = (scope.trace(), scope.range.start..scope.range.end);
     let calls = Calls::of(&scope.run, &*scope.of_run()?, time, &scope.progress)?.list;
-    let counted = calls.iter().filter(|call| !call.is_merged && range.contains(&trace[call.id].start));
-    Ok(counted.map(|call| (call.id, call.times.gpu_total)).collect())
+    let counted = calls.into_iter().filter(|call| !call.is_merged && range.contains(&trace[call.id].start));
+    let mut times: Vec<_> = counted.map(|call| (call.id, call.times.gpu_total)).collect();
+    times.shrink_to_fit();
+    Ok(times)
 }
 
 struct Call {
@@ -148,10 +150,11 @@ struct Call {
 }
 
 /// Operators and ranges, outer ones first.
+#[derive(Default)]
 struct Calls {
     list: Vec<Call>,
     /// For each event on a thread, the position of the innermost call that is it or holds it.
-    innermost: Vec<Option<u32>>,
+    innermost: Inherited<Option<u32>>,
     /// The calls around the replays of captured graphs.
     replaying: HashSet<usize>,
 }
@@ -159,8 +162,7 @@ struct Calls {
 impl Calls {
     fn of(run: &Run, owners: &Owners, time: &dyn Fn(EventId) -> Nanos, progress: &Progress) -> Result<Self, Cancelled> {
         let trace = &*run.trace;
-        let mut calls =
-            Self { list: Vec::new(), innermost: Vec::with_capacity(trace.len()), replaying: HashSet::default() };
+        let mut calls = Self::default();
         for (id, event) in trace.iter() {
             progress.check()?;
             calls.add(trace, owners, id, event);
@@ -175,7 +177,7 @@ impl Calls {
 
     fn add_work(&mut self, trace: &Trace, owners: &Owners, work: EventId, duration: Nanos) {
         let Some(origin) = owners::origin(trace, work) else { return };
-        let position = |id: EventId| self.innermost[id.index()].map(|position| position as usize);
+        let position = |id: EventId| self.innermost.get(trace, id).map(|position| position as usize);
         let captured = owners.captured_operator(work).and_then(position);
         let cross_thread = owners.cross_thread_ranges(trace, origin);
         if let Some(own) = captured.or(position(origin)).or_else(|| position(*cross_thread.last()?)) {
@@ -197,7 +199,7 @@ impl Calls {
 
     fn add(&mut self, trace: &Trace, owners: &Owners, id: EventId, event: &Event) {
         let parent = if trace.device_of(event).is_none() { owners.outer(trace, id) } else { None };
-        let outer = parent.and_then(|parent| self.innermost[parent.index()]);
+        let outer = parent.and_then(|parent| self.innermost.get(trace, parent));
         let is_call = matches!(event.kind, Kind::Operator | Kind::Range) && trace.device_of(event).is_none();
         // The time of whatever is inside an API call has been taken off with that call.
         let is_in_api = parent.is_some_and(|parent| matches!(trace[parent].kind, Kind::Api | Kind::InnerApi));
@@ -210,7 +212,7 @@ impl Calls {
             outer.children += 1;
             outer.times.cpu_own = (outer.times.cpu_own - event.duration).max(Nanos::ZERO);
         }
-        self.innermost.push(if is_call { Some(self.list.len() as u32) } else { outer });
+        self.innermost.push(trace, id, if is_call { Some(self.list.len() as u32) } else { outer });
         if is_call {
             let times = Times { cpu_own: event.duration, cpu_total: event.duration, ..Times::default() };
             self.list.push(Call { id, outer, children: 0, is_merged: false, times, replayed: Nanos::ZERO });

@@ -13,6 +13,7 @@ mod prefetch;
 mod progress;
 pub mod range_tree;
 pub mod sort;
+pub mod sparse;
 pub mod sqlite_heap;
 mod sync;
 mod time;

@@ -54,7 +54,7 @@ proptest! {
         let span = |start: i64, end: i64| Span::new(Nanos(start * TICK), Nanos(end * TICK));
         let (parts, mut shares) = ([(10, 70), (70, 90), (120, 180)], BTreeMap::new());
         let spans = work.iter().enumerate().map(|(index, it)| (span(it.0, it.0 + it.1), EventId::from_index(index)));
-        share_out(spans, &parts.map(|(start, end)| span(start, end)), |part, id, time| {
+        share_out(spans, parts.into_iter().map(|(start, end)| span(start, end)), |part, id, time| {
             assert!(shares.insert((part, id.index()), time.0).is_none());
         });
         let (mut right, mut busy) = (BTreeMap::<_, f64>::new(), 0);

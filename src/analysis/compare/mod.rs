@@ -47,6 +47,7 @@ pub use overall::{Measure, Overall};
 pub use row::{Row, Section, Verdict};
 pub use stepping::{ComparedSteps, StepChoice};
 
+use super::execution::ExecutionIndex;
 use super::owners::Owners;
 use super::run::{Run, Scope};
 use super::time::gpu_ranges::GpuRanges;
@@ -128,6 +129,16 @@ pub struct Comparison {
 
 impl Comparison {
     pub fn of(runs: [&Arc<Run>; 2], settings: &Settings, progress: &Progress) -> Result<Self, Cancelled> {
+        Self::with_indexes(runs, settings, Vec::new(), progress)
+    }
+
+    /// For a caller that has built `indexes` already. They last until the breakdown has used them.
+    pub fn with_indexes(
+        runs: [&Arc<Run>; 2],
+        settings: &Settings,
+        indexes: Vec<Arc<ExecutionIndex>>,
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
         progress.begin("Comparing", 0);
         let traces = runs.map(|run| &*run.trace);
         let scopes = settings.scopes(runs, progress);
@@ -151,6 +162,7 @@ impl Comparison {
         let row_numbers = [0, 1].map(|side| number_rows(&rows, side));
         let measure = Measure::of(&scopes, &rows, steps.is_some());
         let breakdown = Breakdown::of(&scopes, chosen.as_ref(), measure, (&rows, &row_numbers), noise)?;
+        drop(indexes);
         let mut graph_pauses = [GraphPauses::default(); 2];
         if rows.iter().any(|row| row.kind == Kind::Graph) {
             graph_pauses = both(|side| GraphPauses::of(&scopes[side], steps_of(side)))?;

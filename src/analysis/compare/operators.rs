@@ -89,8 +89,8 @@ fn collect<'a>(
     let dependent = scope.of_run::<DependentLaunches>()?;
     let recorded = gpu_time_of_calls(scope, &|id| trace[id].duration)?;
     let own_time = |id| dependent.own_span(trace, id).duration();
-    let own = if dependent.is_empty() { recorded.clone() } else { gpu_time_of_calls(scope, &own_time)? };
-    for ((id, recorded), (_, own)) in recorded.into_iter().zip(own) {
+    let own = if dependent.is_empty() { &recorded } else { &gpu_time_of_calls(scope, &own_time)? };
+    for (&(id, recorded), &(_, own)) in recorded.iter().zip(own) {
         let event = &trace[id];
         let Some(&row) = row_numbers.get(&(event.kind, event.name)).filter(|_| recorded > Nanos::ZERO) else {
             continue;

@@ -208,12 +208,12 @@ impl<'a> Counter<'a> {
             self.tally.pieces[number].add(batch, time, example(position, id, work.span()));
         };
         if dependent.is_empty() {
-            execution.for_each_share(gpu_process, spans, add_work);
+            execution.for_each_share(gpu_process, spans.iter().copied(), add_work);
         } else {
             let mut work: Vec<_> =
                 execution.each(&gpu_process.work).map(|id| (dependent.own_span(trace, id), id)).collect();
             sort::nearly_sorted(&mut work, |(span, _)| span.start);
-            share_out(work.into_iter(), spans, add_work);
+            share_out(work.into_iter(), spans.iter().copied(), add_work);
         }
         // A line is known by its address, as each is stored once.
         let mut by_cause = Keyed::default();

@@ -1,6 +1,7 @@
 //! What is around each event on its thread. Most events are calls that lie in no other, and those take no room here.
 
 use crate::base::Span;
+use crate::base::sparse::SparseList;
 use crate::model::{EventId, Kind, Trace};
 
 /// The event itself is included.
@@ -13,14 +14,12 @@ pub struct Enclosing {
 /// Nothing encloses an event outside `range`.
 pub struct Enclosings {
     range: Span,
-    /// For each 64 events, a bit for those that are in `list`, and how many earlier ones are.
-    blocks: Vec<(u64, u32)>,
-    list: Vec<Enclosing>,
+    list: SparseList<Enclosing>,
 }
 
 impl Enclosings {
     pub fn new(range: Span) -> Self {
-        Self { range, blocks: Vec::new(), list: Vec::new() }
+        Self { range, list: SparseList::default() }
     }
 
     /// Whether what encloses an event follows from what encloses its parent, which is then no call.
@@ -32,10 +31,7 @@ impl Enclosings {
 
     /// Takes those that are not [implied](Self::is_implied), by start.
     pub fn push(&mut self, id: EventId, enclosing: Enclosing) {
-        let block = id.index() / 64;
-        self.blocks.resize(block + 1, (0, self.list.len() as u32));
-        self.blocks[block].0 |= 1 << (id.index() % 64);
-        self.list.push(enclosing);
+        self.list.push(id.index(), enclosing);
     }
 
     #[inline(always)]
@@ -49,10 +45,6 @@ impl Enclosings {
 
     #[inline]
     fn listed(&self, id: EventId) -> Enclosing {
-        let bit = 1 << (id.index() % 64);
-        match self.blocks.get(id.index() / 64) {
-            Some(&(bits, before)) if bits & bit != 0 => self.list[(before + (bits & (bit - 1)).count_ones()) as usize],
-            _ => Enclosing::default(),
-        }
+        self.list.get(id.index()).unwrap_or_default()
     }
 }

@@ -31,8 +31,10 @@ pub struct GpuProcess {
     /// How many steady steps the parts are; 0 in any other scope.
     pub steady_steps: usize,
     pub busy: Coverage,
-    /// See [`WorkClass::is_kernel_or_graph`].
-    pub kernels_and_graphs: Coverage,
+    /// The part of that in which no [kernel or graph](WorkClass::is_kernel_or_graph) ran.
+    pub copies_alone: Coverage,
+    /// From the first kernel or graph to the last.
+    pub kernel_span: Option<Span>,
     /// Page faults and migrations that are no copies, by start.
     pub paging: Vec<EventId>,
     /// When it may have had work that `work` lacks, in order.
@@ -85,6 +87,11 @@ impl GpuProcess {
         spans::touches(&self.parts, span)
     }
 
+    /// For how much of `range` a kernel or graph ran.
+    pub fn kernel_time(&self, range: Span) -> Nanos {
+        self.busy.within(range) - self.copies_alone.within(range)
+    }
+
     pub(super) fn all(scope: &Scope, classes: &WorkClasses, steps: &Steps) -> Result<Vec<Self>, Cancelled> {
         let trace = scope.trace();
         let mut all = vec![Lists::default(); trace.processes.len()];
@@ -109,10 +116,11 @@ impl GpuProcess {
             work.shrink_to_fit();
             gaps.shrink_to_fit();
             let in_scope = |union: Vec<Span>| match scope.is_steady() {
-                true => Coverage::new(spans::intersection(&union, scope.parts(Some(process)))),
-                false => Coverage::new(union),
+                true => spans::intersection(&union, scope.parts(Some(process))),
+                false => union,
             };
-            let (busy, kernels_and_graphs) = (in_scope(lists.busy), in_scope(lists.kernels_and_graphs));
+            let (busy, kernels) = (Coverage::of_set(in_scope(lists.busy)), in_scope(lists.kernels_and_graphs));
+            let copies_alone = Coverage::of_set(spans::difference(busy.spans(), &kernels));
             scope.progress.check()?;
             let Some(worked) = hull(busy.spans()) else { continue };
             let steady_steps = if scope.is_steady() { steady_steps(steps, process) } else { 0 };
@@ -135,7 +143,8 @@ impl GpuProcess {
                 parts,
                 steady_steps,
                 busy,
-                kernels_and_graphs,
+                copies_alone,
+                kernel_span: hull(&kernels),
                 paging,
                 unrecorded: spans::union(unrecorded),
             });

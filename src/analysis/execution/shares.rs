@@ -9,7 +9,12 @@ use crate::model::EventId;
 
 impl Execution<'_> {
     /// Visits the process's work with its share of each of `spans`, as [`share_out`] does.
-    pub fn for_each_share(&self, gpu_process: &GpuProcess, spans: &[Span], visit: impl FnMut(usize, EventId, Nanos)) {
+    pub fn for_each_share(
+        &self,
+        gpu_process: &GpuProcess,
+        spans: impl Iterator<Item = Span>,
+        visit: impl FnMut(usize, EventId, Nanos),
+    ) {
         share_out(self.each(&gpu_process.work).map(|id| (self.trace[id].span(), id)), spans, visit);
     }
 }
@@ -18,12 +23,12 @@ impl Execution<'_> {
 /// comes with the position of its span. They add up to the busy time exactly.
 pub fn share_out(
     work: impl Iterator<Item = (Span, EventId)>,
-    spans: &[Span],
+    spans: impl Iterator<Item = Span>,
     mut visit: impl FnMut(usize, EventId, Nanos),
 ) {
     let mut work = work.fuse();
     let (mut waiting, mut running) = (work.next(), Running::default());
-    for (position, span) in spans.iter().enumerate() {
+    for (position, span) in spans.enumerate() {
         // This is the share of work that has run since the span began.
         let (mut earned, mut now) = (0, span.start);
         while now < span.end {

@@ -3,6 +3,7 @@
 use std::iter::successors;
 use std::sync::Arc;
 
+use fixedbitset::FixedBitSet;
 use foldhash::{HashMap, HashSet};
 
 use super::ThreadState;
@@ -39,7 +40,7 @@ pub struct Threads {
     callers: HashMap<ProcessId, Vec<PlaceId>>,
     enclosing: Enclosings,
     /// For each event, whether a kernel or graph was launched in it. Empty if the threads have nothing but calls.
-    launches_kernels: Vec<bool>,
+    launches_kernels: FixedBitSet,
     /// For ranges such as `step 1` and `step 2`, the one name that stands for all.
     families: HashMap<NameId, NameId>,
 }
@@ -146,7 +147,7 @@ impl Threads {
 
     /// Not for calls.
     pub fn launches_kernels(&self, id: EventId) -> bool {
-        self.launches_kernels.get(id.index()) == Some(&true)
+        self.launches_kernels.contains(id.index())
     }
 }
 
@@ -173,17 +174,17 @@ impl Thread {
     }
 }
 
-fn launchers(scope: &Scope, owners: &Owners) -> Result<Vec<bool>, Cancelled> {
+fn launchers(scope: &Scope, owners: &Owners) -> Result<FixedBitSet, Cancelled> {
     let trace = scope.trace();
     let holders = [Kind::Range, Kind::Python, Kind::Operator, Kind::Directive, Kind::Library, Kind::Slice, Kind::Os];
     if !holders.into_iter().any(|kind| trace.has_kind(kind)) {
-        return Ok(Vec::new());
+        return Ok(FixedBitSet::new());
     }
-    let mut launches_kernels = vec![false; trace.len()];
+    let mut launches_kernels = FixedBitSet::with_capacity(trace.len());
     for work in trace.events().filter(|event| matches!(event.kind, Kind::Kernel | Kind::Graph)) {
         scope.progress.check()?;
         for id in successors(work.parent, |&id| owners.outer(trace, id)) {
-            if std::mem::replace(&mut launches_kernels[id.index()], true) {
+            if launches_kernels.put(id.index()) {
                 break;
             }
         }
@@ -195,7 +196,7 @@ struct Subjects<'a> {
     trace: &'a Trace,
     owners: &'a Owners,
     step_ranges: HashSet<EventId>,
-    launches_kernels: Vec<bool>,
+    launches_kernels: FixedBitSet,
 }
 
 impl Subjects<'_> {
@@ -207,7 +208,7 @@ impl Subjects<'_> {
         let (trace, event) = (self.trace, &self.trace[id]);
         let kind_of = |id: EventId| if trace.is_operator(&trace[id]) { Kind::Operator } else { trace[id].kind };
         let outer_kind = outer.map(kind_of);
-        let outer_launches = outer.is_some_and(|outer| self.launches_kernels.get(outer.index()) == Some(&true));
+        let outer_launches = outer.is_some_and(|outer| self.launches_kernels.contains(outer.index()));
         let is_open = outer.is_none() || (outer_launches && matches!(outer_kind, Some(Kind::Range | Kind::Python)));
         let is_better = match kind_of(id) {
             // The range around a whole step says no more than "somewhere", and those around it say less.

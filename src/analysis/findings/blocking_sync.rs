@@ -1,9 +1,11 @@
 //! `blocking-sync`: waits that keep the host from launching ahead, so that the GPU later runs dry.
 
+use foldhash::HashMap;
+
 use super::context::{RuleContext, Tally};
 use super::ledger::Ledger;
 use super::{Evidence, Finding, Rule};
-use crate::analysis::execution::{Dialect, Role, Thread};
+use crate::analysis::execution::{Dialect, Execution, GpuProcess, Role, Thread};
 use crate::analysis::time::work::WorkClass;
 use crate::base::zoom_index::gallop;
 use crate::base::{Nanos, Span, units};
@@ -23,27 +25,37 @@ struct Wait {
     cost: Nanos,
 }
 
-pub fn check(context: &RuleContext<'_>, ledger: &mut Ledger) -> Option<Finding> {
-    let trace = context.trace;
-    // With how many of each thread's waits have begun.
-    let of_thread = |thread: &Thread| (thread.place, (waits(context, thread), 0));
-    let mut threads: foldhash::HashMap<PlaceId, (Vec<Wait>, usize)> =
-        context.execution.callers(context.gpu_process).map(of_thread).collect();
-    let mut idle = Vec::new();
-    for &(thread, late) in context.execution.progress.until_cancelled(&context.idle.late) {
-        let thread = context.execution.autograd.waiting_for(thread).unwrap_or(thread);
-        let Some((waits, begun)) = threads.get_mut(&thread) else { continue };
+/// The waits of a process's threads, and what they cost.
+pub struct Waits {
+    /// With how many of each thread's waits have begun.
+    threads: HashMap<PlaceId, (Vec<Wait>, usize)>,
+    idle: Vec<Span>,
+}
+
+impl Waits {
+    pub fn of(execution: &Execution<'_>, gpu_process: &GpuProcess) -> Self {
+        let of_thread = |thread: &Thread| (thread.place, (waits(execution, gpu_process, thread), 0));
+        Self { threads: execution.callers(gpu_process).map(of_thread).collect(), idle: Vec::new() }
+    }
+
+    /// Takes each time in which the GPU waited for a thread, in order.
+    pub fn charge(&mut self, execution: &Execution<'_>, thread: PlaceId, late: Span) {
+        let thread = execution.autograd.waiting_for(thread).unwrap_or(thread);
+        let Some((waits, begun)) = self.threads.get_mut(&thread) else { return };
         *begun = gallop(waits, *begun, |wait| wait.reach.start <= late.start);
-        let Some(wait) = waits[..*begun].last_mut() else { continue };
+        let Some(wait) = waits[..*begun].last_mut() else { return };
         let time = wait.reach.overlap(late).min(wait.waited - wait.cost);
         if time > Nanos::ZERO {
             wait.cost += time;
-            idle.push(Span::new(late.start, late.start + time));
+            self.idle.push(Span::new(late.start, late.start + time));
         }
     }
-    let claim = ledger.claim(idle)?;
-    let mut waits: Vec<Wait> =
-        threads.into_values().flat_map(|it| it.0).filter(|wait| wait.cost > Nanos::ZERO).collect();
+}
+
+pub fn check(context: &RuleContext<'_>, ledger: &mut Ledger) -> Option<Finding> {
+    let (trace, Waits { threads, idle }) = (context.trace, &context.waits);
+    let claim = ledger.claim(idle.clone())?;
+    let mut waits: Vec<&Wait> = threads.values().flat_map(|it| &it.0).filter(|wait| wait.cost > Nanos::ZERO).collect();
     waits.sort_by_key(|wait| wait.call);
     let (mut evidence, mut costs) = (Evidence::default(), Tally::default());
     for wait in &waits {
@@ -85,8 +97,8 @@ pub fn check(context: &RuleContext<'_>, ledger: &mut Ledger) -> Option<Finding> 
 }
 
 /// The thread's waits for kernels, except those after which it launches no more.
-fn waits(context: &RuleContext<'_>, thread: &Thread) -> Vec<Wait> {
-    let (trace, execution) = (context.trace, context.execution);
+fn waits(execution: &Execution<'_>, gpu_process: &GpuProcess, thread: &Thread) -> Vec<Wait> {
+    let trace = execution.trace;
     let computes = |&work: &EventId| execution.classes.of(&trace[work]).is_some_and(WorkClass::is_kernel_or_graph);
     let mut calls = thread.events.iter().copied().rev().filter(|&id| execution.threads.call(id) == Some(id));
     let last_launch =
@@ -99,7 +111,7 @@ fn waits(context: &RuleContext<'_>, thread: &Thread) -> Vec<Wait> {
         if !may_block || span.duration() < SHORTEST_WAIT {
             continue;
         }
-        let waited = context.gpu_process.kernels_and_graphs.within(span);
+        let waited = gpu_process.kernel_time(span);
         if waited >= SHORTEST_WAIT && execution.waits_for_gpu(call) {
             if let Some(previous) = waits.last_mut() {
                 previous.reach.end = span.start;

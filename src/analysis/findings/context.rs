@@ -5,8 +5,10 @@ use std::hash::Hash;
 use std::sync::OnceLock;
 
 use super::Evidence;
+use super::blocking_sync::Waits;
 use super::idle_survey::IdleSurvey;
 use super::kernels::LaunchGroup;
+use super::ledger::Ledger;
 pub use crate::analysis::execution::clipped;
 use crate::analysis::execution::{Execution, GpuProcess, Role};
 use crate::analysis::time::spans;
@@ -23,10 +25,11 @@ pub struct RuleContext<'a> {
     pub execution: &'a Execution<'a>,
     pub gpu_process: &'a GpuProcess,
     pub idle: IdleSurvey,
+    pub waits: Waits,
     /// Empty until the rules about the timeline have claimed their time.
     pub shapes: Vec<LaunchGroup>,
-    /// The time that those have left, and each shape's share of it.
-    pub unclaimed: Vec<Span>,
+    /// What those have claimed, and each shape's share of the time that they have left.
+    pub ledger: Ledger,
     pub shares_of_shapes: OnceLock<Vec<Nanos>>,
     /// The smallest saving that is reported.
     pub min_saving: Nanos,
@@ -51,9 +54,20 @@ pub struct CopyCost {
 
 impl<'a> RuleContext<'a> {
     pub fn new(execution: &'a Execution<'a>, gpu_process: &'a GpuProcess, min_saving: Nanos) -> Self {
-        let idle = IdleSurvey::of(execution, gpu_process);
-        let (shapes, unclaimed, shares_of_shapes) = Default::default();
-        Self { trace: execution.trace, execution, gpu_process, idle, shapes, unclaimed, shares_of_shapes, min_saving }
+        let mut waits = Waits::of(execution, gpu_process);
+        let idle = IdleSurvey::of(execution, gpu_process, |thread, late| waits.charge(execution, thread, late));
+        let (shapes, ledger, shares_of_shapes) = Default::default();
+        Self {
+            trace: execution.trace,
+            execution,
+            gpu_process,
+            idle,
+            waits,
+            shapes,
+            ledger,
+            shares_of_shapes,
+            min_saving,
+        }
     }
 
     /// The program's copies between host and device, by start. Migrations of managed memory are not among them.
@@ -92,7 +106,10 @@ impl<'a> RuleContext<'a> {
 
     /// The parts of these spans in which no kernel ran.
     pub fn without_kernels(&self, spans: impl Iterator<Item = Span>) -> Vec<Span> {
-        spans::difference(&spans::union(spans.collect()), self.gpu_process.kernels_and_graphs.spans())
+        let (all, GpuProcess { busy, copies_alone, .. }) = (spans::union(spans.collect()), self.gpu_process);
+        let mut parts = spans::intersection(&all, copies_alone.spans());
+        parts.extend(spans::outside(all.into_iter(), busy.spans()));
+        spans::union(parts)
     }
 
     /// Such as `, mostly in upload_source`: where the calls were made, if one range or operator has over half.

@@ -157,21 +157,30 @@ impl Evidence {
     /// Takes its spans for the time that a fix would spare a process.
     pub(super) fn keep_spans_as_stalls(&mut self, process: ProcessId) {
         let mut all = std::mem::take(&mut self.spans);
-        self.spans = longest(&mut all).to_vec();
-        self.stalls.push((process, Arc::new(spans::union(all))));
+        self.spans = longest(&all);
+        all = spans::union(all);
+        all.shrink_to_fit();
+        self.stalls.push((process, Arc::new(all)));
     }
 
     pub(super) fn sort(&mut self) {
         self.events.sort();
         self.events.dedup();
-        self.spans = longest(&mut self.spans).to_vec();
+        self.spans = longest(&self.spans);
         self.spans.sort();
     }
 }
 
-fn longest(spans: &mut [Span]) -> &[Span] {
-    if spans.len() <= MAX_SPANS {
-        return spans;
+/// Leaves `spans` in their order, as sorting them again would take longer than this.
+fn longest(spans: &[Span]) -> Vec<Span> {
+    let rank = |span: &Span| (Reverse(span.duration()), span.start);
+    let (mut kept, mut first_dropped) = (Vec::new(), None);
+    for chunk in spans.chunks(MAX_SPANS) {
+        kept.extend(chunk.iter().filter(|span| first_dropped.is_none_or(|limit| rank(span) < limit)));
+        if kept.len() > MAX_SPANS {
+            first_dropped = Some(rank(kept.select_nth_unstable_by_key(MAX_SPANS, rank).1));
+            kept.truncate(MAX_SPANS);
+        }
     }
-    spans.select_nth_unstable_by_key(MAX_SPANS, |span| (Reverse(span.duration()), span.start)).0
+    kept
 }

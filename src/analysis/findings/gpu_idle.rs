@@ -55,7 +55,7 @@ struct IdleTime {
 
 pub fn check(context: &RuleContext<'_>, ledger: &Ledger) -> Vec<Finding> {
     let execution = context.execution;
-    let unclaimed = spans::difference(ledger.free(), context.gpu_process.busy.spans());
+    let unclaimed = Vec::from_iter(spans::outside(ledger.free(), context.gpu_process.busy.spans()));
     if spans::total(&unclaimed) < context.min_saving {
         return Vec::new();
     }

@@ -12,30 +12,33 @@ pub struct IdleSurvey {
     pub excused: Vec<Span>,
     /// See [`Execution::is_stall`]. They are left to `gpu-idle`, which names their cause.
     pub stalls: Vec<Span>,
-    /// The rest of the time in which a thread had not yet launched the next work.
-    pub late: Vec<(PlaceId, Span)>,
 }
 
 impl IdleSurvey {
-    pub fn of(execution: &Execution<'_>, gpu_process: &GpuProcess) -> Self {
+    /// `visit_late` gets the rest of the time in which a thread had not yet launched the next work, in order.
+    pub fn of(execution: &Execution<'_>, gpu_process: &GpuProcess, mut visit_late: impl FnMut(PlaceId, Span)) -> Self {
         let mut survey = Self::default();
         if !execution.has_real_times() {
             return survey;
         }
+        let mut late: Option<(PlaceId, Span)> = None;
         execution.for_each_idle_interval(gpu_process, |interval| {
             if interval.activity.is_excused() {
                 spans::append(&mut survey.excused, interval.span);
             } else if execution.is_stall(&interval) {
                 spans::append(&mut survey.stalls, interval.span);
             } else if let Some(thread) = interval.thread {
-                match survey.late.last_mut() {
+                match &mut late {
                     Some((last, span)) if *last == thread && span.end == interval.span.start => {
                         span.end = interval.span.end;
                     }
-                    _ => survey.late.push((thread, interval.span)),
+                    _ => late.replace((thread, interval.span)).into_iter().for_each(|it| visit_late(it.0, it.1)),
                 }
             }
         });
+        if let Some((thread, span)) = late {
+            visit_late(thread, span);
+        }
         survey
     }
 }

@@ -119,7 +119,7 @@ fn shares(context: &RuleContext<'_>) -> Vec<Nanos> {
     let (trace, mut shares) = (context.trace, vec![Nanos::ZERO; context.shapes.len()]);
     let keyed = context.shapes.iter().map(|shape| (key(trace, &trace[shape.launches[0]]), shape.position));
     let positions: HashMap<_, usize> = keyed.collect();
-    context.execution.for_each_share(context.gpu_process, &context.unclaimed, |_, id, time| {
+    context.execution.for_each_share(context.gpu_process, context.ledger.free(), |_, id, time| {
         if let Some(&position) = positions.get(&key(trace, &trace[id])) {
             shares[position] += time;
         }

@@ -1,17 +1,18 @@
 //! Keeps count of the time that findings have claimed, so that no two claim the same.
 
-use crate::analysis::time::spans;
+use crate::analysis::time::spans::{self, Cutter};
 use crate::base::{Nanos, Span, units};
 
 /// A finding most of whose time others have claimed is kept down to this fraction of the smallest saving.
 pub const REMAINDER_DIVISOR: i64 = 2;
 
 /// Of one process.
+#[derive(Default)]
 pub struct Ledger {
     /// The time that may be claimed at all.
     open: Vec<Span>,
-    /// The part of it that is still to be had.
-    free: Vec<Span>,
+    /// What findings have asked for and got, as far as it is open.
+    taken: Vec<Span>,
     min_saving: Nanos,
 }
 
@@ -24,21 +25,31 @@ pub struct Claim {
 
 impl Ledger {
     pub fn new(open: Vec<Span>, min_saving: Nanos) -> Self {
-        Self { free: open.clone(), open, min_saving }
+        Self { open, taken: Vec::new(), min_saving }
     }
 
-    pub fn free(&self) -> &[Span] {
-        &self.free
+    /// The time that is still to be had, in order.
+    pub fn free(&self) -> impl Iterator<Item = Span> {
+        spans::outside(self.open.iter().copied(), &self.taken)
     }
 
     /// Takes what is free of `wanted`, which may be in any order. Takes nothing if that is too little for a finding.
     pub fn claim(&mut self, wanted: Vec<Span>) -> Option<Claim> {
-        let wanted = spans::intersection(&spans::union(wanted), &self.open);
-        let (whole, saving) = (spans::total(&wanted), spans::total(&spans::intersection(&wanted, &self.free)));
+        let (mut wanted, mut whole, mut saving) = (spans::union(wanted), Nanos::ZERO, Nanos::ZERO);
+        let (mut open, mut taken) = (Cutter(&self.open), Cutter(&self.taken));
+        for &span in &wanted {
+            open.cut(span, |part, is_open| {
+                if is_open {
+                    whole += part.duration();
+                    taken.cut(part, |piece, is_taken| saving += if is_taken { Nanos::ZERO } else { piece.duration() });
+                }
+            });
+        }
         if whole < self.min_saving || saving.0 <= self.min_saving.0 / REMAINDER_DIVISOR {
             return None;
         }
-        self.free = spans::difference(&self.free, &wanted);
+        wanted.append(&mut self.taken);
+        self.taken = spans::union(wanted);
         Some(Claim { saving, whole })
     }
 }

@@ -284,7 +284,7 @@ fn check_process(mut context: RuleContext<'_>, join: &CounterJoin, taken: &[Span
         || LaunchGroup::all(execution, gpu_process, join),
         || if execution.has_real_times() { gpu_idle::check(&context, &ledger) } else { Vec::new() },
     );
-    (context.shapes, context.unclaimed) = (shapes, ledger.free().to_vec());
+    (context.shapes, context.ledger) = (shapes, ledger);
     findings.extend(slow_products::check(&mut context));
     let mut of_kernels: Vec<Finding> = KERNEL_RULES.iter().flat_map(|check| check(&context)).collect();
     kernels::compound(&context, &mut of_kernels);

@@ -12,25 +12,25 @@ const MIN_COPIES: usize = 2;
 const ENOUGH_HIDDEN: f64 = 0.5;
 
 pub fn check(context: &RuleContext<'_>, ledger: &mut Ledger) -> Option<Finding> {
-    let kernels = context.gpu_process.kernels_and_graphs.spans();
-    let (first, last) = kernels.first().zip(kernels.last())?;
+    let gpu_process = context.gpu_process;
+    let (kernels, kernel_time) =
+        (gpu_process.kernel_span?, gpu_process.busy.total() - gpu_process.copies_alone.total());
     // The first upload and the last download have no kernel to hide behind.
     let could_hide = |copy: &HostCopy<'_>| {
         let is_large = copy.transfer.bytes.is_none_or(|bytes| bytes >= SMALL_COPY_BYTES);
-        is_large && copy.event.end() > first.start && copy.event.start < last.end
+        is_large && copy.event.end() > kernels.start && copy.event.start < kernels.end
     };
     let copies: Vec<HostCopy<'_>> = context.host_copies().filter(could_hide).collect();
-    let hidden: Nanos =
-        copies.iter().map(|copy| context.gpu_process.kernels_and_graphs.within(copy.event.span())).sum();
+    let hidden: Nanos = copies.iter().map(|copy| gpu_process.kernel_time(copy.event.span())).sum();
     let cost = context.cost_of(&copies);
     let hidden_share = hidden.share_of(cost.duration);
     if copies.len() < MIN_COPIES || hidden_share >= ENOUGH_HIDDEN {
         return None;
     }
     // No more can be hidden than there is kernel time to hide it behind.
-    let mut room = context.gpu_process.kernels_and_graphs.total() - hidden;
+    let mut room = kernel_time - hidden;
     let exposed = context.without_kernels(copies.iter().map(|copy| copy.event.span()));
-    let free = spans::intersection(&exposed, ledger.free());
+    let free = spans::intersection(&exposed, &Vec::from_iter(ledger.free()));
     let mut wanted = Vec::new();
     for span in free.iter().chain(&spans::difference(&exposed, &free)) {
         let time = span.duration().min(room);
@@ -57,7 +57,7 @@ pub fn check(context: &RuleContext<'_>, ledger: &mut Ledger) -> Option<Finding> 
             "{} between kernels take {}, and {overlap} of that is hidden behind the {} of kernels.{}",
             copies_text(copies.len()),
             units::time(cost.duration),
-            units::time(context.gpu_process.kernels_and_graphs.total()),
+            units::time(kernel_time),
             claim.remark()
         ),
         advice: format!("{advice}, so that the next step's data moves while this step computes."),

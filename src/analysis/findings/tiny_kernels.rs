@@ -36,7 +36,8 @@ pub fn check(context: &RuleContext<'_>, ledger: &mut Ledger) -> Option<Finding> 
         return None;
     }
     let trace = context.trace;
-    let Launches { evidence, costs, mut spans, gaps, other_gaps, mut operators, other_operators } = launches(context);
+    let Launches { evidence, costs, mut spans, gaps, mut other_gaps, mut operators, other_operators } =
+        launches(context);
     let (name, cost) = costs.largest().filter(|_| evidence.events.len() >= MIN_KERNELS)?;
     let mut message = format!(
         "{} launches of under 10 µs, {} {}, run for {} and leave {} of gaps between them.",
@@ -46,7 +47,7 @@ pub fn check(context: &RuleContext<'_>, ledger: &mut Ledger) -> Option<Finding> 
         units::time(evidence.events.iter().map(|&id| trace[id].duration).sum()),
         units::time(gaps)
     );
-    let other_gaps = spans::difference(&other_gaps, &context.idle.stalls);
+    spans::subtract(&mut other_gaps, &context.idle.stalls);
     let other_time = spans::total(&other_gaps);
     if other_time >= context.min_saving && other_time <= gaps + gaps {
         message += &format!(" The host is late with other kernels by another {}.", units::time(other_time));
@@ -55,7 +56,9 @@ pub fn check(context: &RuleContext<'_>, ledger: &mut Ledger) -> Option<Finding> 
             operators.add(name, time);
         }
     }
-    let claim = ledger.claim(spans::difference(&spans::union(spans), &context.idle.stalls))?;
+    let mut spans = spans::union(spans);
+    spans::subtract(&mut spans, &context.idle.stalls);
+    let claim = ledger.claim(spans)?;
     let example = |(name, time): (NameId, Nanos)| format!("{} ({})", context.label(name), units::time(time));
     let examples: Vec<String> = operators.ranked().into_iter().take(OPERATORS_NAMED).map(example).collect();
     if !examples.is_empty() {

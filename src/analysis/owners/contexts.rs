@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::autograd::AutogradThreads;
-use super::{Line, pytorch};
+use super::{Inherited, Line, pytorch};
 use crate::base::intern::Keyed;
 use crate::base::{Cancelled, Progress};
 use crate::model::{
@@ -33,7 +33,7 @@ pub struct Contexts {
     /// The first is the empty one. Events that add nothing share their parent's.
     list: Vec<Context>,
     /// The position of each host event's context.
-    positions: Vec<u32>,
+    positions: Inherited<u32>,
     /// Each outermost event of an autograd thread with the innermost event that waits for it, sorted.
     waiters: Vec<(EventId, EventId)>,
     pub modules: Vec<String>,
@@ -47,11 +47,7 @@ impl Contexts {
         }
         let mut pass = Pass {
             trace,
-            contexts: Self {
-                list: vec![Context::default()],
-                positions: Vec::with_capacity(trace.len()),
-                ..Self::default()
-            },
+            contexts: Self { list: vec![Context::default()], ..Self::default() },
             latest: vec![None; trace.places.len()],
             forward: HashMap::default(),
             modules: Keyed::default(),
@@ -62,7 +58,7 @@ impl Contexts {
             progress.check()?;
             let is_on_thread = matches!(trace[event.place].site, Site::Thread(_));
             let position = if is_on_thread { pass.add(id, event, autograd) } else { 0 };
-            pass.contexts.positions.push(position);
+            pass.contexts.positions.push(trace, id, position);
         }
         pass.contexts.list.shrink_to_fit();
         Ok(Self { modules: pass.modules.values, lines: pass.lines.values, ..pass.contexts })
@@ -72,8 +68,9 @@ impl Contexts {
         self.list.is_empty()
     }
 
-    pub fn get(&self, host_event: EventId) -> Context {
-        self.positions.get(host_event.index()).map_or_else(Context::default, |&at| self.list[at as usize])
+    #[inline]
+    pub fn get(&self, trace: &Trace, host_event: EventId) -> Context {
+        self.list.get(self.positions.get(trace, host_event) as usize).copied().unwrap_or_default()
     }
 
     /// The event around a host event; for an outermost one of an autograd thread, the event that waits for it.
@@ -114,7 +111,7 @@ impl<'a> Pass<'a> {
         if event.kind != Kind::Overhead {
             self.latest[event.place.index()] = Some(id);
         }
-        let inherited = outer.map_or(0, |outer| self.contexts.positions[outer.index()]);
+        let inherited = outer.map_or(0, |outer| self.contexts.positions.get(trace, outer));
         let mut context = self.contexts.list[inherited as usize];
         if trace.is_operator(event) {
             self.enter_operator(id, event, &mut context);
@@ -152,7 +149,7 @@ impl<'a> Pass<'a> {
             let is_nested = context.is_backward && context.called.is_some();
             let by_number = || self.forward.get(&(process, is_nested, sequence?)).copied();
             let by_arrow = trace.flows.origins(id).find(|&origin| origin < id && trace.is_operator(&trace[origin]));
-            if let Some(forward) = by_arrow.or_else(by_number).map(|forward| self.contexts.get(forward)) {
+            if let Some(forward) = by_arrow.or_else(by_number).map(|forward| self.contexts.get(trace, forward)) {
                 (context.module, context.forward) = (forward.module, forward.called);
                 if forward.line != 0 {
                     context.line = forward.line;

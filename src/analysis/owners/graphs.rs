@@ -71,7 +71,7 @@ impl Replays {
             let signature = sort_and_sign(trace, &mut capture);
             let start = *starts.entry(signature).or_insert(replays.nodes.len());
             for (position, node) in (start..).zip(capture) {
-                let context = contexts.get(node.id);
+                let context = contexts.get(trace, node.id);
                 match replays.nodes.get_mut(position) {
                     Some(known) => *known = agreed(trace, *known, context),
                     None => replays.nodes.push(context),

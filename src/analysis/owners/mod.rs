@@ -9,6 +9,7 @@ pub mod autograd;
 mod contexts;
 pub mod cross_thread;
 mod graphs;
+mod inherited;
 pub mod pytorch;
 
 use std::fmt;
@@ -18,6 +19,7 @@ use autograd::AutogradThreads;
 use contexts::{Context, Contexts};
 use cross_thread::CrossThreadRanges;
 use graphs::Replays;
+pub use inherited::Inherited;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::run::{OfRun, Run};
@@ -123,9 +125,9 @@ impl Owners {
     /// The ranges, outermost first. Those that stand for operators are left out.
     pub fn ranges(&self, trace: &Trace, id: EventId) -> Vec<EventId> {
         let Some(host) = origin(trace, id) else { return Vec::new() };
-        let next = |&range: &EventId| self.contexts.get(self.outer(trace, range)?).range;
+        let next = |&range: &EventId| self.contexts.get(trace, self.outer(trace, range)?).range;
         let mut ranges = self.cross_thread_ranges(trace, host);
-        ranges.extend(std::iter::successors(self.contexts.get(host).range, next));
+        ranges.extend(std::iter::successors(self.contexts.get(trace, host).range, next));
         ranges.sort_unstable();
         ranges
     }
@@ -161,7 +163,7 @@ impl Owners {
     }
 
     fn look_up(&self, trace: &Trace, id: EventId) -> Context {
-        let launched = origin(trace, id).map(|host| self.contexts.get(host)).unwrap_or_default();
+        let launched = origin(trace, id).map(|host| self.contexts.get(trace, host)).unwrap_or_default();
         let Some(captured) = self.replays.captured(id) else { return launched };
         Context {
             module: if captured.module != 0 { captured.module } else { launched.module },

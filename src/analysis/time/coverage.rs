@@ -24,6 +24,12 @@ impl Coverage {
         for span in sorted {
             spans::extend(&mut spans, span);
         }
+        Self::of_set(spans)
+    }
+
+    /// Of spans that are in order and do not overlap.
+    pub fn of_set(mut spans: Vec<Span>) -> Self {
+        spans.dedup_by(spans::join);
         Self { index: ZoomIndex::new(&spans[..]), spans: spans.into() }
     }
 

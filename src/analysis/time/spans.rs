@@ -15,14 +15,18 @@ pub fn touches(set: &[Span], span: Span) -> bool {
 pub fn union(mut spans: Vec<Span>) -> Vec<Span> {
     spans.retain(|span| span.start < span.end);
     spans.sort();
-    spans.dedup_by(|next, last| {
-        let is_joined = next.start <= last.end;
-        if is_joined {
-            last.end = last.end.max(next.end);
-        }
-        is_joined
-    });
+    spans.dedup_by(join);
     spans
+}
+
+/// For `dedup_by` on spans by start: adds `next` to `last` if they touch.
+#[inline]
+pub fn join(next: &mut Span, last: &mut Span) -> bool {
+    let is_joined = next.start <= last.end;
+    if is_joined {
+        last.end = last.end.max(next.end);
+    }
+    is_joined
 }
 
 /// Adds a span that starts no earlier than the set ends.
@@ -43,23 +47,56 @@ pub fn extend(set: &mut Vec<Span>, span: Span) {
 }
 
 pub fn intersection(spans: &[Span], other: &[Span]) -> Vec<Span> {
-    keep(spans, other, true)
+    let (mut kept, mut cutter) = (Vec::new(), Cutter(other));
+    for &span in spans {
+        cutter.cut(span, |part, is_inside| kept.extend(is_inside.then_some(part)));
+    }
+    kept
 }
 
 pub fn difference(spans: &[Span], other: &[Span]) -> Vec<Span> {
-    keep(spans, other, false)
+    outside(spans.iter().copied(), other).collect()
 }
 
-fn keep(spans: &[Span], other: &[Span], wants_inside: bool) -> Vec<Span> {
-    let (mut kept, mut cutter) = (Vec::new(), Cutter(other));
-    for &span in spans {
-        cutter.cut(span, |part, is_inside| {
-            if is_inside == wants_inside {
-                kept.push(part);
+/// The [`difference`] in place, for a long list of which `other` splits few spans.
+pub fn subtract(spans: &mut Vec<Span>, other: &[Span]) {
+    let (mut cutter, mut split_off) = (Cutter(other), Vec::new());
+    spans.retain_mut(|span| {
+        let mut last = None;
+        cutter.cut(*span, |part, is_inside| {
+            if !is_inside {
+                split_off.extend(last.replace(part));
             }
         });
-    }
-    kept
+        *span = last.unwrap_or(*span);
+        last.is_some()
+    });
+    spans.append(&mut split_off);
+    spans.sort();
+}
+
+/// The [`difference`], a span at a time.
+pub fn outside(mut spans: impl Iterator<Item = Span>, mut other: &[Span]) -> impl Iterator<Item = Span> {
+    let mut rest = Span::default();
+    std::iter::from_fn(move || {
+        loop {
+            while rest.start >= rest.end {
+                rest = spans.next()?;
+            }
+            while let [first, later @ ..] = other
+                && first.end <= first.start.max(rest.start)
+            {
+                other = later;
+            }
+            let Some(cut) = other.first().filter(|cut| cut.start < rest.end) else {
+                return Some(std::mem::take(&mut rest));
+            };
+            let start = std::mem::replace(&mut rest.start, cut.end);
+            if start < cut.start {
+                return Some(Span::new(start, cut.start));
+            }
+        }
+    })
 }
 
 /// Walks forward through a set, so that all cuts together take linear time.

@@ -44,12 +44,12 @@ pub enum RowLimit {
 impl Report {
     pub fn between(runs: [&Arc<Run>; 2], settings: &Settings, progress: &Progress) -> Result<Self, Cancelled> {
         let scopes = settings.scopes(runs, progress);
-        // The breakdown mostly needs the same indexes as the findings, and they last for as long as they are held.
-        let _indexes = both(|side| {
+        // The breakdown mostly needs the same indexes as the findings.
+        let indexes = both(|side| {
             let index = Diagnosis::usual_scope(&scopes[side])?.share::<ExecutionIndex>()?;
             scopes[side].get::<Findings>().map(|_| index)
         })?;
-        Self::of(Comparison::of(runs, settings, progress)?, scopes)
+        Self::of(Comparison::with_indexes(runs, settings, indexes.into(), progress)?, scopes)
     }
 
     pub fn of(comparison: Comparison, scopes: [Scope; 2]) -> Result<Self, Cancelled> {

@@ -105,7 +105,7 @@ impl ProcessBreakdown {
             idle,
             steps: pieces.steps.into_iter().zip(times).filter_map(|(step, times)| Some((step?, times))).collect(),
             steady_steps: gpu_process.steady_steps,
-            copies_alone: gpu_process.busy.total() - gpu_process.kernels_and_graphs.total(),
+            copies_alone: gpu_process.copies_alone.total(),
             before: before.duration(),
             start_up: start_up_within(execution, gpu_process, before),
             after: (whole.end - gpu_process.active.end).max(Nanos::ZERO),
@@ -145,7 +145,7 @@ fn busy(
 ) -> (Vec<Times>, Vec<(NameId, Nanos)>) {
     let trace = execution.trace;
     let (mut times, mut names) = (vec![Times::default(); pieces.spans.len()], Keyed::default());
-    execution.for_each_share(gpu_process, &pieces.spans, |piece, id, time| {
+    execution.for_each_share(gpu_process, pieces.spans.iter().copied(), |piece, id, time| {
         times[piece].add(TimeCategory::Busy(classes.of(trace, id).unwrap_or(KernelClass::Other)), time);
         names.value(trace[id].name, || (trace[id].name, Nanos::ZERO)).1 += time;
     });

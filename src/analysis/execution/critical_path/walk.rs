@@ -1,5 +1,7 @@
 //! Walks the dependency graph back from the last GPU work, taking at each point the edge that was ready last.
 
+use fixedbitset::FixedBitSet;
+
 use super::{Segment, SegmentKind};
 use crate::analysis::execution::dependencies::{Dependencies, Edge, EdgeKind, NodeKind, Point};
 use crate::analysis::execution::{Execution, GpuProcess};
@@ -37,16 +39,17 @@ pub(super) fn back(
     let Some((now, last)) = own.map(|id| (execution.span(id).end, id)).max() else { return };
     let mut walk = Walk { trace, graph, parts: &gpu_process.parts, open: None, visit, now };
     // A file whose times contradict each other can give a circle.
-    let mut visited = vec![0u8; graph.slots()];
+    let mut visited = FixedBitSet::with_capacity(2 * graph.slots());
+    let bit = |point: Point| 2 * graph.slot(point.event) + usize::from(point.is_end);
     let mut here = Point::end(last);
     while walk.now > gpu_process.active.start && execution.progress.check().is_ok() {
-        visited[graph.slot(here.event)] |= 1 << u8::from(here.is_end);
+        visited.insert(bit(here));
         if let Some(earlier) = here.event.index().checked_sub(EVENTS_AHEAD) {
             trace.prefetch(earlier..earlier + 2);
         }
         let mut latest: Option<(Nanos, Edge)> = None;
         graph.for_each_edge_to(trace, here, |edge| {
-            if visited[graph.slot(edge.from.event)] & (1 << u8::from(edge.from.is_end)) == 0
+            if !visited.contains(bit(edge.from))
                 && let Some(ready) = walk.ready(here, edge)
                 && latest.is_none_or(|latest| latest.0 <= ready.0)
             {

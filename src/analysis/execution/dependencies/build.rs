@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::hand_over::HandOvers;
 use super::streams::Streams;
-use super::{Basis, Dependencies, EdgeKind, Node, NodeKind, Purpose};
+use super::{Basis, Dependencies, EdgeKind, NodeKind, Predecessors, Purpose};
 use crate::analysis::execution::start_up::Calls;
 use crate::analysis::owners::autograd::AutogradThreads;
 use crate::analysis::ranks::collectives::Collectives;
@@ -76,10 +76,10 @@ impl Dependencies {
         let (classes, collectives) = (run.get::<WorkClasses>(progress)?, run.get::<Collectives>(progress)?);
         let end = trace.count_before(range.end);
         let first = first_needed(trace, range).min(end);
-        let (kinds, nodes) = (vec![None; end - first], vec![Node::default(); end - first]);
+        let (kinds, predecessors) = (vec![None; end - first], Predecessors::new(end - first));
         let mut builder = Builder {
             trace,
-            graph: Self { range, inferred_edges: 0, purpose, first, kinds, nodes, edges: Vec::new() },
+            graph: Self { range, inferred_edges: 0, purpose, first, kinds, predecessors },
             calls: &calls,
             verbs: trace.names.ids().map(|name| Verb::of(&trace[name], calls.roles[name.index()])).collect(),
             threads: vec![Thread::default(); trace.places.len()],

@@ -1,11 +1,14 @@
 //! The dependency graph: what each call and each piece of GPU work had to wait for.
 //!
 //! The critical path walks it, and a prediction replays it. Its nodes are events, in a list that is indexed by their
-//! ids. Program order, stream order and launches need no entry of their own, so a node takes 9 bytes.
+//! ids. Program order, stream order and launches need no entry of their own, so a node takes 5 bytes.
 
 mod build;
 mod hand_over;
+mod predecessors;
 mod streams;
+
+use predecessors::Predecessors;
 
 use crate::base::{Nanos, Span};
 use crate::model::{EventId, Trace};
@@ -97,21 +100,6 @@ enum Basis {
     Inferred,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Node {
-    /// The node before it on its thread or stream.
-    previous: Option<EventId>,
-    /// The position of its latest stored edge, counted from 1.
-    last_edge: u32,
-}
-
-struct StoredEdge {
-    from: EventId,
-    kind: EdgeKind,
-    /// Like [`Node::last_edge`].
-    earlier: u32,
-}
-
 pub struct Dependencies {
     /// The time range that was asked for. The graph also holds what launched the work in it.
     pub range: Span,
@@ -121,8 +109,7 @@ pub struct Dependencies {
     /// The index of the first event that can be a node.
     first: usize,
     kinds: Vec<Option<NodeKind>>,
-    nodes: Vec<Node>,
-    edges: Vec<StoredEdge>,
+    predecessors: Predecessors,
 }
 
 impl Dependencies {
@@ -168,7 +155,7 @@ impl Dependencies {
 
     #[inline(always)]
     pub fn for_each_edge_to(&self, trace: &Trace, to: Point, mut visit: impl FnMut(Edge)) {
-        let (id, node) = (to.event, self.nodes[self.slot(to.event)]);
+        let (id, slot) = (to.event, self.slot(to.event));
         if to.is_end {
             visit(Edge { from: Point::start(id), kind: EdgeKind::Duration });
         } else if self.kind(id) == Some(NodeKind::Work) {
@@ -176,44 +163,43 @@ impl Dependencies {
                 let is_end = self.kind(event) != Some(NodeKind::Blocking) || self.launches_as_it_ends(trace, event, id);
                 visit(Edge { from: Point { event, is_end }, kind: EdgeKind::Launch });
             }
-            if let Some(event) = node.previous {
+            if let Some(event) = self.previous(id) {
                 // Work that runs wholly beside the work ahead, as a graph's branches do, cannot have waited for its end.
                 let is_end = trace[event].end() <= trace[id].end();
                 visit(Edge { from: Point { event, is_end }, kind: EdgeKind::StreamOrder });
             }
-        } else if let Some(previous) = node.previous {
+        } else if let Some(previous) = self.previous(id) {
             visit(Edge { from: Point::end(previous), kind: EdgeKind::ProgramOrder });
         }
-        for &StoredEdge { from, kind, .. } in self.stored_edges(node) {
+        for (from, kind) in self.predecessors.edges(slot) {
             if kind.leads_to_end() == to.is_end {
                 visit(Edge { from: Point { event: from, is_end: kind != EdgeKind::Arrival }, kind });
             }
         }
     }
 
+    /// The node before it on its thread or stream.
     #[inline]
-    fn stored_edges(&self, node: Node) -> impl Iterator<Item = &StoredEdge> {
-        let at = move |position: u32| position.checked_sub(1).map(|index| &self.edges[index as usize]);
-        std::iter::successors(at(node.last_edge), move |edge| at(edge.earlier))
+    fn previous(&self, node: EventId) -> Option<EventId> {
+        self.predecessors.previous(self.slot(node))
     }
 
     /// Whether a blocking call launches work after its wait, as a collective on the host uploads its result.
     fn launches_as_it_ends(&self, trace: &Trace, call: EventId, work: EventId) -> bool {
         let (span, start) = (trace[call].span(), trace[work].start);
-        let mut edges = self.stored_edges(self.nodes[self.slot(call)]);
-        span.end - start < start - span.start && edges.all(|edge| edge.from != work)
+        let mut edges = self.predecessors.edges(self.slot(call));
+        span.end - start < start - span.start && edges.all(|(from, _)| from != work)
     }
 
     #[inline]
     fn add_node(&mut self, id: EventId, kind: NodeKind, previous: Option<EventId>) {
         let slot = self.slot(id);
-        (self.kinds[slot], self.nodes[slot].previous) = (Some(kind), previous);
+        self.kinds[slot] = Some(kind);
+        self.predecessors.set_previous(slot, previous);
     }
 
     fn add_edge(&mut self, from: EventId, to: EventId, kind: EdgeKind, basis: Basis) {
-        let slot = self.slot(to);
-        let earlier = std::mem::replace(&mut self.nodes[slot].last_edge, self.edges.len() as u32 + 1);
-        self.edges.push(StoredEdge { from, kind, earlier });
+        self.predecessors.add_edge(self.slot(to), from, kind);
         self.inferred_edges += usize::from(basis == Basis::Inferred);
     }
 }

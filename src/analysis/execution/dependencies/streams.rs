@@ -140,7 +140,7 @@ impl<'a> Streams<'a> {
     pub fn launch(&mut self, graph: &mut Dependencies, work: EventId, call: Option<EventId>, guessed: &[EventId]) {
         let (trace, event) = (self.trace, &self.trace[work]);
         let (place, process) = (event.place, trace[event.place].process);
-        let known = call.into_iter().chain(graph.nodes[graph.slot(work)].previous);
+        let known = call.into_iter().chain(graph.previous(work));
         let mut ready = known.map(|id| trace[id].end()).max();
         let stream = &mut self.streams[place.index()];
         let served = std::mem::replace(&mut stream.served, stream.waits.len());
