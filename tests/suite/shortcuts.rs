@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use proptest::prelude::*;
 use warpglass::analysis::execution::share_out;
+use warpglass::analysis::time::spans;
+use warpglass::base::sparse::SparseList;
 use warpglass::base::{Nanos, Span, sort};
 use warpglass::model::{Builder, EventId, Kind, Record, SourceId, Trace};
 
@@ -45,6 +47,34 @@ proptest! {
             let cause = (0..index).rfind(is_cause).or((index..events.len()).find(is_cause));
             prop_assert_eq!(trace[EventId::from_index(index)].parent, cause.map(EventId::from_index));
         }
+    }
+
+    /// Spans of no length, and spans that touch, are among them.
+    #[test]
+    fn a_difference_has_the_moments_of_one_set_that_the_other_lacks(
+        sets in prop::array::uniform2(prop::collection::vec((0..4i64, 0..9i64), 0..30)),
+    ) {
+        let [mut own, other] = sets.map(|steps| {
+            let mut end = 0;
+            let mut next = |(gap, length)| Span::new(Nanos(end + gap), Nanos({ end += gap + length; end }));
+            steps.into_iter().map(&mut next).collect::<Vec<_>>()
+        });
+        let moments = |set: &[Span]| set.iter().flat_map(|span| span.start.0..span.end.0).collect::<Vec<_>>();
+        let right: Vec<i64> = moments(&own).into_iter().filter(|moment| !moments(&other).contains(moment)).collect();
+        let difference = spans::difference(&own, &other);
+        prop_assert_eq!(moments(&difference), right);
+        prop_assert!(difference.iter().all(|span| span.start < span.end));
+        spans::subtract(&mut own, &other);
+        prop_assert_eq!(own, difference);
+    }
+
+    #[test]
+    fn a_sparse_list_is_a_map(map in prop::collection::btree_map(0..700usize, any::<u8>(), 0..300)) {
+        let mut list = SparseList::default();
+        for (&index, &value) in &map {
+            list.push(index, value);
+        }
+        prop_assert!((0..800).all(|index| list.get(index) == map.get(&index).copied()));
     }
 
     #[test]

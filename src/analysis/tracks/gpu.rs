@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::group::Members;
 use super::track::TrackKind;
 use super::{Content, Lane, Track, titles};
+use crate::analysis::run::Run;
 use crate::analysis::time::gpu_ranges::GpuRanges;
 use crate::analysis::time::work::{WorkClass, WorkClasses};
 use crate::base::{Cancelled, Nanos, Progress, Span};
@@ -97,12 +98,13 @@ impl GpuEvents {
     /// `label` is the GPU's own, which the row of what ran takes.
     pub fn into_members(
         self,
-        trace: &Trace,
+        run: &Run,
         device: DeviceId,
         label: &str,
         classes: &WorkClasses,
         progress: &Progress,
     ) -> Result<Members, Cancelled> {
+        let trace = &*run.trace;
         let key = titles::gpu_key(trace, device);
         let is_shared = self.users(trace).len() > 1;
         let owner = |process: ProcessId| if is_shared { format!(" · {}", trace[process].pid) } else { String::new() };
@@ -115,11 +117,12 @@ impl GpuEvents {
                     (format!("{}/{}", trace[place.process].pid, place.label()), place.label() + &owner(place.process))
                 }
             };
+            let counted = counted(run, &events, progress)?;
             let content = match track_kind {
                 TrackKind::OnDevice(..) => Content::Lanes(Lane::pack(trace, events, progress)?),
                 _ => Content::of_work(trace, events, progress)?,
             };
-            Ok(Track { track_kind: Some(track_kind), ..Track::new(format!("{key}/{name}"), label, content) })
+            Ok(Track { track_kind: Some(track_kind), counted, ..Track::new(format!("{key}/{name}"), label, content) })
         };
         let projected = |by_process: Projected, name: &str, label: &str| -> Result<Vec<Track>, Cancelled> {
             let track = |(process, events): (ProcessId, Vec<(Span, EventId)>)| {
@@ -141,7 +144,8 @@ impl GpuEvents {
         members.shown.splice(0..0, projected(graphs, "graphs", "Graph launches")?);
         members.shown.extend(projected(ranges, "ranges", "Ranges on the GPU")?);
         if !work.is_empty() {
-            members.shown.insert(0, Track::new(format!("{key}/utilisation"), label.to_owned(), activity));
+            let track = Track::new(format!("{key}/utilisation"), label.to_owned(), activity);
+            members.shown.insert(0, Track { counted: counted(run, &work, progress)?, ..track });
         }
         members.kernels_of = work.iter().any(|&id| trace[id].kind == Kind::Kernel).then_some(device);
         Ok(members)
@@ -150,6 +154,15 @@ impl GpuEvents {
 
 fn stream_of(track_kind: TrackKind) -> Option<PlaceId> {
     if let TrackKind::Stream(_, place) = track_kind { Some(place) } else { None }
+}
+
+/// See [`Track::counted`].
+fn counted(run: &Run, work: &[EventId], progress: &Progress) -> Result<Option<Lane>, Cancelled> {
+    let counts = |id: &EventId| !run.leaves_out(&run.trace[*id]);
+    if run.choices.left_out_kernels.is_empty() || work.iter().all(counts) {
+        return Ok(None);
+    }
+    Lane::union(&run.trace, work.iter().copied().filter(counts), progress).map(Some)
 }
 
 /// See [`Content::Activity`].

@@ -94,7 +94,7 @@ impl Tracks {
         let utilisation = run.scope(Span::ALL, progress).get::<Utilisation>()?;
         let classes = run.get::<WorkClasses>(progress)?;
         let (gpus, processes) = rayon::join(
-            || gpu_groups(trace, on_gpus, &utilisation, &classes, progress),
+            || gpu_groups(run, on_gpus, &utilisation, &classes, progress),
             || process_groups(trace, on_hosts, utilisation.all.active.is_some(), progress),
         );
         let (busy, unused): (Vec<_>, Vec<_>) = gpus?.into_iter().partition(|groups| groups[0].activity().is_some());
@@ -190,12 +190,13 @@ fn all_tracks(groups: &[Group]) -> impl Iterator<Item = (TrackId, &Track)> {
 
 /// The groups of each GPU that has something to show: file by file, and by number.
 fn gpu_groups(
-    trace: &Trace,
+    run: &Run,
     mut events: Vec<GpuEvents>,
     utilisation: &Utilisation,
     classes: &WorkClasses,
     progress: &Progress,
 ) -> Result<Vec<Vec<Group>>, Cancelled> {
+    let trace = &*run.trace;
     let mut gpus = BTreeMap::<(SourceId, u64, DeviceId), Parts<GpuEvents>>::new();
     let order = |device: DeviceId| (trace[device].source, trace[device].number, device);
     for device in trace.places.iter().filter_map(|place| place.site.device()) {
@@ -214,7 +215,7 @@ fn gpu_groups(
     let groups = |((source, _, device), Parts { events, series }): ((SourceId, u64, DeviceId), Parts<GpuEvents>)| {
         let usage = &utilisation.devices[device.index()];
         let top = titles::gpu(trace, device, &events.users(trace), busy_per_file[&source] > 1, usage);
-        Ok(events.into_members(trace, device, &top.label, classes, progress)?.into_groups(trace, top, series))
+        Ok(events.into_members(run, device, &top.label, classes, progress)?.into_groups(trace, top, series))
     };
     let mut gpus = Vec::from_iter(gpus).into_par_iter().map(groups).collect::<Result<Vec<Vec<Group>>, Cancelled>>()?;
     gpus.retain(|groups| all_tracks(groups).next().is_some());

@@ -24,6 +24,8 @@ pub struct Track {
     /// For one of several ways to show a thread, which one it is.
     pub form: Option<(Form, Arc<ThreadKeys>)>,
     pub(super) track_kind: Option<TrackKind>,
+    /// If it shows kernels that the user has left out, the union of its other work.
+    pub(super) counted: Option<Lane>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -102,7 +104,8 @@ impl Content {
 
 impl Track {
     pub(super) fn new(key: String, label: String, content: Content) -> Self {
-        Self { key, label, kernel: None, content, lanes_at_first: LANES_AT_FIRST, form: None, track_kind: None }
+        let (kernel, form, track_kind, counted) = Default::default();
+        Self { key, label, kernel, content, lanes_at_first: LANES_AT_FIRST, form, track_kind, counted }
     }
 
     pub fn lanes(&self) -> &[Lane] {
@@ -124,6 +127,6 @@ impl Track {
 
     /// The share of `range` in which its GPU work ran. `None` for any other track.
     pub fn busy_share(&self, trace: &Trace, range: Span) -> Option<f64> {
-        Some(self.content.busy()?.covered(trace, range).share_of(range.duration()))
+        Some(self.counted.as_ref().or(self.content.busy())?.covered(trace, range).share_of(range.duration()))
     }
 }

@@ -441,12 +441,15 @@ impl App {
         }
         self.show_strips(ui);
         let tab = &mut self.tabs[index];
+        let can_reload = tab.was_open() && tab.origin.can_be_read_again();
         let wants_closing = ui.push_id(tab.id, |ui| match &mut tab.content {
-            Content::Failed(failure) if failure.can_retry => failure.show_with(ui, &tab.origin.title(), |ui| {
-                if primary_button(ui, "Retry").clicked() {
-                    self.inbox.post(Request::Command(Command::Reload));
-                }
-            }),
+            Content::Failed(failure) if failure.can_retry || can_reload => {
+                failure.show_with(ui, &tab.origin.title(), |ui| {
+                    if primary_button(ui, "Retry").clicked() {
+                        self.inbox.post(Request::Command(Command::Reload));
+                    }
+                })
+            }
             Content::Locating(_) | Content::Loading { .. } | Content::Failed(_) => tab.show_notice(ui),
             Content::Comparison(compare) => compare.show(ui),
             Content::Trend(trend) => {
@@ -464,7 +467,7 @@ impl App {
                 false
             }
         });
-        if wants_closing.inner {
+        if wants_closing.inner && !tab.cancel_reload() {
             self.inbox.post(Request::CloseTab(index));
         }
     }

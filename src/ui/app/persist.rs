@@ -101,6 +101,11 @@ impl Tab {
         tab
     }
 
+    /// Whether its run was open until a reload that has not come through.
+    pub(super) fn was_open(&self) -> bool {
+        self.pending_restore.as_ref().is_some_and(|pending_restore| pending_restore.viewport.is_some())
+    }
+
     /// Without a workspace or notes, a file that has changed is not worth a remark.
     pub(super) fn restore_quietly(&mut self) {
         if let Some(pending_restore) = &mut self.pending_restore {

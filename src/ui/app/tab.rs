@@ -190,6 +190,19 @@ impl Tab {
         self.content = Content::Loading { job: OpenRun::load(&self.origin, &self.options, services) };
     }
 
+    /// Stops reading runs again, and keeps their views and notes for another try. Returns whether any was being read.
+    pub(super) fn cancel_reload(&mut self) -> bool {
+        let mut is_cancelled = false;
+        self.for_each_run(|run| {
+            if run.was_open() && matches!(run.content, Content::Loading { .. }) {
+                run.content =
+                    Content::Failed("The reload was cancelled. Your view and notes are kept.".to_owned().into());
+                is_cancelled = true;
+            }
+        });
+        is_cancelled
+    }
+
     /// Takes the result of the load if it has come. Returns whether the run has just opened.
     pub fn poll(&mut self, services: &Services) -> bool {
         if let Content::Comparison(compare) = &mut self.content {

@@ -347,6 +347,6 @@ pub fn key_text(key: Key, is_mac: bool) -> &'static str {
 /// Whether a text field, a menu or a dialog has the keyboard.
 pub fn is_busy(context: &egui::Context) -> bool {
     context.text_edit_focused()
-        || context.any_popup_open()
+        || egui::Popup::is_any_open(context)
         || context.memory(|memory| memory.top_modal_layer().is_some())
 }

@@ -291,7 +291,7 @@ fn show_spans(ui: &Ui, surface: &Surface<'_>, scene: &Scene<'_>) {
 
 fn show_tooltip(ui: &Ui, surface: &Surface<'_>, painted: &Painted<'_>, scene: &Scene<'_>) {
     let Some(pointer) = surface.canvas.hover_pos() else { return };
-    if ui.input(|input| input.pointer.any_down()) || ui.ctx().any_popup_open() {
+    if ui.input(|input| input.pointer.any_down()) || egui::Popup::is_any_open(ui.ctx()) {
         return;
     }
     let trace = &scene.run.trace;

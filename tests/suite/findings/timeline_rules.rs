@@ -48,6 +48,22 @@ fn idle_time_is_not_blamed_on_a_thread_that_launches_nothing() {
 }
 
 #[test]
+fn of_very_many_gaps_the_evidence_has_the_longest() {
+    let (mut script, mut gaps, mut now) = (Script::new(), Vec::new(), 100);
+    script.launch("work", 0, [5, now]);
+    for number in 0..120_000 {
+        let next = now + 2000 + number * 7919 % 1000;
+        script.launch("work", next - 5, [next, next + 100]);
+        gaps.push(Span::new(us(now), us(next)));
+        now = next + 100;
+    }
+    gaps.sort_by_key(|gap| std::cmp::Reverse(gap.duration()));
+    gaps.truncate(50_000);
+    gaps.sort();
+    assert!(script.only(Rule::GpuIdle).evidence.spans == gaps);
+}
+
+#[test]
 fn numbered_repeats_merge_and_many_causes_make_three_findings() {
     let mut script = Script::new();
     script.launch("work", 0, [5, 1000]);

@@ -83,3 +83,17 @@ fn a_kernel_is_left_out_from_the_timeline_and_undo_brings_it_back() {
     window.click("Bring Back This Kernel");
     assert_eq!(rows(&window), ["prepare", "gemm"]);
 }
+
+#[test]
+fn escape_closes_a_menu_and_keeps_the_selection() {
+    let (_folder, mut window) = job();
+    let span = window.trace()[window.events("gemm")[2]].span();
+    let on_gemm = |window: &Window| window.point("Stream 7", span.start).lerp(window.point("Stream 7", span.end), 0.5);
+    window.click_at(on_gemm(&window));
+    window.clicks(on_gemm(&window), PointerButton::Secondary, 1);
+    assert!(window.shows("Leave Out This Kernel"));
+    window.press(Modifiers::NONE, Key::Escape);
+    assert!(!window.shows("Leave Out This Kernel") && window.view().selected.is_some());
+    window.press(Modifiers::NONE, Key::Escape);
+    assert!(window.view().selected.is_none());
+}

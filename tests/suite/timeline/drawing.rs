@@ -43,6 +43,26 @@ fn a_columns_height_and_the_figure_show_the_busy_share_of_the_view() {
 }
 
 #[test]
+fn a_kernel_that_is_left_out_does_not_count_towards_the_figures() {
+    let mut window = window(|built| {
+        for start in (0..1000).step_by(100) {
+            built.kernel("spin", 0, 1, [start, start + 60]);
+            built.kernel("work", 0, 1, [start + 70, start + 100]);
+            built.kernel("work", 0, 2, [start + 10, start + 30]);
+        }
+    });
+    let figures = |window: &Window, [first, gpu]: [u32; 2]| {
+        let wanted =
+            [format!("Busy {first}%: Stream 1"), "Busy 20%: Stream 2".to_owned(), format!("Busy {gpu}%: GPU 0")];
+        wanted.iter().all(|figure| window.shows(figure))
+    };
+    assert!(figures(&window, [90, 90]));
+    window.clicks(window.point("Stream 1", us(430)), PointerButton::Secondary, 1);
+    window.click("Leave Out This Kernel");
+    assert!(figures(&window, [30, 50]));
+}
+
+#[test]
 fn a_thread_is_one_call_stack_whose_wrappers_unfold_and_which_splits_by_kind() {
     let mut window = window(|built| {
         built.host(Kind::Range, "epoch", 1, [0, 400]);

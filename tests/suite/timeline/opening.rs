@@ -156,6 +156,31 @@ fn reload_keeps_the_view() {
 }
 
 #[test]
+fn a_reload_that_is_cancelled_or_fails_keeps_the_tab_and_its_view_for_another_try() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("run.sqlite.zst");
+    std::fs::copy(sample("heat-after"), &path).unwrap();
+    let mut window = Window::opened(&path);
+    window.press(Modifiers::COMMAND, Key::Equals);
+    let viewport = window.view().viewport;
+    std::fs::write(&path, "").unwrap();
+    window.press(Modifiers::COMMAND, Key::R);
+    assert!(window.shows("the file is empty") && window.shows("Retry"));
+
+    let (job, _finish) = Services::headless(&window.harness.ctx).jobs.job();
+    let progress = job.progress.clone();
+    window.app_mut().tabs[0].content = Content::Loading { job };
+    window.harness.step();
+    egui_kittest::kittest::Queryable::get_by_label(&window.harness, "Cancel").click();
+    window.harness.run_steps(3);
+    assert!(progress.check().is_err() && window.shows("The reload was cancelled"));
+
+    std::fs::copy(sample("heat-after"), &path).unwrap();
+    window.click("Retry");
+    assert_eq!(window.view().viewport, viewport);
+}
+
+#[test]
 fn the_shortcuts_are_listed() {
     let mut window = Window::opened(&sample("heat-after"));
     window.press(Modifiers::NONE, Key::Questionmark);
