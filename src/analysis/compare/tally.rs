@@ -86,7 +86,9 @@ impl Piece {
     #[inline]
     fn add(&mut self, batch: usize, time: Nanos, example: Example) {
         self.sums[batch] += time;
-        self.events.push(example.event);
+        if self.events.last() != Some(&example.event) {
+            self.events.push(example.event);
+        }
         if self.example.is_none_or(|best| best.merit() < example.merit()) {
             self.example = Some(example);
         }

@@ -9,6 +9,7 @@ mod enclosing;
 mod gaps;
 mod gpu_process;
 mod idle;
+mod overhead;
 mod shares;
 mod start_up;
 mod sweep;

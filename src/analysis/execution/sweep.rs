@@ -54,7 +54,7 @@ impl<'a> Sweep<'a> {
     /// Cuts `span` into what the thread was doing. It must not start before the thread's last span ended.
     pub fn visit(&mut self, place: PlaceId, span: Span, mut visit: impl FnMut(Span, ThreadState)) {
         let (trace, thread) = (self.trace, self.threads.get(place));
-        let overhead = &thread.overhead;
+        let overhead = &thread.overhead.all;
         let cursor = self.cursors.value(place, Cursor::default);
         let mut now = span.start;
         while now < span.end && self.progress.check().is_ok() {
@@ -67,7 +67,9 @@ impl<'a> Sweep<'a> {
                 cursor.next_overhead += 1;
             }
             let (state, changes) = match overhead.get(cursor.next_overhead) {
-                Some(pause) if pause.start <= now => (thread.state_during(*pause), [Some(pause.end), None, None]),
+                Some(pause) if pause.start <= now => {
+                    (thread.overhead.state_during(*pause), [Some(pause.end), None, None])
+                }
                 pause => {
                     let next = thread.events.get(cursor.next_event).map(|&id| trace[id].start);
                     let changes = [pause.map(|pause| pause.start), next, cursor.inner.map(|id| trace[id].end())];

@@ -8,11 +8,11 @@ use foldhash::{HashMap, HashSet};
 
 use super::ThreadState;
 use super::enclosing::{Enclosing, Enclosings};
+use super::overhead::Overhead;
 use crate::analysis::names::family::{family, first_of_families};
 use crate::analysis::owners::Owners;
 use crate::analysis::run::Scope;
 use crate::analysis::steps::Steps;
-use crate::analysis::time::spans;
 use crate::base::dense::DenseMap;
 use crate::base::{Cancelled, Span};
 use crate::model::{Event, EventId, Kind, NameId, PlaceId, ProcessId, Role, Sample, Site, Trace};
@@ -28,9 +28,8 @@ pub struct Thread {
     pub calls: Vec<EventId>,
     /// Those of its CPU samples that have a time, in order.
     pub samples: Vec<Sample>,
-    pub(super) overhead: Vec<Span>,
-    /// The part of the overhead in which code was loaded or compiled.
-    loading: Vec<Span>,
+    /// Threads without any of their own share that of their process.
+    pub(super) overhead: Arc<Overhead>,
 }
 
 pub struct Threads {
@@ -52,7 +51,8 @@ impl Threads {
         let step_ranges = steps.list.iter().filter_map(|step| step.range).collect();
         let subjects = Subjects { trace, owners, step_ranges, launches_kernels: launchers(scope, owners)? };
         let is_launch: Vec<bool> = trace.names.ids().map(|name| Role::of(&trace[name]) == Role::Launch).collect();
-        let mut process_overhead = HashMap::<ProcessId, Vec<&Event>>::default();
+        let mut process_overhead = HashMap::<ProcessId, Overhead>::default();
+        let mut thread_overhead = HashMap::<PlaceId, Overhead>::default();
         let mut loads_by_name = DenseMap::default();
         let mut is_loading = |overhead: &Event| {
             let says_so = || LOADING_WORDS.iter().any(|word| trace[overhead.name].contains(word));
@@ -67,9 +67,11 @@ impl Threads {
             let thread = &mut threads[event.place.index()];
             match (trace[event.place].site, event.kind) {
                 (Site::Process, Kind::Overhead) => {
-                    process_overhead.entry(trace[event.place].process).or_default().push(event);
+                    process_overhead.entry(trace[event.place].process).or_default().add(event, is_loading(event));
                 }
-                (Site::Thread(_), Kind::Overhead) => thread.add_overhead(event, is_loading(event)),
+                (Site::Thread(_), Kind::Overhead) => {
+                    thread_overhead.entry(event.place).or_default().add(event, is_loading(event))
+                }
                 (Site::Thread(_), kind) if kind != Kind::Mark => {
                     let outer = event.parent.map_or(Enclosing::default(), |parent| enclosing.get(trace, parent));
                     let call = outer.call.or((kind == Kind::Api).then_some(id));
@@ -92,19 +94,20 @@ impl Threads {
             threads[sample.thread.index()].samples.push(*sample);
         }
         let mut callers = HashMap::<ProcessId, Vec<PlaceId>>::default();
+        let process_overhead: HashMap<_, _> = process_overhead.into_iter().map(|it| (it.0, it.1.in_order())).collect();
         for thread in &mut threads {
             if !thread.calls.is_empty() {
                 let process = trace[thread.place].process;
                 callers.entry(process).or_default().push(thread.place);
                 // Overhead that names no thread may have held up any.
-                for event in process_overhead.get(&process).into_iter().flatten() {
-                    thread.add_overhead(event, is_loading(event));
-                }
+                thread.overhead = process_overhead.get(&process).cloned().unwrap_or_default();
+            }
+            if let Some(mut own) = thread_overhead.remove(&thread.place) {
+                own.include(&thread.overhead);
+                thread.overhead = own.in_order();
             }
             thread.events.shrink_to_fit();
             thread.samples.sort_by_key(|sample| sample.time);
-            thread.overhead = spans::union(std::mem::take(&mut thread.overhead));
-            thread.loading = spans::union(std::mem::take(&mut thread.loading));
         }
         let families = first_of_families(trace, ranges);
         let launches_kernels = subjects.launches_kernels;
@@ -153,24 +156,8 @@ impl Threads {
 
 impl Thread {
     fn new(index: usize) -> Self {
-        let (events, calls, samples, overhead, loading) = Default::default();
-        Self { place: PlaceId::from_index(index), events, calls, samples, overhead, loading }
-    }
-
-    fn add_overhead(&mut self, event: &Event, is_loading: bool) {
-        self.overhead.push(event.span());
-        if is_loading {
-            self.loading.push(event.span());
-        }
-    }
-
-    pub(super) fn state_during(&self, overhead: Span) -> ThreadState {
-        let next = self.loading.get(self.loading.partition_point(|span| span.end <= overhead.start));
-        if next.is_some_and(|span| span.start < overhead.end) {
-            ThreadState::LoadingCode
-        } else {
-            ThreadState::Overhead
-        }
+        let (events, calls, samples, overhead) = Default::default();
+        Self { place: PlaceId::from_index(index), events, calls, samples, overhead }
     }
 }
 

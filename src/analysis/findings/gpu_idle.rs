@@ -55,15 +55,16 @@ struct IdleTime {
 
 pub fn check(context: &RuleContext<'_>, ledger: &Ledger) -> Vec<Finding> {
     let execution = context.execution;
-    let unclaimed = Vec::from_iter(spans::outside(ledger.free(), context.gpu_process.busy.spans()));
-    if spans::total(&unclaimed) < context.min_saving {
+    let unclaimed = Vec::from_iter(spans::outside(ledger.free_or_excused(), context.gpu_process.busy.spans()));
+    let free = spans::outside(unclaimed.iter().copied(), &context.idle.excused);
+    if free.map(Span::duration).sum::<Nanos>() < context.min_saving {
         return Vec::new();
     }
     let (mut causes, mut cutter) = (Keyed::default(), Cutter(&unclaimed));
     execution.for_each_idle_interval_near(context.gpu_process, &unclaimed, |whole| {
         cutter.cut(whole.span, |span, is_free| {
             let cause = match whole.activity {
-                _ if !is_free => return,
+                activity if !is_free || activity.is_excused() => return,
                 Activity::Queued | Activity::Unknown if whole.span.duration() < USUAL_LATENCY => return,
                 Activity::Queued => Cause::Queued,
                 Activity::Unknown => Cause::Unknown,

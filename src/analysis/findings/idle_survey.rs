@@ -1,5 +1,7 @@
 //! A process's idle time, sorted by who may claim it.
 
+use std::sync::Arc;
+
 use crate::analysis::execution::{Execution, GpuProcess};
 use crate::analysis::time::spans;
 use crate::base::Span;
@@ -9,7 +11,7 @@ use crate::model::PlaceId;
 #[derive(Default)]
 pub struct IdleSurvey {
     /// See [`is_excused`](crate::analysis::execution::Activity::is_excused).
-    pub excused: Vec<Span>,
+    pub excused: Arc<Vec<Span>>,
     /// See [`Execution::is_stall`]. They are left to `gpu-idle`, which names their cause.
     pub stalls: Vec<Span>,
 }
@@ -17,16 +19,16 @@ pub struct IdleSurvey {
 impl IdleSurvey {
     /// `visit_late` gets the rest of the time in which a thread had not yet launched the next work, in order.
     pub fn of(execution: &Execution<'_>, gpu_process: &GpuProcess, mut visit_late: impl FnMut(PlaceId, Span)) -> Self {
-        let mut survey = Self::default();
         if !execution.has_real_times() {
-            return survey;
+            return Self::default();
         }
+        let (mut excused, mut stalls) = (Vec::new(), Vec::new());
         let mut late: Option<(PlaceId, Span)> = None;
         execution.for_each_idle_interval(gpu_process, |interval| {
             if interval.activity.is_excused() {
-                spans::append(&mut survey.excused, interval.span);
+                spans::append(&mut excused, interval.span);
             } else if execution.is_stall(&interval) {
-                spans::append(&mut survey.stalls, interval.span);
+                spans::append(&mut stalls, interval.span);
             } else if let Some(thread) = interval.thread {
                 match &mut late {
                     Some((last, span)) if *last == thread && span.end == interval.span.start => {
@@ -39,6 +41,6 @@ impl IdleSurvey {
         if let Some((thread, span)) = late {
             visit_late(thread, span);
         }
-        survey
+        Self { excused: Arc::new(excused), stalls }
     }
 }

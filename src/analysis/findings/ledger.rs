@@ -1,5 +1,7 @@
 //! Keeps count of the time that findings have claimed, so that no two claim the same.
 
+use std::sync::Arc;
+
 use crate::analysis::time::spans::{self, Cutter};
 use crate::base::{Nanos, Span, units};
 
@@ -9,8 +11,9 @@ pub const REMAINDER_DIVISOR: i64 = 2;
 /// Of one process.
 #[derive(Default)]
 pub struct Ledger {
-    /// The time that may be claimed at all.
+    /// The time that may be claimed at all, but for `excused`, which can cut it into millions of parts.
     open: Vec<Span>,
+    excused: Arc<Vec<Span>>,
     /// What findings have asked for and got, as far as it is open.
     taken: Vec<Span>,
     min_saving: Nanos,
@@ -24,12 +27,16 @@ pub struct Claim {
 }
 
 impl Ledger {
-    pub fn new(open: Vec<Span>, min_saving: Nanos) -> Self {
-        Self { open, taken: Vec::new(), min_saving }
+    pub fn new(open: Vec<Span>, excused: Arc<Vec<Span>>, min_saving: Nanos) -> Self {
+        Self { open, excused, taken: Vec::new(), min_saving }
     }
 
     /// The time that is still to be had, in order.
     pub fn free(&self) -> impl Iterator<Item = Span> {
+        spans::outside(self.free_or_excused(), &self.excused)
+    }
+
+    pub fn free_or_excused(&self) -> impl Iterator<Item = Span> {
         spans::outside(self.open.iter().copied(), &self.taken)
     }
 
@@ -37,7 +44,7 @@ impl Ledger {
     pub fn claim(&mut self, wanted: Vec<Span>) -> Option<Claim> {
         let (mut wanted, mut whole, mut saving) = (spans::union(wanted), Nanos::ZERO, Nanos::ZERO);
         let (mut open, mut taken) = (Cutter(&self.open), Cutter(&self.taken));
-        for &span in &wanted {
+        for span in spans::outside(wanted.iter().copied(), &self.excused) {
             open.cut(span, |part, is_open| {
                 if is_open {
                     whole += part.duration();

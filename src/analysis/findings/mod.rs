@@ -275,8 +275,9 @@ fn main_line<'a>(execution: &'a Execution<'_>, evidence: &Evidence) -> Option<&'
 /// `taken` is the time that a finding about all processes has.
 fn check_process(mut context: RuleContext<'_>, join: &CounterJoin, taken: &[Span]) -> Vec<Finding> {
     let (execution, gpu_process) = (context.execution, context.gpu_process);
-    let open = spans::difference(&spans::difference(&gpu_process.parts, &context.idle.excused), taken);
-    let (mut ledger, mut findings) = (Ledger::new(open, context.min_saving), Vec::new());
+    let open = spans::difference(&gpu_process.parts, taken);
+    let (mut ledger, mut findings) =
+        (Ledger::new(open, Arc::clone(&context.idle.excused), context.min_saving), Vec::new());
     if execution.has_real_times() {
         findings.extend(TIMELINE_RULES.iter().filter_map(|check| check(&context, &mut ledger)));
     }
