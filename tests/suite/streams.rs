@@ -198,8 +198,11 @@ fn the_window_does_not_offer_to_reload_a_pipe() {
         move || fs::write(pipe, kernels(3)).unwrap()
     });
     for (path, is_offered) in [(pipe, false), (file, true)] {
-        let window = crate::support::window::Window::opened(&path);
+        let mut window = crate::support::window::Window::opened(&path);
         assert_eq!(window.app().is_enabled(warpglass::ui::state::commands::Command::Reload), is_offered);
+        window.app_mut().tabs[0].document_mut().unwrap().wanted_clocks = Some(vec![warpglass::base::Nanos(5)]);
+        window.settle();
+        assert_eq!((window.trace().len(), window.shows("cannot be read again")), (3, !is_offered));
     }
     writer.join().unwrap();
 }

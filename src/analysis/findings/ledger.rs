@@ -14,7 +14,7 @@ pub struct Ledger {
     /// The time that may be claimed at all, but for `excused`, which can cut it into millions of parts.
     open: Vec<Span>,
     excused: Arc<Vec<Span>>,
-    /// What findings have asked for and got, as far as it is open.
+    /// All that findings have asked for, whether it was open or not.
     taken: Vec<Span>,
     min_saving: Nanos,
 }

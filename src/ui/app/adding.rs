@@ -15,6 +15,15 @@ use crate::ui::kit::widgets::{Icon, icon_button};
 pub(super) struct Addition {
     before: Origin,
     added: Origin,
+    /// Once it has, a load that fails is no fault of the added files.
+    has_opened: bool,
+}
+
+impl Tab {
+    /// Whether its run is being read with further files, or has just failed to be.
+    pub(super) fn is_adding(&self) -> bool {
+        self.addition.as_ref().is_some_and(|addition| !addition.has_opened)
+    }
 }
 
 impl App {
@@ -37,7 +46,11 @@ impl App {
         if paths.is_empty() {
             return;
         }
-        tab.addition = Some(Addition { before: Origin::Files(own.clone()), added: Origin::Files(paths.clone()) });
+        tab.addition = Some(Addition {
+            before: Origin::Files(own.clone()),
+            added: Origin::Files(paths.clone()),
+            has_opened: false,
+        });
         own.extend(paths);
         tab.reload(&self.services);
     }
@@ -67,8 +80,10 @@ impl App {
             self.services.context.request_repaint();
         }
         for index in 0..self.tabs.len() {
-            let tab = &self.tabs[index];
-            if let (Content::Failed(failure), Some(addition)) = (&tab.content, &tab.addition) {
+            let tab = &mut self.tabs[index];
+            let Some(addition) = tab.addition.as_mut().filter(|addition| !addition.has_opened) else { continue };
+            addition.has_opened = matches!(tab.content, Content::Open(_));
+            if let Content::Failed(failure) = &tab.content {
                 let title = format!("“{}” could not be added", addition.added.title());
                 let message = [Some(failure.message.clone()), failure.command.clone()].into_iter().flatten();
                 self.alert(&title, message.collect::<Vec<_>>().join("\n"));
@@ -93,9 +108,9 @@ impl App {
     }
 
     /// Returns the files that the run is without again.
-    fn take_back_addition(&mut self, index: usize) -> Option<Origin> {
+    pub(super) fn take_back_addition(&mut self, index: usize) -> Option<Origin> {
         let tab = &mut self.tabs[index];
-        let Addition { before, added } = tab.addition.take()?;
+        let Addition { before, added, .. } = tab.addition.take()?;
         tab.origin = before;
         tab.reload(&self.services);
         self.services.context.request_repaint();

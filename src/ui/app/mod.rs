@@ -51,7 +51,6 @@ use super::kit::colors::ColorBy;
 use super::kit::services::{Pick, Services};
 use super::kit::source;
 use super::kit::theme::{self, palette};
-use super::kit::widgets::primary_button;
 use super::modes::compare;
 use super::modes::document::Document;
 use super::state::OpenRun;
@@ -440,36 +439,22 @@ impl App {
             return self.show_locating(ui, index);
         }
         self.show_strips(ui);
-        let tab = &mut self.tabs[index];
-        let can_reload = tab.was_open() && tab.origin.can_be_read_again();
-        let wants_closing = ui.push_id(tab.id, |ui| match &mut tab.content {
-            Content::Failed(failure) if failure.can_retry || can_reload => {
-                failure.show_with(ui, &tab.origin.title(), |ui| {
-                    if primary_button(ui, "Retry").clicked() {
-                        self.inbox.post(Request::Command(Command::Reload));
+        ui.push_id(self.tabs[index].id, |ui| {
+            if self.show_notice(ui, index) {
+                return;
+            }
+            match &mut self.tabs[index].content {
+                Content::Locating(_) | Content::Loading { .. } | Content::Failed(_) => {}
+                Content::Comparison(compare) => compare.show(ui),
+                Content::Trend(trend) => {
+                    if let Some(runs) = trend.show(ui, &self.services) {
+                        self.inbox.post(Request::Compare(runs));
                     }
-                })
-            }
-            Content::Locating(_) | Content::Loading { .. } | Content::Failed(_) => tab.show_notice(ui),
-            Content::Comparison(compare) => compare.show(ui),
-            Content::Trend(trend) => {
-                if let Some(runs) = trend.show(ui, &self.services) {
-                    self.inbox.post(Request::Compare(runs));
                 }
-                false
-            }
-            Content::Debugger(page) => {
-                page.show(ui);
-                false
-            }
-            Content::Open(document) => {
-                document.show(ui, &mut self.settings.layout);
-                false
+                Content::Debugger(page) => page.show(ui),
+                Content::Open(document) => document.show(ui, &mut self.settings.layout),
             }
         });
-        if wants_closing.inner && !tab.cancel_reload() {
-            self.inbox.post(Request::CloseTab(index));
-        }
     }
 }
 

@@ -4,22 +4,64 @@ use std::time::Duration;
 
 use egui::{Frame, RichText, Ui};
 
+use super::{App, Content, Request, Tab};
 use crate::base::Progress;
 use crate::session::origin::Failure;
 use crate::ui::kit::theme::{self, palette};
+use crate::ui::kit::widgets::primary_button;
+use crate::ui::state::commands::Command;
 
 /// How often the progress of a load is drawn.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(60);
 
-impl Failure {
-    /// Returns whether the user wants to close it.
-    pub fn show(&self, ui: &mut Ui, title: &str) -> bool {
-        self.show_with(ui, title, |_| {})
+impl App {
+    /// Shows how far a tab's load is, or why it failed. Returns whether one of its runs has no more to show.
+    pub(super) fn show_notice(&mut self, ui: &mut Ui, index: usize) -> bool {
+        let is_waiting = |run: &&Tab| matches!(run.content, Content::Loading { .. } | Content::Failed(_));
+        let waiting = self.tabs[index].runs().iter().filter(is_waiting).min_by_key(|run| !run.has_failed());
+        match waiting.map(|run| (run, &run.content)) {
+            Some((run, Content::Failed(failure))) => {
+                let can_retry = failure.can_retry || run.was_open();
+                let retry = |ui: &mut Ui| {
+                    if can_retry && primary_button(ui, "Retry").clicked() {
+                        self.inbox.post(Request::Command(Command::Reload));
+                    }
+                };
+                if failure.show(ui, run, retry) {
+                    self.inbox.post(Request::CloseTab(index));
+                }
+            }
+            Some((run, Content::Loading { job })) => {
+                if show_progress(ui, &run.title(), &job.progress) {
+                    self.cancel_load(index);
+                }
+            }
+            _ => return false,
+        }
+        true
     }
 
-    /// `remedies` adds buttons.
-    pub fn show_with(&self, ui: &mut Ui, title: &str, remedies: impl FnOnce(&mut Ui)) -> bool {
-        notice(ui, &format!("“{title}” could not be opened"), |ui| {
+    /// Only a tab that has never been open closes. Any other keeps its view and notes.
+    fn cancel_load(&mut self, index: usize) {
+        if self.tabs[index].is_adding() {
+            self.take_back_addition(index);
+        } else if self.tabs[index].runs().iter().any(Tab::was_open) {
+            self.tabs[index].for_each_run(|run| {
+                if matches!(run.content, Content::Loading { .. }) {
+                    run.content = Content::Failed("You cancelled it. Your view and notes are kept.".to_owned().into());
+                }
+            });
+        } else {
+            self.inbox.post(Request::CloseTab(index));
+        }
+    }
+}
+
+impl Failure {
+    /// Returns whether the user wants to close the tab. `remedies` adds buttons.
+    pub(super) fn show(&self, ui: &mut Ui, run: &Tab, remedies: impl FnOnce(&mut Ui)) -> bool {
+        let what = if run.was_open() { "was not reloaded" } else { "could not be opened" };
+        notice(ui, &format!("“{}” {what}", run.title()), |ui| {
             ui.add(egui::Label::new(&self.message).selectable(true));
             if let Some(command) = &self.command {
                 Frame::new().fill(palette(ui).panel).corner_radius(6).inner_margin(10).show(ui, |ui| {

@@ -214,7 +214,7 @@ impl App {
         let last_host = last_host.to_owned();
         let mut wants_last = false;
         let mut wants_choice = false;
-        let wants_closing = failure.show_with(ui, &tab.title(), |ui| {
+        let wants_closing = failure.show(ui, tab, |ui| {
             if last_host.is_empty() {
                 wants_choice = primary_button(ui, "Export on a Host…").clicked();
             } else {

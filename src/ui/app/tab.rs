@@ -3,12 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use egui::Ui;
-
 use super::adding::Addition;
 use super::debug;
 use super::locating::Locating;
-use super::notice::show_progress;
 use super::persist::PendingRestore;
 use super::restoring::StoredTab;
 use crate::base::Span;
@@ -146,19 +143,6 @@ impl Tab {
         matches!(self.content, Content::Failed(_))
     }
 
-    /// Shows how far the load is, or why it failed. Returns whether the user wants to close the tab.
-    pub fn show_notice(&self, ui: &mut Ui) -> bool {
-        match &self.content {
-            Content::Loading { job } => show_progress(ui, &self.title(), &job.progress),
-            Content::Failed(failure) => failure.show(ui, &self.title()),
-            Content::Locating(_)
-            | Content::Open(_)
-            | Content::Comparison(_)
-            | Content::Trend(_)
-            | Content::Debugger(_) => false,
-        }
-    }
-
     /// Shows and measures a time range of the run, or with `None` shows all of it.
     pub fn show_range(&mut self, range: Option<Span>) {
         self.range = range;
@@ -174,6 +158,7 @@ impl Tab {
         let is_prediction = self.has_prediction();
         match &mut self.content {
             _ if is_prediction => return,
+            Content::Open(_) if !self.origin.can_be_read_again() => return,
             Content::Open(document) => self.pending_restore = Some(Box::new(PendingRestore::of(document))),
             Content::Loading { .. } | Content::Failed(_) => {}
             Content::Locating(_) | Content::Debugger(_) => return,
@@ -188,19 +173,6 @@ impl Tab {
         // The old run gives its memory back first.
         self.content = Content::Locating(Locating::Resting);
         self.content = Content::Loading { job: OpenRun::load(&self.origin, &self.options, services) };
-    }
-
-    /// Stops reading runs again, and keeps their views and notes for another try. Returns whether any was being read.
-    pub(super) fn cancel_reload(&mut self) -> bool {
-        let mut is_cancelled = false;
-        self.for_each_run(|run| {
-            if run.was_open() && matches!(run.content, Content::Loading { .. }) {
-                run.content =
-                    Content::Failed("The reload was cancelled. Your view and notes are kept.".to_owned().into());
-                is_cancelled = true;
-            }
-        });
-        is_cancelled
     }
 
     /// Takes the result of the load if it has come. Returns whether the run has just opened.
@@ -221,8 +193,13 @@ impl Tab {
             document.follow_choices();
         }
         if let Some(offsets) = self.document_mut().and_then(|document| document.wanted_clocks.take()) {
-            self.options.clock_offsets = offsets;
-            self.reload(services);
+            if self.origin.can_be_read_again() {
+                self.options.clock_offsets = offsets;
+                self.reload(services);
+            } else {
+                self.remark =
+                    Some("Moving a clock needs the run’s files, and this run cannot be read again.".to_owned());
+            }
         }
         let Content::Loading { job } = &mut self.content else { return false };
         let Some(result) = job.take() else { return false };
@@ -259,15 +236,7 @@ impl Side for Tab {
         Tab::document_mut(self)
     }
 
-    fn has_failed(&self) -> bool {
-        Tab::has_failed(self)
-    }
-
     fn has_changed(&self) -> bool {
         self.has_changed
-    }
-
-    fn show_notice(&self, ui: &mut Ui) -> bool {
-        Tab::show_notice(self, ui)
     }
 }

@@ -59,6 +59,16 @@ fn a_file_that_cannot_be_added_leaves_the_run_as_it_was() {
 }
 
 #[test]
+fn a_file_that_was_added_outlasts_a_later_reload_that_is_cancelled() {
+    let (folder, mut window) = job();
+    window.drop_files(&[&rank(folder.path(), "rank1.json", 1, 0)]);
+    assert!(window.shows("was added to this run"));
+    window.cancel_load(|tab| tab);
+    window.click("Retry");
+    assert_eq!(files(&window), ["rank0.json", "rank1.json"]);
+}
+
+#[test]
 fn only_counters_that_match_no_kernel_are_warned_of() {
     let folder = tempfile::tempdir().unwrap();
     let timeline = rank(folder.path(), "rank0.json", 0, 0);

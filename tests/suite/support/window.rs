@@ -10,7 +10,7 @@ use egui_kittest::kittest::{NodeT, Queryable};
 use egui_kittest::{Harness, SnapshotOptions, TestRenderer};
 use warpglass::base::Nanos;
 use warpglass::model::{EventId, Trace};
-use warpglass::ui::app::{App, Origin, WindowFrame};
+use warpglass::ui::app::{App, Content, Origin, Tab, WindowFrame};
 use warpglass::ui::kit::services::{Pick, Services};
 use warpglass::ui::kit::theme;
 use warpglass::ui::modes::document::Document;
@@ -122,6 +122,21 @@ impl Window {
 
     pub fn settle(&mut self) {
         self.harness.run();
+    }
+
+    /// Reloads a run of the first tab in a job that never ends, and clicks Cancel.
+    pub fn cancel_load(&mut self, run_of: impl FnOnce(&mut Tab) -> &mut Tab) {
+        let services = Services::headless(&self.harness.ctx);
+        let (job, _finish) = services.jobs.job();
+        let progress = job.progress.clone();
+        let run = run_of(&mut self.app_mut().tabs[0]);
+        run.reload(&services);
+        run.content = Content::Loading { job };
+        self.harness.step();
+        self.harness.get_by_label("Cancel").click();
+        self.harness.run_steps(3);
+        assert!(progress.check().is_err());
+        self.settle();
     }
 
     /// What the user picks in the next file dialog. Without this, a dialog is cancelled.

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use egui::{Key, Modifiers, Role};
 use warpglass::base::jobs::Threading;
+use warpglass::session::origin::Origin;
 use warpglass::ui::app::{App, Content, WindowFrame};
 use warpglass::ui::kit::services::Services;
 use warpglass::ui::state::settings::Settings;
@@ -167,17 +168,27 @@ fn a_reload_that_is_cancelled_or_fails_keeps_the_tab_and_its_view_for_another_tr
     window.press(Modifiers::COMMAND, Key::R);
     assert!(window.shows("the file is empty") && window.shows("Retry"));
 
-    let (job, _finish) = Services::headless(&window.harness.ctx).jobs.job();
-    let progress = job.progress.clone();
-    window.app_mut().tabs[0].content = Content::Loading { job };
-    window.harness.step();
-    egui_kittest::kittest::Queryable::get_by_label(&window.harness, "Cancel").click();
-    window.harness.run_steps(3);
-    assert!(progress.check().is_err() && window.shows("The reload was cancelled"));
+    window.cancel_load(|tab| tab);
+    assert!(window.shows("was not reloaded") && window.shows("You cancelled it"));
 
     std::fs::copy(sample("heat-after"), &path).unwrap();
     window.click("Retry");
     assert_eq!(window.view().viewport, viewport);
+}
+
+#[test]
+fn a_comparison_whose_reload_is_cancelled_can_be_retried() {
+    let mut window = Window::new();
+    let runs = ["heat-before", "heat-after"].map(|name| Origin::Files(vec![sample(name)]));
+    window.app().inbox.post(warpglass::ui::app::Request::Compare(runs));
+    window.settle();
+    window.cancel_load(|tab| match &mut tab.content {
+        Content::Comparison(compare) => &mut compare.runs[1],
+        _ => panic!("no comparison"),
+    });
+    assert!(window.shows("“heat-after.sqlite.zst” was not reloaded"));
+    window.click("Retry");
+    assert!(window.app().tabs[0].runs().iter().all(|run| run.document().is_some()));
 }
 
 #[test]

@@ -136,7 +136,7 @@ fn notes_outlast_a_reload_that_fails() {
     press(&mut window, Key::B);
     folder.rename("traces/before.json", "away.json");
     window.press(Modifiers::COMMAND, Key::R);
-    assert!(window.shows("could not be opened") && is_unsaved(&window));
+    assert!(window.shows("was not reloaded") && is_unsaved(&window));
     window.will_pick(&folder.join("rescued.warpglass"));
     save(&mut window);
     assert_eq!(titles(&folder.open("rescued.warpglass")), ["Bookmark"]);

@@ -112,16 +112,11 @@ impl<S: Side> Compare<S> {
         }
     }
 
-    /// Returns whether the user wants to close the tab.
-    pub fn show(&mut self, ui: &mut Ui) -> bool {
-        if let Some(waiting) =
-            self.runs.iter().filter(|run| run.document().is_none()).min_by_key(|run| !run.has_failed())
-        {
-            return waiting.show_notice(ui);
-        }
+    /// Both runs must be open.
+    pub fn show(&mut self, ui: &mut Ui) {
         let Some(compared) = self.compare() else {
             placeholder(ui, &self.compared.status());
-            return false;
+            return;
         };
         self.keep_in_step(&compared);
         // The text of a new note is typed in the Notes pane.
@@ -134,7 +129,6 @@ impl<S: Side> Compare<S> {
         if let Some(compared) = self.compared().cloned() {
             self.keep_in_step(&compared);
         }
-        false
     }
 
     pub fn apply(&mut self, action: Action) {

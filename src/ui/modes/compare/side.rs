@@ -1,7 +1,5 @@
 //! What a comparison needs of each of its two runs.
 
-use egui::Ui;
-
 use crate::ui::modes::document::Document;
 
 /// A run that may still be loading, and that its owner may read anew at any time.
@@ -16,17 +14,8 @@ pub trait Side {
 
     fn document_mut(&mut self) -> Option<&mut Document>;
 
-    fn has_failed(&self) -> bool {
-        false
-    }
-
     /// Whether its files are not those that its stored view was made on.
     fn has_changed(&self) -> bool {
-        false
-    }
-
-    /// Shows why there is no document. Returns whether the user wants to close the comparison.
-    fn show_notice(&self, _ui: &mut Ui) -> bool {
         false
     }
 }
