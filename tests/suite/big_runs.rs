@@ -161,7 +161,7 @@ fn the_window_shows_the_time_range_that_is_asked_for() {
     };
     ask_for(&mut window, "0.6s", "610 ms");
     window.snapshot("load_a_part");
-    window.click("Show range");
+    window.click("Show Range");
     let part = Some(Span::new(Nanos(600_000_000), Nanos(610_000_000)));
     assert_eq!((window.app().active_tab().unwrap().range, window.view().measured), (part, part));
 

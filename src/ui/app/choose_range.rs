@@ -1,7 +1,8 @@
 //! Asks which time range of a run a tab is to show.
 
-use egui::{Context, Key, RichText, TextEdit, Ui};
+use egui::{Context, Key, RichText};
 
+use super::remote::{button, buttons, line};
 use super::{App, Inbox, Request};
 use crate::base::{Nanos, Span, units};
 use crate::ui::kit::theme::palette;
@@ -30,15 +31,14 @@ impl Choice {
         let mut is_answered = false;
         let is_dismissed = dialog(context, "Load a time range", 380.0, |ui| {
             ui.weak("Times count from the run's earliest event. The rest of the run stays at hand.");
-            ui.horizontal(|ui| {
-                field(ui, "From", &mut self.from);
-                field(ui, "To", &mut self.to);
-            });
+            ui.add_space(6.0);
+            line(ui, "From", &mut self.from, "");
+            line(ui, "To", &mut self.to, "");
             let span = self.span();
             ui.label(RichText::new(span.as_ref().err().map_or("", String::as_str)).small().color(palette(ui).bad));
-            ui.horizontal(|ui| {
-                let is_clicked = ui.add_enabled_ui(span.is_ok(), |ui| primary_button(ui, "Show range")).inner.clicked();
-                let (loads_all, cancels) = (ui.button("Show whole run").clicked(), ui.button("Cancel").clicked());
+            buttons(ui, |ui| {
+                let is_clicked = ui.add_enabled_ui(span.is_ok(), |ui| primary_button(ui, "Show Range")).inner.clicked();
+                let (cancels, loads_all) = (button(ui, "Cancel").clicked(), button(ui, "Show Whole Run").clicked());
                 // Return also presses a button that has the focus.
                 let is_entered = ui.input(|input| input.key_pressed(Key::Enter)) && !loads_all && !cancels;
                 let loads_range = is_clicked || (is_entered && span.is_ok());
@@ -52,11 +52,6 @@ impl Choice {
         });
         is_answered || is_dismissed
     }
-}
-
-fn field(ui: &mut Ui, label: &str, text: &mut String) {
-    let label = ui.label(label);
-    ui.add(TextEdit::singleline(text).desired_width(130.0).background_color(palette(ui).panel)).labelled_by(label.id);
 }
 
 impl App {

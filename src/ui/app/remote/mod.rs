@@ -14,4 +14,4 @@ pub use self::console::Console;
 pub use self::export_host::choose_export_host;
 pub use self::prompts::Prompts;
 pub use self::recorder::{Next, Recorder};
-pub use self::widgets::{Answer, FIELD_HEIGHT, buttons, host_field, labelled, strip};
+pub use self::widgets::{Answer, FIELD_HEIGHT, button, buttons, host_field, labelled, line, strip};
