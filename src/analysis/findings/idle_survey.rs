@@ -30,11 +30,13 @@ impl IdleSurvey {
             } else if execution.is_stall(&interval) {
                 spans::append(&mut stalls, interval.span);
             } else if let Some(thread) = interval.thread {
-                match &mut late {
-                    Some((last, span)) if *last == thread && span.end == interval.span.start => {
-                        span.end = interval.span.end;
-                    }
-                    _ => late.replace((thread, interval.span)).into_iter().for_each(|it| visit_late(it.0, it.1)),
+                if let Some((last, span)) = &mut late
+                    && *last == thread
+                    && span.end == interval.span.start
+                {
+                    span.end = interval.span.end;
+                } else if let Some((last, span)) = late.replace((thread, interval.span)) {
+                    visit_late(last, span);
                 }
             }
         });

@@ -24,12 +24,16 @@ impl Coverage {
         for span in sorted {
             spans::extend(&mut spans, span);
         }
-        Self::of_set(spans)
+        Self::indexed(spans)
     }
 
     /// Of spans that are in order and do not overlap.
     pub fn of_set(mut spans: Vec<Span>) -> Self {
         spans.dedup_by(spans::join);
+        Self::indexed(spans)
+    }
+
+    fn indexed(spans: Vec<Span>) -> Self {
         Self { index: ZoomIndex::new(&spans[..]), spans: spans.into() }
     }
 

@@ -15,7 +15,7 @@ use crate::ui::state::commands::Command;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(60);
 
 impl App {
-    /// Shows how far a tab's load is, or why it failed. Returns whether one of its runs has no more to show.
+    /// Shows how far a tab's load is, or why it failed. Returns `false` if all its runs are open.
     pub(super) fn show_notice(&mut self, ui: &mut Ui, index: usize) -> bool {
         let is_waiting = |run: &&Tab| matches!(run.content, Content::Loading { .. } | Content::Failed(_));
         let waiting = self.tabs[index].runs().iter().filter(is_waiting).min_by_key(|run| !run.has_failed());

@@ -9,29 +9,18 @@ use super::EdgeKind;
 use crate::model::EventId;
 
 pub struct Predecessors {
+    /// A link is a position in `edges`, or else an event's index plus one, with 0 for none.
     links: Vec<u32>,
     links_to_edge: FixedBitSet,
     edges: Vec<StoredEdge>,
 }
 
-/// A position in the list of edges, or else an event's index plus one, with 0 for none.
-#[derive(Clone, Copy)]
-struct Link {
-    number: u32,
-    is_edge: bool,
-}
-
 struct StoredEdge {
     from: EventId,
     kind: EdgeKind,
+    /// A link.
     next: u32,
     next_is_edge: bool,
-}
-
-impl StoredEdge {
-    fn next(&self) -> Link {
-        Link { number: self.next, is_edge: self.next_is_edge }
-    }
 }
 
 impl Predecessors {
@@ -65,8 +54,8 @@ impl Predecessors {
 
     #[inline]
     fn stored(&self, slot: usize) -> impl Iterator<Item = &StoredEdge> {
-        let follow = move |link: Link| link.is_edge.then(|| &self.edges[link.number as usize]);
-        let first = Link { number: self.links[slot], is_edge: self.links_to_edge.contains(slot) };
-        std::iter::successors(follow(first), move |edge| follow(edge.next()))
+        let follow = move |link: u32, is_edge: bool| is_edge.then(|| &self.edges[link as usize]);
+        let first = follow(self.links[slot], self.links_to_edge.contains(slot));
+        std::iter::successors(first, move |edge| follow(edge.next, edge.next_is_edge))
     }
 }
